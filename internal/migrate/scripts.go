@@ -1,0 +1,80 @@
+package migrate
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"testing/fstest"
+)
+
+type script struct{ name, sql string }
+
+// wrapper takes the version table, the version and the file. All sets share one
+// lock, since any of them may create the schema. CREATE SCHEMA IF NOT EXISTS
+// would not do: it demands CREATE on the database even when the schema is there.
+// The annotations keep goose from splitting the statement, and are comments to
+// other tools.
+const wrapper = `-- +goose Up
+-- +goose StatementBegin
+DO $acuan_script$
+BEGIN
+PERFORM pg_advisory_xact_lock(hashtextextended('acuan migrations', 0));
+IF NOT EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname = 'acuan') THEN
+    CREATE SCHEMA acuan;
+END IF;
+IF NOT EXISTS (SELECT FROM pg_catalog.pg_tables WHERE schemaname || '.' || tablename = '%[1]s') THEN
+    CREATE TABLE %[1]s (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
+END IF;
+IF EXISTS (SELECT FROM %[1]s WHERE version = %[2]d) THEN
+    RETURN;
+END IF;
+IF (SELECT coalesce(max(version), 0) FROM %[1]s) <> %[2]d - 1 THEN
+    RAISE EXCEPTION 'run the migrations before number %[2]d first';
+END IF;
+INSERT INTO %[1]s (version) VALUES (%[2]d);
+EXECUTE $acuan_file$
+
+%[3]s
+$acuan_file$;
+END
+$acuan_script$;
+-- +goose StatementEnd
+`
+
+// Scripts returns the migrations as files that a host's own tool, or psql, can
+// run in the order of their names. It panics if the files are misnamed.
+func (s Set) Scripts() fs.FS {
+	scripts, err := s.scripts()
+	if err != nil {
+		panic(err)
+	}
+	files := fstest.MapFS{}
+	for _, script := range scripts {
+		files[script.name] = &fstest.MapFile{Data: []byte(script.sql), Mode: 0o444}
+	}
+	return files
+}
+
+func (s Set) scripts() ([]script, error) {
+	var scripts []script
+	err := fs.WalkDir(s.Files, ".", func(file string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(file) != ".sql" {
+			return err
+		}
+		name, version := path.Base(file), len(scripts)+1
+		if prefix := fmt.Sprintf("%05d_", version); !strings.HasPrefix(name, prefix) {
+			return fmt.Errorf("the name of %s must begin with %s", name, prefix)
+		}
+		sql, err := fs.ReadFile(s.Files, file)
+		scripts = append(scripts, script{name, fmt.Sprintf(wrapper, s.table(), version, sql)})
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the %s migrations: %w", s.Name, err)
+	}
+	if len(scripts) == 0 {
+		return nil, fmt.Errorf("the %s migrations have no .sql file", s.Name)
+	}
+	return scripts, nil
+}

@@ -1,0 +1,20 @@
+// Package patch tells apart the three things that a PATCH body can say of a
+// field: nothing, null, or a value. A plain Go struct cannot, and so an update
+// of one field resets the others.
+//
+// Declare the body as a struct of [Field] values:
+//
+//	type ItemPatch struct {
+//		Name patch.Field[string] `json:"name,omitzero" patch:"notnull"`
+//		Note patch.Field[string] `json:"note,omitzero"`
+//	}
+//
+// [Parse] reads it strictly. Its [Error] names every unknown key, repeated key
+// and wrong type by its path, in words that can go straight into a 400
+// response. It serves the bodies of creates as well, with plain fields.
+//
+// [Merge] applies the result to a record, all of it or none, and leaves absent
+// fields as they were. [KnownPatchFields] lists the keys that a struct accepts.
+//
+// The package knows nothing of HTTP or databases.
+package patch

@@ -1,0 +1,200 @@
+package patch
+
+import (
+	"encoding"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+)
+
+// member is a struct field as JSON sees it.
+type member struct {
+	name     string
+	goName   string
+	index    []int
+	typ      reflect.Type
+	tagged   bool // the name comes from a json tag
+	hidden   bool // json:"-"
+	quoted   bool // json:",string"
+	anyCase  bool // json:",case:ignore"
+	catchAll bool // an embedded map, which takes every other key
+	notNull  bool // patch:"notnull"
+	unmerged bool // patch:"-"
+}
+
+// shape is what Parse and Merge need to know of a struct type.
+type shape struct {
+	members []member // what JSON reads, in the order of declaration
+	all     []member // those and the fields hidden from JSON, shallowest first
+}
+
+var shapes, notNullTypes sync.Map // by reflect.Type
+
+func shapeOf(t reflect.Type) *shape {
+	if s, ok := shapes.Load(t); ok {
+		return s.(*shape)
+	}
+	all := collectMembers(t, nil, nil)
+	s := &shape{all: slices.Clone(all)}
+	slices.SortStableFunc(s.all, func(a, b member) int { return len(a.index) - len(b.index) })
+	for _, m := range all {
+		if !m.hidden && !slices.ContainsFunc(all, m.yieldsTo) {
+			s.members = append(s.members, m)
+		}
+	}
+	shapes.Store(t, s)
+	return s
+}
+
+// yieldsTo applies JSON's rule for two fields of one name: the shallower wins,
+// then the tagged one, and a tie removes both.
+func (m member) yieldsTo(other member) bool {
+	if other.hidden || other.name != m.name || slices.Equal(other.index, m.index) {
+		return false
+	}
+	if len(other.index) != len(m.index) {
+		return len(other.index) < len(m.index)
+	}
+	return other.tagged || !m.tagged
+}
+
+func collectMembers(t reflect.Type, index []int, outer []reflect.Type) []member {
+	if slices.Contains(outer, t) {
+		return nil
+	}
+	var members []member
+	for f := range t.Fields() {
+		tag := f.Tag.Get("json")
+		options := strings.Split(tag, ",")
+		name, options := options[0], options[1:]
+		at := slices.Concat(index, f.Index)
+		embedded := f.Anonymous && name == "" || slices.Contains(options, "embed")
+		if inner := indirect(f.Type); embedded && inner.Kind() == reflect.Struct {
+			members = append(members, collectMembers(inner, at, append(outer, t))...)
+			continue
+		}
+		if !f.IsExported() {
+			continue
+		}
+		m := member{
+			name: f.Name, goName: f.Name, index: at, typ: f.Type,
+			hidden:   tag == "-",
+			quoted:   slices.Contains(options, "string"),
+			anyCase:  slices.Contains(options, "case:ignore"),
+			catchAll: embedded,
+		}
+		if name != "" && !m.hidden {
+			m.name, m.tagged = name, true
+		}
+		own := strings.Split(f.Tag.Get("patch"), ",")
+		m.notNull, m.unmerged = slices.Contains(own, "notnull"), slices.Contains(own, "-")
+		members = append(members, m)
+	}
+	return members
+}
+
+var withoutSeparators = strings.NewReplacer("_", "", "-", "")
+
+// lookup finds the member that takes a key.
+func (s *shape) lookup(key string) (member, bool) {
+	for _, m := range s.members {
+		if m.name == key && !m.catchAll {
+			return m, true
+		}
+	}
+	for _, m := range s.members {
+		if m.anyCase && strings.EqualFold(withoutSeparators.Replace(m.name), withoutSeparators.Replace(key)) {
+			return m, true
+		}
+	}
+	for _, m := range s.members {
+		if m.catchAll {
+			if t := indirect(m.typ); t.Kind() == reflect.Map {
+				return member{name: key, typ: t.Elem()}, true
+			}
+			return member{name: key, typ: freeType}, true
+		}
+	}
+	return member{}, false
+}
+
+var (
+	anyFieldType = reflect.TypeFor[anyField]()
+	textType     = reflect.TypeFor[encoding.TextUnmarshaler]()
+	jsonTypes    = []reflect.Type{reflect.TypeFor[json.Unmarshaler](), reflect.TypeFor[json.UnmarshalerFrom]()}
+)
+
+func indirect(t reflect.Type) reflect.Type {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t
+}
+
+func isField(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct || !t.Implements(anyFieldType) {
+		return false
+	}
+	_, ok := asField(reflect.Zero(t))
+	return ok
+}
+
+// content returns the type that JSON is read into, behind pointers and Fields.
+func content(t reflect.Type) reflect.Type {
+	for t = indirect(t); isField(t); {
+		t = indirect(t.Field(0).Type)
+	}
+	return t
+}
+
+func readsOwnJSON(t reflect.Type) bool {
+	return slices.ContainsFunc(jsonTypes, reflect.PointerTo(t).Implements)
+}
+
+func readsOwnText(t reflect.Type) bool { return reflect.PointerTo(t).Implements(textType) }
+
+// hasNotNull reports whether a notnull tag occurs anywhere inside t.
+func hasNotNull(t reflect.Type) bool {
+	if found, ok := notNullTypes.Load(t); ok {
+		return found.(bool)
+	}
+	found := findNotNull(t, map[reflect.Type]bool{})
+	notNullTypes.Store(t, found)
+	return found
+}
+
+func findNotNull(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if t = content(t); seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Struct:
+		return slices.ContainsFunc(shapeOf(t).members, func(m member) bool {
+			return m.notNull || findNotNull(m.typ, seen)
+		})
+	case reflect.Slice, reflect.Array, reflect.Map:
+		return findNotNull(t.Elem(), seen)
+	default:
+		return false
+	}
+}
+
+// KnownPatchFields returns the keys that Parse accepts at the top of a P, in
+// the order of declaration. It returns nil if P is not a struct.
+func KnownPatchFields[P any]() []string {
+	t := indirect(reflect.TypeFor[P]())
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	var names []string
+	for _, m := range shapeOf(t).members {
+		if !m.catchAll {
+			names = append(names, m.name)
+		}
+	}
+	return names
+}
