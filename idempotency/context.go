@@ -1,0 +1,51 @@
+package idempotency
+
+import "context"
+
+type (
+	engineKey struct{}
+	runKey    struct{}
+)
+
+// FromContext returns the Engine whose middleware or [Do] the context has passed through,
+// or nil. Every method of Engine is safe on nil.
+func FromContext(ctx context.Context) *Engine {
+	e, _ := ctx.Value(engineKey{}).(*Engine)
+	return e
+}
+
+// IsEnabled reports whether the context has passed through an [Engine].
+func IsEnabled(ctx context.Context) bool { return FromContext(ctx).IsEnabled() }
+
+// Key returns the key under which the current work runs, if it has one.
+// Build the keys of calls to other services from it, with [BuildDeterministicKey].
+func Key(ctx context.Context) (string, bool) {
+	if r := runFrom(ctx); r != nil {
+		return r.key, true
+	}
+	return "", false
+}
+
+// AfterCommit has fn called once the current work has succeeded and its record is
+// committed, before the response is sent or [Do] returns. It is not called after a failure,
+// nor for a replay. Functions run in the order given. By then a transaction's connection is
+// back in its pool, and fn's context has neither the transaction nor a deadline.
+//
+// AfterCommit reports false, and drops fn, if no work is running under a key in ctx.
+func AfterCommit(ctx context.Context, fn func(context.Context)) bool {
+	r := runFrom(ctx)
+	if r == nil {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.settled {
+		r.afterCommit = append(r.afterCommit, fn)
+	}
+	return !r.settled
+}
+
+func runFrom(ctx context.Context) *run {
+	r, _ := ctx.Value(runKey{}).(*run)
+	return r
+}

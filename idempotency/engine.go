@@ -1,0 +1,168 @@
+package idempotency
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+)
+
+// A duplicate of work that runs in another process asks the store at growing intervals.
+const (
+	firstPoll = 2 * time.Millisecond
+	lastPoll  = 200 * time.Millisecond
+)
+
+// An Engine runs work once for each key. It is safe for concurrent use and needs no closing.
+// Engines with different settings can share one [Store], and then share its keys.
+//
+// A nil *Engine is idempotency switched off: its middleware passes every request on,
+// and [Do] just calls its function.
+type Engine struct {
+	store Store
+	cfg   Config
+
+	mu      sync.Mutex
+	running map[Digest]*run // lets local duplicates wait without asking the store
+}
+
+// New returns an Engine that keeps its records in store.
+func New(store Store, cfg Config) (*Engine, error) {
+	if store == nil {
+		return nil, errors.New("idempotency: the store is nil")
+	}
+	cfg = cfg.withDefaults()
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	return &Engine{store: store, cfg: cfg, running: make(map[Digest]*run)}, nil
+}
+
+// IsEnabled reports whether idempotency is on, that is, whether e is not nil.
+func (e *Engine) IsEnabled() bool { return e != nil }
+
+// A call is one request or one Do on its way through the engine.
+type call struct {
+	key             string
+	id, fingerprint Digest
+	waited          time.Duration
+}
+
+// begin returns the run that may do the work, or else the earlier result, or else a refusal.
+func (e *Engine) begin(ctx context.Context, c *call) (*run, []byte, *Error) {
+	var waitingSince time.Time
+	for poll := firstPoll; ; poll = min(poll*2, lastPoll) {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, newError(Unavailable, err)
+		}
+		asked := time.Now()
+		entry, ended, err := e.ask(ctx, c)
+		switch {
+		case err != nil:
+			return e.storeFailed(ctx, c, err, !waitingSince.IsZero())
+		case entry.State == StateAcquired:
+			return e.start(ctx, c, entry.Claim, asked), nil, nil
+		case entry.State == StateConflict:
+			return nil, nil, newError(Conflict, nil)
+		case entry.State == StateCompleted && len(entry.Result) == 0:
+			return nil, nil, newError(NotReplayable, nil)
+		case entry.State == StateCompleted:
+			return nil, entry.Result, nil
+		}
+
+		if waitingSince.IsZero() {
+			waitingSince = asked
+		}
+		pause := e.cfg.Wait - time.Since(waitingSince)
+		if pause <= 0 {
+			return nil, nil, newError(InFlight, nil)
+		}
+		if ended == nil {
+			pause = min(pause, jitter(poll))
+		}
+		err = sleep(ctx, pause, ended)
+		c.waited = time.Since(waitingSince)
+		if err != nil {
+			return nil, nil, newError(InFlight, err)
+		}
+	}
+}
+
+// ask looks for the key among this engine's runs, and then in the store.
+// For a run of this engine it also returns a channel that closes when the run ends.
+func (e *Engine) ask(ctx context.Context, c *call) (Entry, <-chan struct{}, error) {
+	e.mu.Lock()
+	if first := e.running[c.id]; first != nil {
+		defer e.mu.Unlock()
+		if first.fingerprint != c.fingerprint {
+			return Entry{State: StateConflict}, nil, nil
+		}
+		if first.ended == nil {
+			first.ended = make(chan struct{})
+		}
+		return Entry{State: StateInFlight}, first.ended, nil
+	}
+	e.mu.Unlock()
+	entry, err := e.store.Claim(ctx, Attempt{ID: c.id, Fingerprint: c.fingerprint, Lease: e.cfg.Lease, TTL: e.cfg.TTL})
+	return entry, nil, err
+}
+
+// storeFailed refuses the call or lets it run unprotected. A known duplicate never runs.
+func (e *Engine) storeFailed(ctx context.Context, c *call, err error, duplicate bool) (*run, []byte, *Error) {
+	if ctx.Err() != nil {
+		return nil, nil, newError(Unavailable, errors.Join(ctx.Err(), err))
+	}
+	e.cfg.Logger.ErrorContext(ctx, "idempotency: claiming a key failed", "error", err, "fail_open", e.cfg.FailOpen)
+	if !e.cfg.FailOpen || duplicate {
+		return nil, nil, newError(Unavailable, err)
+	}
+	r := e.start(ctx, c, nil, time.Time{})
+	r.storeErr = err
+	return r, nil, nil
+}
+
+func (e *Engine) remember(r *run) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.running[r.id] = r
+}
+
+func (e *Engine) forget(r *run) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.running[r.id] == r {
+		delete(e.running, r.id)
+	}
+	if r.ended != nil {
+		close(r.ended)
+	}
+}
+
+func (e *Engine) observe(c *call, outcome Outcome, err error) {
+	if e.cfg.Observe != nil {
+		e.cfg.Observe(Event{Outcome: outcome, Waited: c.waited, Err: err})
+	}
+}
+
+// refused reports a refusal to the hook and returns it.
+func (e *Engine) refused(c *call, refusal *Error) *Error {
+	e.observe(c, Outcome(refusal.Kind), refusal)
+	return refusal
+}
+
+// jitter returns a duration between half of d and d, so that waiters spread out.
+func jitter(d time.Duration) time.Duration { return d/2 + rand.N(d/2+1) }
+
+// sleep waits for d, or until wake closes or ctx ends.
+func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-wake:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return nil
+}

@@ -1,0 +1,230 @@
+package idempotency
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// Require guards next, and refuses a request that has no key.
+// Requests with a safe method (GET, HEAD, OPTIONS, TRACE) pass unguarded.
+//
+// Authenticate and authorize outside it, so that a replay is checked like the first request.
+func (e *Engine) Require(next http.Handler) http.Handler {
+	return e.RequireIf(func(*http.Request) bool { return true })(next)
+}
+
+// RequireIf returns middleware that is [Engine.Require] for the requests that match, and
+// passes the others on unguarded. It suits a whole router; see [IsWriteAction].
+func (e *Engine) RequireIf(match func(*http.Request) bool) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler { return e.middleware(next, match, true) }
+}
+
+// Optional guards the requests to next that have a key, and passes the others on unguarded.
+func (e *Engine) Optional(next http.Handler) http.Handler {
+	return e.middleware(next, func(r *http.Request) bool { return e.cfg.Key != nil || len(r.Header[KeyHeader]) > 0 }, false)
+}
+
+// IsWriteAction matches the paths that end in /create, /create-composite, /adjust or
+// /update-composite: the actions of a RESTForge-style API that are not safe to repeat.
+func IsWriteAction(r *http.Request) bool {
+	switch strings.ToLower(path.Base(r.URL.Path)) {
+	case "create", "create-composite", "adjust", "update-composite":
+		return true
+	}
+	return false
+}
+
+func isSafe(method string) bool {
+	switch method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace:
+		return true
+	}
+	return false
+}
+
+func (e *Engine) middleware(next http.Handler, match func(*http.Request) bool, required bool) http.Handler {
+	if e == nil {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if isSafe(r.Method) || !match(r) {
+			serveCopy(e.withEngine(r.Context()), next, w, r, nil)
+			return
+		}
+		var c call
+		if refusal := e.guard(w, r, next, &c, required); refusal != nil {
+			e.writeError(w, r, e.refused(&c, refusal))
+		}
+	})
+}
+
+func (e *Engine) withEngine(ctx context.Context) context.Context {
+	return context.WithValue(ctx, engineKey{}, e)
+}
+
+// guard answers a request by its handler or by a replay, or returns the reason not to.
+func (e *Engine) guard(w http.ResponseWriter, r *http.Request, next http.Handler, c *call, required bool) (refusal *Error) {
+	keyInHeader := e.cfg.Key == nil || len(r.Header[KeyHeader]) > 0
+	if keyInHeader {
+		if c.key, refusal = headerKey(r.Header); refusal != nil {
+			return refusal
+		}
+	}
+	body := &spool{memoryLimit: requestMemory, dir: e.cfg.TempDir}
+	defer body.discard()
+	if refusal := e.readBody(r, body); refusal != nil {
+		return refusal
+	}
+	if !keyInHeader {
+		if c.key = e.findKey(r, body); c.key == "" && !required {
+			serveCopy(e.withEngine(r.Context()), next, w, r, body)
+			return nil
+		}
+		if refusal := checkKey(c.key); refusal != nil {
+			return refusal
+		}
+	}
+
+	scope := e.cfg.Scope(r)
+	if scope == "" {
+		return newError(NoScope, nil)
+	}
+	c.id = recordID("http", scope, c.key)
+	if outer := runFrom(r.Context()); outer != nil && outer.id == c.id {
+		serveCopy(r.Context(), next, w, r, body) // wrapped twice: it must not wait for itself
+		return nil
+	}
+	var err error
+	if c.fingerprint, err = fingerprint(r, body); err != nil {
+		return newError(Unavailable, err)
+	}
+
+	run, stored, refusal := e.begin(r.Context(), c)
+	switch {
+	case refusal != nil:
+		return refusal
+	case run != nil:
+		e.execute(w, r, next, run, body)
+	default:
+		if err := replay(w, stored); err != nil {
+			return newError(NotReplayable, err)
+		}
+		e.observe(c, Replayed, nil)
+	}
+	return nil
+}
+
+// readBody takes in the whole body before a key is claimed, so that a slow client holds
+// neither a claim nor a transaction.
+func (e *Engine) readBody(r *http.Request, body *spool) *Error {
+	limit := min(e.cfg.MaxRequestBytes, math.MaxInt64-1)
+	if r.ContentLength > limit {
+		return tooLarge(limit, nil)
+	}
+	if r.Body == nil || r.Body == http.NoBody {
+		return nil
+	}
+	err := body.fill(r.Body, r.ContentLength, limit)
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge(over.Limit, err)
+	}
+	switch {
+	case body.size > limit:
+		return tooLarge(limit, nil)
+	case errors.Is(err, errSpool):
+		e.cfg.Logger.ErrorContext(r.Context(), "idempotency: reading a request failed", "error", err)
+		return newError(Unavailable, err)
+	case body.size == 0 && hasParsedForm(r):
+		return nil
+	case err != nil:
+		return newError(UnreadableBody, err)
+	case body.size == 0 && r.ContentLength > 0:
+		// Every such request would have the same fingerprint.
+		return newError(UnreadableBody, errors.New("outer middleware has consumed the body"))
+	}
+	return nil
+}
+
+func tooLarge(limit int64, cause error) *Error {
+	refusal := newError(TooLarge, cause)
+	refusal.Detail += fmt.Sprintf(" of %d bytes", limit)
+	return refusal
+}
+
+func (e *Engine) findKey(r *http.Request, body *spool) (key string) {
+	find := func(_ http.ResponseWriter, r *http.Request) { key = e.cfg.Key(r) }
+	serveCopy(r.Context(), http.HandlerFunc(find), nil, r, body)
+	return key
+}
+
+// serveCopy hands next a copy of r with another context and, if one is given, a spooled body.
+func serveCopy(ctx context.Context, next http.Handler, w http.ResponseWriter, r *http.Request, body *spool) {
+	inner := r.WithContext(ctx)
+	if body != nil {
+		inner.Body = body.open()
+	}
+	defer func() {
+		// net/http removes the uploads of the original request only.
+		if form := inner.MultipartForm; form != nil && form != r.MultipartForm {
+			_ = form.RemoveAll()
+		}
+	}()
+	next.ServeHTTP(w, inner)
+}
+
+// execute runs the handler, settles the key by its status, and only then sends the response.
+func (e *Engine) execute(w http.ResponseWriter, r *http.Request, next http.Handler, run *run, body *spool) {
+	rec := newRecorder(w, r, run)
+	defer rec.close()
+	returned := false
+	defer func() {
+		switch {
+		case returned:
+		case rec.streaming && rec.succeeded() && !run.transactional:
+			_ = run.succeed(nil) // the client has seen a success, and nothing undoes the effect
+		default:
+			run.fail()
+			rec.restoreHeaders()
+		}
+	}()
+	serveCopy(run, next, rec, r, body)
+	returned = true
+
+	rec.WriteHeader(http.StatusOK)
+	var refusal *Error
+	unsendable := rec.incomplete && !rec.streaming // the disk failed under a large response
+	if rec.succeeded() && (!unsendable || !run.transactional) {
+		refusal = run.succeed(rec.result())
+	} else {
+		run.fail()
+	}
+	switch {
+	case rec.hijacked:
+	case rec.streaming:
+		if refusal != nil {
+			panic(http.ErrAbortHandler) // a broken stream is the only way left to say that it failed
+		}
+	case refusal != nil:
+		rec.restoreHeaders()
+		e.writeError(w, r, refusal)
+	case unsendable:
+		rec.restoreHeaders()
+		e.cfg.Logger.ErrorContext(r.Context(), "idempotency: holding a large response failed", "error", errSpool)
+		e.writeError(w, r, newError(Unavailable, errSpool))
+	default:
+		_ = rec.send() // fails only if the client has gone
+	}
+}
+
+func (e *Engine) writeError(w http.ResponseWriter, r *http.Request, refusal *Error) {
+	if refusal.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
+	}
+	e.cfg.WriteError(w, r, refusal)
+}

@@ -1,0 +1,211 @@
+package pgstore
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/acuan/acuan/idempotency"
+)
+
+const (
+	// The first lock is the claim. Its holder takes a second one, which nobody waits for, to
+	// show other nodes its fingerprint.
+	lockSQL = `
+		SELECT CASE WHEN pg_try_advisory_xact_lock($1) THEN pg_try_advisory_xact_lock_shared($2, $3) ELSE false END,
+			current_setting('role')`
+
+	// A statement of its own, so that its snapshot has whatever the lock's last holder committed.
+	readSQL = `
+		SELECT fingerprint = $2, (extract(epoch FROM expires_at - clock_timestamp()) * 1e6)::int8, result
+		FROM acuan.idempotency_records WHERE id = $1`
+
+	// pg_locks shows a lock's key as two unsigned halves; objsubid tells the two kinds of key apart.
+	heldForOtherSQL = `
+		SELECT EXISTS (
+			SELECT FROM pg_locks
+			WHERE locktype = 'advisory' AND granted AND classid::int4 = $1
+				AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+			GROUP BY pid
+			HAVING bool_or(objsubid = 1 AND objid::int4 = $2) AND bool_or(objsubid = 2 AND objid::int4 <> $3))`
+
+	// The work may have dropped to a role that has no right to the records.
+	restoreRoleSQL = `SELECT set_config('role', $1, true)`
+
+	deleteExpiredSQL = `DELETE FROM acuan.idempotency_records WHERE id = $1 AND expires_at <= clock_timestamp()`
+
+	// No ON CONFLICT: should a record be there after all, the error keeps the effect from committing.
+	insertSQL = `
+		INSERT INTO acuan.idempotency_records (id, fingerprint, expires_at, result)
+		VALUES ($1, $2, clock_timestamp() + $3::int8 * interval '1 microsecond', $4)`
+)
+
+// A claim is an open transaction that holds a key's advisory lock.
+type claim struct {
+	store   *Store
+	attempt idempotency.Attempt
+	conn    *pgxpool.Conn
+	tx      pgx.Tx
+	role    string
+	expired bool // an expired record is in the way
+
+	work  workTx
+	ended atomic.Bool
+}
+
+// Claim implements [idempotency.Store].
+func (s *Store) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
+	if outer := claimFrom(ctx); outer != nil && outer.store.pool == s.pool {
+		return idempotency.Entry{}, ErrNested
+	}
+	bounded, cancel := context.WithTimeout(ctx, s.cfg.Timeout)
+	defer cancel()
+	conn, err := s.pool.Acquire(bounded)
+	if err != nil {
+		return idempotency.Entry{}, fmt.Errorf("pgstore: getting a connection: %w", err)
+	}
+	c := &claim{store: s, attempt: a, conn: conn}
+	entry, err := c.begin(bounded)
+	if entry.State != idempotency.StateAcquired {
+		_ = c.Release(context.WithoutCancel(ctx)) // on failure the connection is closed, which rolls back too
+	}
+	if err != nil {
+		return idempotency.Entry{}, fmt.Errorf("pgstore: claiming a key: %w", err)
+	}
+	return entry, nil
+}
+
+// begin sends BEGIN, the lock and the read in one round trip.
+func (c *claim) begin(ctx context.Context) (entry idempotency.Entry, err error) {
+	high, low, mark := half(c.attempt.ID[:]), half(c.attempt.ID[4:]), half(c.attempt.Fingerprint[:])
+	batch := pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, 3)}
+	batch.BeginTx(pgx.TxOptions{IsoLevel: c.store.cfg.Isolation})
+	batch.Queue(lockSQL, int64(high)<<32|int64(low)&(1<<32-1), high, mark)
+	batch.Queue(readSQL, uuid(c.attempt.ID), uuid(c.attempt.Fingerprint))
+
+	var row struct {
+		locked, sameRequest bool
+		microseconds        int64
+		result              []byte
+	}
+	results := c.conn.Conn().SendBatch(ctx, &batch)
+	c.tx = results.Tx()
+	// Results keep their first error, which Close returns.
+	_, _ = results.Exec()
+	lockErr := results.QueryRow().Scan(&row.locked, &c.role)
+	readErr := results.QueryRow().Scan(&row.sameRequest, &row.microseconds, &row.result)
+	if err := results.Close(); err != nil {
+		return entry, err
+	}
+	found := !errors.Is(readErr, pgx.ErrNoRows)
+	if lockErr != nil || (found && readErr != nil) {
+		return entry, errors.Join(lockErr, readErr)
+	}
+
+	switch live := row.microseconds > 0; {
+	case live && row.sameRequest:
+		entry = idempotency.Entry{State: idempotency.StateCompleted, Result: row.result, Remaining: time.Duration(row.microseconds) * time.Microsecond}
+	case live:
+		entry.State = idempotency.StateConflict
+	case row.locked:
+		c.expired, c.work.Tx = found, c.tx
+		entry = idempotency.Entry{State: idempotency.StateAcquired, Claim: c}
+	default:
+		return c.inFlight(ctx, high, low, mark)
+	}
+	return entry, nil
+}
+
+// inFlight tells a duplicate from a different request, for a key that another transaction holds.
+func (c *claim) inFlight(ctx context.Context, high, low, mark int32) (entry idempotency.Entry, err error) {
+	var heldForOther bool
+	if err := c.tx.QueryRow(ctx, heldForOtherSQL, high, low, mark).Scan(&heldForOther); err != nil || !heldForOther {
+		return entry, err
+	}
+	// That holder may only be passing by, on its way to a refusal, after the duplicate's own
+	// first request has committed. Then there is a record now, which the next attempt reads.
+	var microseconds int64
+	err = c.tx.QueryRow(ctx, readSQL, uuid(c.attempt.ID), uuid(c.attempt.Fingerprint)).Scan(nil, &microseconds, nil)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return entry, err
+	}
+	if microseconds <= 0 {
+		entry.State = idempotency.StateConflict
+	}
+	return entry, nil
+}
+
+func (c *claim) Bind(ctx context.Context) (context.Context, bool) {
+	return context.WithValue(ctx, claimKey{}, c), true
+}
+
+func (*claim) Renew(context.Context) error { return nil }
+
+// Complete sends the record and COMMIT in one round trip.
+func (c *claim) Complete(ctx context.Context, result []byte) error {
+	if err := c.commit(ctx, result); err != nil {
+		_ = c.Release(ctx) // on failure the connection is closed, which rolls back too
+		return fmt.Errorf("pgstore: committing: %w", err)
+	}
+	c.end()
+	return nil
+}
+
+func (c *claim) commit(ctx context.Context, result []byte) error {
+	switch status := c.conn.Conn().PgConn().TxStatus(); {
+	case c.work.rolledBack:
+		return errors.New("the work reported success after calling Rollback")
+	case status == 'E':
+		return errors.New("the work reported success after a statement had failed")
+	case status == 'I':
+		return errors.New("the work ended the transaction itself")
+	}
+	if result == nil {
+		result = []byte{} // not NULL
+	}
+	batch := pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, 4)}
+	batch.Queue(restoreRoleSQL, c.role)
+	if c.expired {
+		batch.Queue(deleteExpiredSQL, uuid(c.attempt.ID))
+	}
+	batch.Queue(insertSQL, uuid(c.attempt.ID), uuid(c.attempt.Fingerprint), c.attempt.TTL.Microseconds(), result)
+	batch.Queue("commit")
+
+	ctx, cancel := context.WithTimeout(ctx, c.store.cfg.CommitTimeout)
+	defer cancel()
+	return c.tx.SendBatch(ctx, &batch).Close()
+}
+
+func (c *claim) Release(ctx context.Context) error {
+	defer c.end()
+	if conn := c.conn.Conn(); conn.IsClosed() || conn.PgConn().TxStatus() == 'I' {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.store.cfg.Timeout)
+	defer cancel()
+	if err := c.tx.Rollback(ctx); err != nil {
+		return fmt.Errorf("pgstore: rolling back: %w", err)
+	}
+	return nil
+}
+
+// end gives the connection back, and cuts off whoever still holds the transaction.
+func (c *claim) end() {
+	c.ended.Store(true)
+	c.work.Tx = closedTx
+	c.conn.Release()
+}
+
+func uuid(d idempotency.Digest) pgtype.UUID { return pgtype.UUID{Bytes: d, Valid: true} }
+
+// half makes 32 bits of a digest into one half of a lock's key.
+func half(digest []byte) int32 {
+	return int32(binary.BigEndian.Uint32(digest)) //nolint:gosec // any bit pattern will do
+}

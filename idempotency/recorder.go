@@ -1,0 +1,157 @@
+package idempotency
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+)
+
+// A recorder holds a handler's response back until its record is stored. A handler that
+// flushes turns it into a stream, of which a copy is kept.
+type recorder struct {
+	w      http.ResponseWriter
+	run    *run
+	client context.Context
+	outer  []headerField
+
+	status int
+	body   spool
+	edits  []byte // to the headers, fixed when a stream begins
+
+	streaming     bool
+	hijacked      bool
+	incomplete    bool // the copy is not the whole response
+	stopFollowing func() bool
+}
+
+var (
+	_ http.Flusher  = (*recorder)(nil)
+	_ http.Hijacker = (*recorder)(nil)
+)
+
+func newRecorder(w http.ResponseWriter, r *http.Request, run *run) *recorder {
+	cfg := &run.engine.cfg
+	rec := &recorder{w: w, run: run, client: r.Context(), body: spool{memoryLimit: cfg.MaxResponseBytes, dir: cfg.TempDir}}
+	rec.outer = make([]headerField, 0, len(w.Header()))
+	for name, lines := range w.Header() {
+		rec.outer = append(rec.outer, headerField{name, lines})
+	}
+	return rec
+}
+
+func (rec *recorder) Header() http.Header { return rec.w.Header() }
+
+// Unwrap lets an http.ResponseController reach the connection's deadlines.
+func (rec *recorder) Unwrap() http.ResponseWriter { return rec.w }
+
+func (rec *recorder) WriteHeader(status int) {
+	switch {
+	case rec.status != 0:
+	case status < 100 || status > 999:
+		panic(fmt.Sprintf("invalid WriteHeader code %d", status))
+	case status < 200 && status != http.StatusSwitchingProtocols:
+		rec.w.WriteHeader(status)
+	default:
+		rec.status = status
+	}
+}
+
+func (rec *recorder) Write(p []byte) (n int, err error) {
+	rec.WriteHeader(http.StatusOK)
+	if rec.hijacked {
+		return 0, http.ErrHijacked
+	}
+	if rec.streaming && (rec.incomplete || rec.body.size+int64(len(p)) > rec.body.memoryLimit) {
+		rec.incomplete = true
+	} else {
+		n, err = rec.body.Write(p)
+	}
+	if rec.streaming {
+		n, err = rec.w.Write(p)
+	}
+	rec.incomplete = rec.incomplete || err != nil
+	return n, err
+}
+
+func (rec *recorder) Flush() { _ = rec.FlushError() }
+
+// FlushError is what http.ResponseController.Flush calls.
+func (rec *recorder) FlushError() error {
+	rec.WriteHeader(http.StatusOK)
+	if rec.hijacked {
+		return http.ErrHijacked
+	}
+	if rec.status == http.StatusNoContent {
+		return nil // its headers are the whole response, which must wait for the record
+	}
+	if !rec.streaming {
+		if rec.incomplete {
+			return errSpool
+		}
+		rec.edits = appendHeaderEdits(nil, rec.outer, rec.Header())
+		// Without a length, the client cannot take the stream for complete before it is recorded.
+		rec.Header().Del("Content-Length")
+		rec.beginStream()
+		if err := rec.send(); err != nil {
+			rec.incomplete = true
+			return err
+		}
+	}
+	return http.NewResponseController(rec.w).Flush()
+}
+
+func (rec *recorder) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	if rec.status == http.StatusSwitchingProtocols && !rec.streaming {
+		rec.w.WriteHeader(rec.status)
+	}
+	conn, buffered, err := http.NewResponseController(rec.w).Hijack()
+	if err == nil {
+		rec.hijacked, rec.incomplete = true, true
+		rec.beginStream()
+	}
+	return conn, buffered, err
+}
+
+// beginStream lets the handler learn when its client goes, since a stream may have no other end.
+func (rec *recorder) beginStream() {
+	if !rec.streaming {
+		rec.streaming, rec.stopFollowing = true, rec.run.follow(rec.client)
+	}
+}
+
+func (rec *recorder) send() error {
+	rec.w.WriteHeader(rec.status)
+	return rec.body.writeTo(rec.w)
+}
+
+func (rec *recorder) succeeded() bool { return rec.hijacked || isSuccess(rec.status) }
+
+// result returns the response as it is stored, or nothing if it cannot be replayed.
+func (rec *recorder) result() []byte {
+	if rec.incomplete || rec.body.file != nil || (rec.streaming && rec.run.Err() != nil) {
+		return nil
+	}
+	if rec.streaming {
+		return encodeResponse(rec.status, rec.edits, rec.body.head)
+	}
+	var buf [256]byte
+	return encodeResponse(rec.status, appendHeaderEdits(buf[:0], rec.outer, rec.Header()), rec.body.head)
+}
+
+// restoreHeaders takes back the handler's headers, when its response is not to be sent.
+func (rec *recorder) restoreHeaders() {
+	h := rec.Header()
+	clear(h)
+	for _, field := range rec.outer {
+		h[field.name] = field.lines
+	}
+}
+
+func (rec *recorder) close() {
+	if rec.streaming {
+		rec.stopFollowing()
+	}
+	rec.body.discard()
+}

@@ -1,0 +1,169 @@
+package redisstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/rueidis"
+
+	"github.com/acuan/acuan/idempotency"
+)
+
+// Defaults for the zero fields of a [CacheConfig].
+const (
+	DefaultCachePrefix  = "acuan:idem-cache:"
+	DefaultCacheTimeout = 250 * time.Millisecond
+	DefaultCachePause   = time.Second
+)
+
+// CacheConfig configures a [Cache]. The zero value is usable.
+type CacheConfig struct {
+	// Prefix begins every Redis key. Caches in front of different databases need one each.
+	Prefix string
+	// Timeout bounds each exchange with Redis, and so the delay that a failing Redis adds.
+	Timeout time.Duration
+	// Pause is how long Redis is left alone after a failure.
+	Pause time.Duration
+	// OnError is called for each failure of Redis, which no request sees.
+	OnError func(error)
+	// Logger gets those failures too. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// A Cache is a store that serves replays from Redis and leaves everything else to the store
+// behind it, whose guarantees it keeps. Redis holds copies of committed records only, so it
+// may evict, restart or fail: a failed read is a miss, and a failed write is ignored.
+//
+// A Cache has no goroutines and needs no closing.
+type Cache struct {
+	client        rueidis.Client
+	behind        idempotency.Store
+	cfg           CacheConfig
+	reads, writes breaker // apart, since a Redis that is out of memory still answers reads
+}
+
+var _ idempotency.Store = (*Cache)(nil)
+
+// NewCache puts Redis in front of a store.
+func NewCache(client rueidis.Client, behind idempotency.Store, cfg CacheConfig) (*Cache, error) {
+	cfg.Prefix = cmp.Or(cfg.Prefix, DefaultCachePrefix)
+	cfg.Timeout = cmp.Or(cfg.Timeout, DefaultCacheTimeout)
+	cfg.Pause = cmp.Or(cfg.Pause, DefaultCachePause)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	switch {
+	case client == nil:
+		return nil, errors.New("redisstore: the client is nil")
+	case behind == nil:
+		return nil, errors.New("redisstore: the store behind the cache is nil")
+	case cfg.Timeout < 0:
+		return nil, fmt.Errorf("redisstore: CacheConfig.Timeout is %s, want a positive duration", cfg.Timeout)
+	case cfg.Pause < 0:
+		return nil, fmt.Errorf("redisstore: CacheConfig.Pause is %s, want a positive duration", cfg.Pause)
+	}
+	return &Cache{client: client, behind: behind, cfg: cfg}, nil
+}
+
+// Claim implements [idempotency.Store].
+func (c *Cache) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
+	key := string(appendKey(nil, c.cfg.Prefix, a.ID))
+	if entry, ok := c.get(ctx, key, a.Fingerprint); ok {
+		return entry, nil
+	}
+	asked := time.Now()
+	entry, err := c.behind.Claim(ctx, a)
+	switch {
+	case err != nil:
+	case entry.State == idempotency.StateAcquired:
+		entry.Claim = &cachedClaim{Claim: entry.Claim, cache: c, key: key, attempt: a}
+	case entry.State == idempotency.StateCompleted:
+		c.put(ctx, key, a.Fingerprint, entry.Result, asked.Add(entry.Remaining))
+	}
+	return entry, err
+}
+
+// get finds a replay. A conflict is left to the store behind, which knows best.
+func (c *Cache) get(ctx context.Context, key string, fingerprint idempotency.Digest) (idempotency.Entry, bool) {
+	if !c.reads.allows(c.cfg.Pause) {
+		return idempotency.Entry{}, false
+	}
+	value, err := c.do(ctx, &c.reads, c.client.B().Get().Key(key).Build()).AsBytes()
+	if err != nil {
+		return idempotency.Entry{}, false
+	}
+	entry, err := decodeValue(value, fingerprint)
+	return entry, err == nil && entry.State == idempotency.StateCompleted
+}
+
+// put copies a record, for no longer than the original lasts.
+func (c *Cache) put(ctx context.Context, key string, fingerprint idempotency.Digest, result []byte, expires time.Time) {
+	left := time.Until(expires)
+	if left < time.Millisecond || c.reads.tripped() || !c.writes.allows(c.cfg.Pause) {
+		return
+	}
+	value := appendValue(make([]byte, 0, valuePrefix+len(result)), recordMark, fingerprint, result)
+	c.do(ctx, &c.writes, c.client.B().Set().Key(key).Value(rueidis.BinaryString(value)).Px(left).Build())
+}
+
+func (c *Cache) do(ctx context.Context, b *breaker, cmd rueidis.Completed) rueidis.RedisResult {
+	// A client that hangs up says nothing about Redis.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.cfg.Timeout)
+	defer cancel()
+	reply := c.client.Do(ctx, cmd)
+	err := reply.Error()
+	if err == nil || rueidis.IsRedisNil(err) {
+		b.reset()
+		return reply
+	}
+	if b.trip(c.cfg.Pause) {
+		c.cfg.Logger.WarnContext(ctx, "redisstore: the cache failed; requests go on without it", "error", err)
+	}
+	if c.cfg.OnError != nil {
+		c.cfg.OnError(err)
+	}
+	return reply
+}
+
+type cachedClaim struct {
+	idempotency.Claim
+	cache   *Cache
+	key     string
+	attempt idempotency.Attempt
+}
+
+func (c *cachedClaim) Complete(ctx context.Context, result []byte) error {
+	expires := time.Now().Add(c.attempt.TTL)
+	if err := c.Claim.Complete(ctx, result); err != nil {
+		return err
+	}
+	c.cache.put(ctx, c.key, c.attempt.Fingerprint, result, expires)
+	return nil
+}
+
+// A breaker keeps a failing Redis from delaying every request: after a failure it lets one
+// call through in each pause, until a call succeeds.
+type breaker struct {
+	nextTry atomic.Pointer[time.Time] // nil while Redis works
+}
+
+func (b *breaker) tripped() bool { return b.nextTry.Load() != nil }
+
+func (b *breaker) allows(pause time.Duration) bool {
+	next := b.nextTry.Load()
+	return next == nil || (time.Now().After(*next) && b.nextTry.CompareAndSwap(next, new(time.Now().Add(pause))))
+}
+
+// trip reports whether this is the first failure in a row.
+func (b *breaker) trip(pause time.Duration) bool {
+	return b.nextTry.Swap(new(time.Now().Add(pause))) == nil
+}
+
+func (b *breaker) reset() {
+	if b.tripped() {
+		b.nextTry.Store(nil)
+	}
+}

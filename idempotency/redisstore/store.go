@@ -1,0 +1,164 @@
+package redisstore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/redis/rueidis"
+
+	"github.com/acuan/acuan/idempotency"
+)
+
+// Defaults for the zero fields of a [Config].
+const (
+	DefaultPrefix  = "acuan:idem:"
+	DefaultTimeout = 2 * time.Second
+)
+
+// retryPause separates the attempts to end a claim while Redis does not answer.
+const retryPause = 50 * time.Millisecond
+
+// A value in Redis is a mark, the fingerprint, and then a claim's token or a record's result.
+const (
+	claimMark  = 'c'
+	recordMark = 'r'
+
+	valuePrefix = 1 + len(idempotency.Digest{})
+	claimSize   = valuePrefix + 16
+)
+
+// Config configures a [Store]. The zero value is usable.
+type Config struct {
+	// Prefix begins every Redis key. Services that share a Redis but not their keys need one each.
+	Prefix string
+	// Timeout bounds each exchange with Redis, and the retries of a record that could not be written.
+	Timeout time.Duration
+	// AllowEviction accepts a maxmemory-policy other than noeviction.
+	// An evicted record lets its effect repeat.
+	AllowEviction bool
+	// DisableBatching gives every script one key, as is done on a Cluster anyway. Set it
+	// behind a proxy that shards keys while it looks like one server.
+	DisableBatching bool
+	// Logger gets a warning if the eviction policy cannot be read. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// A Store keeps claims and records in Redis alone. It is safe for concurrent use.
+type Store struct {
+	steps   batcher
+	timeout time.Duration
+}
+
+var _ idempotency.Store = (*Store)(nil)
+
+// New returns a Store, or an error if Redis does not answer or would evict records.
+// Close it before the client.
+func New(ctx context.Context, client rueidis.Client, cfg Config) (*Store, error) {
+	if client == nil {
+		return nil, errors.New("redisstore: the client is nil")
+	}
+	if cfg.Timeout = cmp.Or(cfg.Timeout, DefaultTimeout); cfg.Timeout < 0 {
+		return nil, fmt.Errorf("redisstore: Config.Timeout is %s, want a positive duration", cfg.Timeout)
+	}
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	if err := checkServers(ctx, client, cfg); err != nil {
+		return nil, err
+	}
+	return &Store{timeout: cfg.Timeout, steps: batcher{
+		client:  client,
+		prefix:  cmp.Or(cfg.Prefix, DefaultPrefix),
+		timeout: cfg.Timeout,
+		direct:  cfg.DisableBatching || client.Mode() == rueidis.ClientModeCluster,
+	}}, nil
+}
+
+// Close waits for the exchanges under way, and refuses later ones. The client stays open.
+func (s *Store) Close() { s.steps.close() }
+
+// Claim implements [idempotency.Store]. It waits for Redis's answer, up to the timeout, even
+// if ctx ends first: a claim that nobody knows of would block its key for a whole lease.
+func (s *Store) Claim(_ context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
+	var value [claimSize]byte
+	appendValue(value[:0], claimMark, a.Fingerprint, nil)
+	_, _ = rand.Read(value[valuePrefix:]) // never fails
+
+	held, err := s.steps.do(step{verb: verbClaim, id: a.ID, claim: value, expiry: a.Lease})
+	if err != nil {
+		return idempotency.Entry{}, fmt.Errorf("redisstore: claiming a key: %w", err)
+	}
+	if held == nil {
+		return idempotency.Entry{State: idempotency.StateAcquired, Claim: &claim{store: s, attempt: a, value: value}}, nil
+	}
+	return decodeValue(held, a.Fingerprint)
+}
+
+// A claim is a lease on a key, recognised by the random token in its value.
+type claim struct {
+	store   *Store
+	attempt idempotency.Attempt
+	value   [claimSize]byte
+}
+
+func (*claim) Bind(ctx context.Context) (context.Context, bool) { return ctx, false }
+
+func (c *claim) Renew(context.Context) error {
+	return c.do(step{verb: verbRenew, expiry: c.attempt.Lease})
+}
+
+// Complete tries again through a short outage, since the effect has happened by now.
+func (c *claim) Complete(_ context.Context, result []byte) error {
+	giveUp := time.Now().Add(c.store.timeout)
+	for {
+		err := c.do(step{verb: verbComplete, expiry: c.attempt.TTL, result: result})
+		if err == nil || errors.Is(err, idempotency.ErrClaimLost) || errors.Is(err, errClosed) || time.Now().After(giveUp) {
+			return err
+		}
+		time.Sleep(retryPause)
+	}
+}
+
+func (c *claim) Release(context.Context) error {
+	if err := c.do(step{verb: verbRelease}); !errors.Is(err, idempotency.ErrClaimLost) {
+		return err
+	}
+	return nil
+}
+
+func (c *claim) do(s step) error {
+	s.id, s.claim = c.attempt.ID, c.value
+	held, err := c.store.steps.do(s)
+	if err != nil {
+		return fmt.Errorf("redisstore: %w", err)
+	}
+	if held != nil {
+		return idempotency.ErrClaimLost
+	}
+	return nil
+}
+
+func appendKey(dst []byte, prefix string, id idempotency.Digest) []byte {
+	return hex.AppendEncode(append(dst, prefix...), id[:])
+}
+
+func appendValue(dst []byte, mark byte, fingerprint idempotency.Digest, rest []byte) []byte {
+	return append(append(append(dst, mark), fingerprint[:]...), rest...)
+}
+
+func decodeValue(value []byte, fingerprint idempotency.Digest) (idempotency.Entry, error) {
+	switch {
+	case len(value) < valuePrefix || (value[0] != claimMark && value[0] != recordMark):
+		return idempotency.Entry{}, errors.New("redisstore: a key under the prefix holds some other program's value")
+	case !bytes.Equal(value[1:valuePrefix], fingerprint[:]):
+		return idempotency.Entry{State: idempotency.StateConflict}, nil
+	case value[0] == recordMark:
+		return idempotency.Entry{State: idempotency.StateCompleted, Result: value[valuePrefix:]}, nil
+	}
+	return idempotency.Entry{State: idempotency.StateInFlight}, nil
+}

@@ -1,0 +1,119 @@
+package idempotency
+
+import (
+	"encoding/binary"
+	"errors"
+	"net/http"
+	"slices"
+)
+
+// A stored response is its status (2 bytes), the length of its header block (4 bytes), that
+// block, and the body. The block is a list of edits to the headers that outer middleware has
+// set: an operation, then a name and a line, each after its length.
+const (
+	responsePrefix = 6
+
+	clearHeader byte = '-'
+	addHeader   byte = '+'
+)
+
+var errCorruptRecord = errors.New("the stored response is corrupt")
+
+// A headerField is a header as outer middleware left it.
+type headerField struct {
+	name  string
+	lines []string
+}
+
+// isReplayed reports false for headers that describe one transmission or carry a session.
+func isReplayed(name string) bool {
+	switch http.CanonicalHeaderKey(name) {
+	case "Set-Cookie", "Date", "Content-Length", "Connection", "Keep-Alive", "Transfer-Encoding", "Upgrade":
+		return false
+	}
+	return true
+}
+
+// appendHeaderEdits lists what the handler has done to the headers since they were outer.
+func appendHeaderEdits(dst []byte, outer []headerField, now http.Header) []byte {
+	for _, field := range outer {
+		if _, kept := now[field.name]; !kept && isReplayed(field.name) {
+			dst = appendFields(append(dst, clearHeader), field.name, "")
+		}
+	}
+	for name, lines := range now {
+		if !isReplayed(name) {
+			continue
+		}
+		i := slices.IndexFunc(outer, func(f headerField) bool { return f.name == name })
+		if i >= 0 && len(lines) >= len(outer[i].lines) && slices.Equal(lines[:len(outer[i].lines)], outer[i].lines) {
+			lines = lines[len(outer[i].lines):]
+		} else if i >= 0 || len(lines) == 0 {
+			dst = appendFields(append(dst, clearHeader), name, "")
+		}
+		for _, line := range lines {
+			dst = appendFields(append(dst, addHeader), name, line)
+		}
+	}
+	return dst
+}
+
+//nolint:gosec // a status has three digits, and headers are far below 4 GiB
+func encodeResponse(status int, edits, body []byte) []byte {
+	stored := make([]byte, 0, responsePrefix+len(edits)+len(body))
+	stored = binary.BigEndian.AppendUint16(stored, uint16(status))
+	stored = binary.BigEndian.AppendUint32(stored, uint32(len(edits)))
+	return append(append(stored, edits...), body...)
+}
+
+// replay sends a stored response. It sends nothing if it returns an error.
+func replay(w http.ResponseWriter, stored []byte) error {
+	if len(stored) < responsePrefix {
+		return errCorruptRecord
+	}
+	status, size := int(binary.BigEndian.Uint16(stored)), int64(binary.BigEndian.Uint32(stored[2:]))
+	stored = stored[responsePrefix:]
+	if !isSuccess(status) || size > int64(len(stored)) {
+		return errCorruptRecord
+	}
+	edits, body := stored[:size], stored[size:]
+
+	h := w.Header()
+	text := string(edits)         // names and lines are cut from one copy
+	spare := make([]string, 0, 4) // and the first few lines share one array
+	add := func(name, line string) {
+		if len(h[name]) > 0 || len(spare) == cap(spare) {
+			h[name] = append(slices.Clip(h[name]), line)
+			return
+		}
+		spare = append(spare, line)
+		h[name] = slices.Clip(spare[len(spare)-1:])
+	}
+	for at := 0; at < len(edits); {
+		op := edits[at]
+		at++
+		var field [2]string
+		for i := range field {
+			length, n := binary.Uvarint(edits[at:])
+			if at += n; n <= 0 || length > uint64(len(edits[at:])) {
+				return errCorruptRecord
+			}
+			field[i] = text[at:][:length]
+			at += len(field[i])
+		}
+		if op == clearHeader {
+			h[field[0]] = nil
+		} else {
+			add(field[0], field[1])
+		}
+	}
+	delete(h, ReplayedHeader)
+	add(ReplayedHeader, "true")
+	w.WriteHeader(status)
+	if len(body) > 0 {
+		_, _ = w.Write(body) // fails only if the client has gone
+	}
+	return nil
+}
+
+func isSuccess(status int) bool { return status >= 200 && status < 300 }
