@@ -1,0 +1,52 @@
+// Package wire writes Acuan's types as JSON in the one form that the HTTP API,
+// the command line and the audit trail share: instants are UTC with
+// milliseconds, and whatever Go holds as "none" (a zero time, a nil id, empty
+// text) is null.
+package wire
+
+import (
+	"io"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+)
+
+// InstantLayout formats a UTC time as the wire does.
+const InstantLayout = "2006-01-02T15:04:05.000Z"
+
+var options = json.WithMarshalers(json.JoinMarshalers(
+	json.MarshalToFunc(writeInstant),
+	json.MarshalToFunc(writeID),
+	json.MarshalToFunc(writeText),
+))
+
+// Marshal returns v in wire form.
+func Marshal[T any](v T) ([]byte, error) { return json.Marshal(&v, options) }
+
+// Write streams v in wire form.
+func Write[T any](w io.Writer, v T) error { return json.MarshalWrite(w, &v, options) }
+
+func writeInstant(enc *jsontext.Encoder, t *time.Time) error {
+	// A window always has a start: "since always" is the earliest instant.
+	if t.IsZero() && enc.StackPointer().LastToken() != "validFrom" {
+		return enc.WriteToken(jsontext.Null)
+	}
+	quoted := t.UTC().AppendFormat(append(enc.AvailableBuffer(), '"'), InstantLayout)
+	return enc.WriteValue(append(quoted, '"'))
+}
+
+func writeID(enc *jsontext.Encoder, id *uuid.UUID) error {
+	if *id == uuid.Nil {
+		return enc.WriteToken(jsontext.Null)
+	}
+	return enc.WriteToken(jsontext.String(id.String()))
+}
+
+func writeText(enc *jsontext.Encoder, s *string) error {
+	if *s == "" {
+		return enc.WriteToken(jsontext.Null)
+	}
+	return enc.WriteToken(jsontext.String(*s))
+}

@@ -1,0 +1,101 @@
+package refdata
+
+import (
+	"fmt"
+	"strings"
+)
+
+// ErrorCode is the kind of a refusal. Test for one with [errors.Is]; its text
+// is the code that the HTTP API sends.
+type ErrorCode string
+
+// The kinds of refusal.
+const (
+	ErrInvalid            ErrorCode = "VALIDATION_ERROR"
+	ErrNotFound           ErrorCode = "NOT_FOUND"
+	ErrUnavailable        ErrorCode = "DATABASE_BUSY" // PostgreSQL is unreachable or overloaded; try again
+	ErrDuplicateKey       ErrorCode = "DUPLICATE_KEY"
+	ErrDuplicateCode      ErrorCode = "DUPLICATE_CODE"
+	ErrAlreadyDeprecated  ErrorCode = "ALREADY_DEPRECATED"
+	ErrNotDeprecated      ErrorCode = "NOT_DEPRECATED"
+	ErrValueSetDeprecated ErrorCode = "VALUE_SET_DEPRECATED"
+	ErrDescriptorManaged  ErrorCode = "DESCRIPTOR_MANAGED" // a module declares it, so only the module changes it
+	ErrStaleEdit          ErrorCode = "STALE_EDIT"         // see [Service.IfVersion]
+	ErrPolicyForbids      ErrorCode = "POLICY_FORBIDS_KIND"
+	ErrCodeMismatch       ErrorCode = "CODE_MISMATCH_WITH_BASE_CODE"
+	ErrCodeCollides       ErrorCode = "CODE_COLLIDES_WITH_BASELINE"
+	ErrTenantCodeLimit    ErrorCode = "TENANT_CODE_LIMIT"
+	ErrInvalidStatus      ErrorCode = "INVALID_STATUS"
+	ErrChecksumMismatch   ErrorCode = "CHECKSUM_MISMATCH"
+	ErrImportStale        ErrorCode = "IMPORT_STALE"
+	ErrMassDeprecation    ErrorCode = "MASS_DEPRECATION"
+	ErrReplaceBlocked     ErrorCode = "DESTRUCTIVE_REPLACE_BLOCKED"
+	ErrReferenced         ErrorCode = "REFERENCED_SINCE_IMPORT"
+	ErrChangedSinceImport ErrorCode = "CHANGED_SINCE_IMPORT"
+)
+
+func (c ErrorCode) Error() string { return string(c) }
+
+// Error is a refusal. Nothing was changed.
+type Error struct {
+	Code    ErrorCode
+	Message string // for people
+
+	// Faults lists what is wrong with the input when Code is [ErrInvalid].
+	// FaultCount is their number, which can exceed the [MaxFaults] listed.
+	Faults     []Fault
+	FaultCount int
+
+	cause error
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns the code and, for [ErrUnavailable], the driver's error.
+func (e *Error) Unwrap() []error {
+	if e.cause == nil {
+		return []error{e.Code}
+	}
+	return []error{e.Code, e.cause}
+}
+
+// Fault is one thing wrong with an input.
+type Fault struct {
+	Row     int    `json:"row,omitzero"` // counted from 1; 0 outside an import or a declaration
+	Field   string `json:"field"`        // the column, where the input was a file
+	Problem string `json:"problem"`
+}
+
+func (f Fault) String() string {
+	if f.Row == 0 {
+		return f.Field + ": " + f.Problem
+	}
+	return fmt.Sprintf("row %d: %s: %s", f.Row, f.Field, f.Problem)
+}
+
+func refuse(code ErrorCode, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func unknownSet(key string) error {
+	return refuse(ErrNotFound, "there is no value set %.100q", key)
+}
+
+func unknownCode(set, code string) error {
+	return refuse(ErrNotFound, "value set %q has no code %.255q", set, code)
+}
+
+// maxNamed bounds how many items one message spells out.
+const maxNamed = 100
+
+// enumerate joins the first items of total, and counts the rest.
+func enumerate(items []string, total int, separator string) string {
+	items = items[:min(len(items), maxNamed)]
+	text := strings.Join(items, separator)
+	if rest := total - len(items); rest > 0 {
+		text += fmt.Sprintf("%sand %d more", separator, rest)
+	}
+	return text
+}
+
+func nameCodes(codes []string) string { return enumerate(codes, len(codes), ", ") }

@@ -1,0 +1,27 @@
+package refdata
+
+// Limits that no setting changes. Text is counted in characters.
+const (
+	MaxImportEntries = 1_000_000 // entries of one import
+	MaxImportBytes   = 200 << 20 // size of a file or request to import
+	MaxBatch         = 10_000    // items of one [Resolver.ValidateAll]
+	MaxPage          = 10_000    // items of one page
+	MaxFaults        = 10_000    // faults listed in one [Error]
+	MaxSelection     = 10_000    // codes in a tenant's selection
+
+	maxKey            = 100
+	maxName           = 200
+	maxSetDescription = 2000
+	maxSchema         = 8000
+	maxCode           = 255
+	maxLabel          = 1000
+	maxDescription    = 10_000
+	maxLocale         = 100
+	maxLocales        = 1000
+	maxReason         = 2000
+	maxQuery          = 1000
+	maxMetadataBytes  = 16 << 10
+	maxMetadataDepth  = 8
+	maxTenantBytes    = 1024 // an index entry holds about 2,700 bytes
+	maxActor          = 1024
+)

@@ -1,0 +1,36 @@
+package refdata
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+)
+
+// memoize remembers up to size good results of a pure function. The bound
+// matters because callers choose the arguments.
+func memoize[V any](size int, compute func(string) (V, error)) func(string) (V, error) {
+	results := otter.Must(&otter.Options[string, V]{MaximumSize: size, Executor: inline})
+	return func(key string) (V, error) {
+		if value, ok := results.GetIfPresent(key); ok {
+			return value, nil
+		}
+		key = strings.Clone(key) // it may be a slice of a large request
+		value, err := compute(key)
+		if err == nil {
+			results.Set(key, value)
+		}
+		return value, err
+	}
+}
+
+// inline runs a cache's upkeep in its caller, so that no goroutine is left.
+func inline(upkeep func()) { upkeep() }
+
+var loadZone = memoize(1024, func(name string) (*time.Location, error) {
+	if name == "Local" {
+		return nil, errors.New("the local zone differs between nodes")
+	}
+	return time.LoadLocation(name)
+})
