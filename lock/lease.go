@@ -1,0 +1,219 @@
+package lock
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// Lease is one caller's tenure of a lock. It is safe for concurrent use.
+type Lease struct {
+	locker *Locker
+	parent context.Context // for its values
+
+	// These are final once the lease is granted or refused.
+	settled  chan struct{} // closed then; nil if the caller runs the steps itself
+	refusal  error
+	turn     *turn
+	fence    int64
+	acquired time.Time
+
+	// These are guarded by Locker.mu.
+	ctx       context.Context // made on demand
+	cancel    context.CancelCauseFunc
+	ended     error
+	disposed  bool  // Release has nothing left to do
+	verdict   error // and returns this
+	releasing bool  // a release was sent while the lease was good
+}
+
+// Fence returns a number higher than that of any earlier lease on any of the
+// keys. Pass it to the resource that the lock guards.
+func (s *Lease) Fence() int64 { return s.fence }
+
+// Owner returns the name that others see on the lock.
+func (s *Lease) Owner() string { return s.turn.claim.Owner }
+
+// Token returns the secret with which any process can release or extend the lock.
+func (s *Lease) Token() string {
+	s.locker.mu.Lock()
+	defer s.locker.mu.Unlock()
+	if s.turn.holder == s {
+		s.turn.personal = true
+	} else if s.ended == errPassedOn { //nolint:errorlint // never wrapped
+		// The turn's token is now another lease's. This one matches no lock.
+		return s.turn.claim.Token[:ListenerLength] + spentToken
+	}
+	return s.turn.claim.Token
+}
+
+const spentToken = "--------------------"
+
+// Hold returns the namespace, keys and token, for [Locker.Release] and [Locker.Extend].
+func (s *Lease) Hold() Hold {
+	return Hold{s.turn.claim.Namespace, slices.Clone(s.turn.claim.Keys), s.Token()}
+}
+
+// Context returns a context that ends when the lease does: before the store
+// would let anyone else have the lock. Its [context.Cause] matches
+// [ErrNotHeld]. It has the values of the context given to Acquire.
+func (s *Lease) Context() context.Context {
+	s.locker.mu.Lock()
+	defer s.locker.mu.Unlock()
+	if s.ctx == nil {
+		s.bind(context.WithCancelCause(context.WithoutCancel(s.parent)))
+	}
+	return s.ctx
+}
+
+// bind makes ctx the lease's context. It needs Locker.mu.
+func (s *Lease) bind(ctx context.Context, cancel context.CancelCauseFunc) {
+	s.ctx, s.cancel = leaseContext{ctx, s}, cancel
+	if s.ended != nil {
+		cancel(s.ended)
+	}
+}
+
+// leaseContext reads the clock in Err, because a process that wakes from a
+// pause may run its work before its timers.
+type leaseContext struct {
+	context.Context
+	lease *Lease
+}
+
+func (c leaseContext) Err() error {
+	if c.Context.Err() == nil {
+		_ = c.lease.Err() // cancels the context if the time is up
+	}
+	return c.Context.Err()
+}
+
+// Err returns nil while the lease lasts, and then an error that matches
+// [ErrNotHeld] and says why it ended. It does not ask the store.
+func (s *Lease) Err() error {
+	s.locker.mu.Lock()
+	defer s.locker.unlock()
+	s.turn.checkClock()
+	return s.ended
+}
+
+// Extend makes the lease last at least ttl from now. It cannot revive one that has ended.
+func (s *Lease) Extend(ctx context.Context, ttl time.Duration) error {
+	if err := checkTTL("the TTL", ttl); err != nil {
+		return err
+	}
+	s.Token() // nobody must inherit a TTL that they did not ask for
+	if err := s.Err(); err != nil {
+		return err
+	}
+	return s.turn.extend(ctx, ttl)
+}
+
+// Release ends the lease and frees the lock. It returns [ErrNotHeld] if the
+// lock had been lost. After [ErrUnavailable] the lock runs out by itself, or
+// Release can be called again; otherwise a second call repeats the first's result.
+//
+// It takes no context, since it must also work after the caller's has ended.
+// The store's timeout bounds it.
+func (s *Lease) Release() error {
+	l, t := s.locker, s.turn
+	l.mu.Lock()
+	if s.disposed {
+		defer l.mu.Unlock()
+		return s.verdict
+	}
+	sentBefore := s.releasing
+	var successor *turn
+	if t.checkClock() {
+		if t.canPassOn() {
+			s.end(errPassedOn, EventReleased)
+			s.disposed = true
+			t.serveNext()
+			l.unlock()
+			return nil
+		}
+		s.releasing = true
+		successor = t.finish(errReleased, EventReleased)
+	} else if l.closed && !sentBefore {
+		defer l.unlock()
+		return s.ended
+	}
+	l.unlock()
+
+	ctx := context.Background()
+	if successor != nil {
+		// It must be in the queue before the lock is free. If this fails, it only loses its place.
+		_, _ = l.store.Acquire(ctx, successor.claim)
+		defer func() { go successor.pursue() }()
+	}
+	released, repeated, err := l.release(ctx, t.claim.Hold)
+	if err != nil {
+		return err
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// An earlier attempt whose reply was lost leaves nothing to count.
+	if released < len(t.claim.Keys) && !sentBefore && (!s.releasing || !repeated) {
+		s.verdict = errGone
+	}
+	s.disposed = true
+	return s.verdict
+}
+
+// Detach ends the lease but leaves the lock in the store, where it stays until
+// its TTL is over or some process releases it with the returned Hold. Neither
+// Release nor Close frees it. Use it to hand a lock to a remote client.
+func (s *Lease) Detach() Hold {
+	hold := s.Hold()
+	s.locker.mu.Lock()
+	defer s.locker.unlock()
+	if s.turn.holder == s {
+		s.turn.giveUp(errDetached, EventDetached)
+		s.disposed = true
+	}
+	return hold
+}
+
+// run calls fn under the lease and then releases it.
+func (s *Lease) run(ctx context.Context, fn func(context.Context, *Lease) error) (err error) {
+	work, cancel := context.WithCancelCause(ctx)
+	s.locker.mu.Lock()
+	s.bind(work, cancel)
+	s.locker.mu.Unlock()
+
+	defer func() {
+		lost := s.Err()
+		if slices.Contains([]error{errReleased, errPassedOn, errDetached}, lost) {
+			lost = nil // fn's own doing
+		}
+		if failure := s.Release(); errors.Is(failure, ErrUnavailable) {
+			s.locker.warn("could not release a lock", s.turn.claim.Hold, failure)
+		} else {
+			lost = cmp.Or(lost, failure)
+		}
+		if lost != nil {
+			err = errors.Join(err, lost)
+		}
+	}()
+	return fn(s.ctx, s)
+}
+
+func (s *Lease) settle() {
+	if s.settled != nil {
+		close(s.settled)
+	}
+}
+
+// end needs Locker.mu, given up through unlock.
+func (s *Lease) end(cause error, kind EventKind) {
+	s.ended = cause
+	if s.cancel != nil {
+		s.cancel(cause)
+	}
+	if l := s.locker; l.config.Observe != nil {
+		l.events = append(l.events, Event{kind, s.turn.claim.Namespace, time.Since(s.acquired)})
+	}
+}

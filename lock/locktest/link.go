@@ -1,0 +1,73 @@
+package locktest
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/acuan/acuan/lock"
+)
+
+var errLinkDown = errors.New("locktest: the link is down")
+
+// fault stands around each step. It decides whether and when the step runs,
+// and what its caller is told.
+type fault func(step func() error) error
+
+func down(func() error) error { return errLinkDown }
+
+func loseReply(step func() error) error { return errors.Join(step(), errLinkDown) }
+
+// link is a client's way to a store, which a test can break.
+type link struct {
+	lock.Store
+	fault    atomic.Pointer[fault]
+	queued   chan struct{} // gets a value when a claim has taken a place
+	renewals atomic.Int64  // attempted
+}
+
+func (l *link) set(f fault) { l.fault.Store(&f) }
+
+func (l *link) heal() { l.fault.Store(nil) }
+
+func (l *link) pass(step func() error) error {
+	if f := l.fault.Load(); f != nil {
+		return (*f)(step)
+	}
+	return step()
+}
+
+func (l *link) Acquire(ctx context.Context, claim lock.Claim) (outcome lock.Outcome, err error) {
+	err = l.pass(func() error {
+		outcome, err = l.Store.Acquire(ctx, claim)
+		return err
+	})
+	if err != nil {
+		return lock.Outcome{}, err
+	}
+	if outcome.Ticket > 0 {
+		select {
+		case l.queued <- struct{}{}:
+		default:
+		}
+	}
+	return outcome, nil
+}
+
+func (l *link) Extend(ctx context.Context, hold lock.Hold, ttl time.Duration) (held bool, err error) {
+	defer l.renewals.Add(1)
+	err = l.pass(func() error {
+		held, err = l.Store.Extend(ctx, hold, ttl)
+		return err
+	})
+	return held, err
+}
+
+func (l *link) Release(ctx context.Context, hold lock.Hold) (released int, err error) {
+	err = l.pass(func() error {
+		released, err = l.Store.Release(ctx, hold)
+		return err
+	})
+	return released, err
+}

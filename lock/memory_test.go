@@ -1,0 +1,18 @@
+package lock_test
+
+import (
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/acuan/acuan/lock"
+	"github.com/acuan/acuan/lock/locktest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestMemoryStore(t *testing.T) {
+	t.Parallel()
+	store := lock.NewMemoryStore()
+	locktest.Run(t, func(*testing.T) lock.Store { return store })
+}

@@ -1,0 +1,85 @@
+package lock
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// trusted is the part of a TTL that a holder relies on. The last tenth allows
+// for clocks that run at different rates, and for work to stop.
+func trusted(ttl time.Duration) time.Duration { return ttl - ttl/10 }
+
+// confirm records that the store keeps the lock for ttl from no earlier than sent.
+func (t *turn) confirm(sent time.Time, ttl time.Duration) {
+	until := sent.Add(trusted(ttl))
+	if until.Before(t.validUntil) {
+		return
+	}
+	t.confirmed, t.validUntil = sent, until
+	next := time.Until(until)
+	if t.renews { // when two thirds of a TTL are left
+		next -= trusted(t.claim.TTL) - t.claim.TTL/3
+	}
+	if t.timer == nil {
+		t.timer = time.AfterFunc(next, t.tick)
+	} else {
+		t.timer.Reset(next)
+	}
+}
+
+// checkClock ends the lease if its time is up, and reports whether the turn
+// still holds the lock.
+func (t *turn) checkClock() bool {
+	if t.holder != nil && time.Until(t.validUntil) <= 0 {
+		kind := EventExpired
+		if t.renews {
+			kind = EventLost
+		}
+		t.giveUp(errExpired, kind)
+	}
+	return t.holder != nil
+}
+
+// tick runs on the turn's timer, without Locker.mu. It sets the timer again
+// before it renews, so a renewal that hangs holds up neither the next attempt
+// nor the end of the lease.
+func (t *turn) tick() {
+	l := t.locker
+	l.mu.Lock()
+	if !t.checkClock() || !t.renews {
+		l.unlock()
+		return
+	}
+	deadline := t.validUntil
+	t.timer.Reset(min(t.claim.TTL/10, time.Second, time.Until(deadline)))
+	l.running.Add(1)
+	defer l.running.Done()
+	l.unlock()
+
+	ctx, cancel := context.WithDeadline(l.ctx, deadline)
+	defer cancel()
+	if err := t.extend(ctx, t.claim.TTL); errors.Is(err, ErrUnavailable) && l.ctx.Err() == nil {
+		l.warn("could not renew a lease", t.claim.Hold, err)
+	}
+}
+
+// extend asks the store for more time and acts on the answer. It runs without Locker.mu.
+func (t *turn) extend(ctx context.Context, ttl time.Duration) error {
+	l := t.locker
+	sent := time.Now()
+	err := l.extend(ctx, t.claim.Hold, ttl)
+
+	l.mu.Lock()
+	defer l.unlock()
+	switch {
+	case errors.Is(err, ErrUnavailable):
+	case !t.checkClock():
+		return errExpired
+	case err == nil:
+		t.confirm(sent, ttl)
+	default:
+		t.giveUp(err, EventLost)
+	}
+	return err
+}
