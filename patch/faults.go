@@ -184,9 +184,11 @@ func memberOf(t reflect.Type, key string, quoted jsontext.Value) (member, string
 	case reflect.Map:
 		m.typ = t.Elem()
 		if k := t.Key(); k.Kind() != reflect.String || readsOwnText(k) {
-			if json.Unmarshal(quoted, reflect.New(k).Interface(), strict, json.StringifyNumbers(true)) != nil {
+			parsed := reflect.New(k)
+			if json.Unmarshal(quoted, parsed.Interface(), strict, json.StringifyNumbers(true)) != nil {
 				return m, "is not a valid key"
 			}
+			m.name = fmt.Sprint(parsed.Elem()) // two spellings can be one key
 		}
 	}
 	return m, ""

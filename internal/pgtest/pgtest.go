@@ -12,7 +12,8 @@
 // migrated template, and belongs to a role that is no superuser.
 //
 // [URL], [Addr], [URLVia], [SuperURL] and [Super] give other ways into the
-// database of a pool. [Private] gives a cluster that a test may stop and crash.
+// database of a pool, and [PgBouncer] puts a pooler in front of it. [Private]
+// gives a cluster that a test may stop and crash.
 package pgtest
 
 import (

@@ -84,7 +84,7 @@ func (h home) writeAccess(a access) error {
 		return err
 	}
 	defer os.Remove(f.Name())
-	if err := errors.Join(json.NewEncoder(f).Encode(a), f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(json.NewEncoder(f).Encode(a), f.Sync(), f.Close(), h.adopt(f.Name())); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), h.path(accessFile))

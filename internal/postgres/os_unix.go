@@ -65,6 +65,15 @@ func (a account) own(path string) error {
 	return os.Lchown(path, int(a.UID), int(a.GID))
 }
 
+// adopt gives a file to the owner of h, whom one command under sudo must not lock out.
+func (h home) adopt(path string) error {
+	owner, err := ownerOf(string(h))
+	if err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	return owner.own(path)
+}
+
 func (a account) attributes() *syscall.SysProcAttr {
 	if !a.borrowed() {
 		return &syscall.SysProcAttr{}

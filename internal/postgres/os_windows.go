@@ -20,6 +20,8 @@ func (account) borrowed() bool { return false }
 
 func (account) own(string) error { return nil }
 
+func (home) adopt(string) error { return nil }
+
 func (account) attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
 
 func (account) share(_ *exec.Cmd, dir string) (string, error) { return dir, nil }

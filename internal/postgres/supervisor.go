@@ -53,8 +53,9 @@ func (inst instance) supervise() error {
 	if err := self.Lock(); err != nil {
 		return err
 	}
-	defer users.Close()
-	defer self.Close()
+	// Both locks go when the process does, and not when the collector closes their files.
+	defer runtime.KeepAlive(users)
+	defer runtime.KeepAlive(self)
 	fmt.Println("locked")
 
 	inUse, abandon := context.WithCancel(context.Background())

@@ -1,0 +1,163 @@
+package migrate_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/acuan/acuan/internal/migrate"
+	"github.com/acuan/acuan/internal/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+const (
+	createNotes = `CREATE TABLE acuan.notes (note text);
+CREATE FUNCTION acuan.one() RETURNS int LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN 1;
+END $$;
+INSERT INTO acuan.notes VALUES ('100% $1'); -- ends in a comment`
+	addNote = "INSERT INTO acuan.notes VALUES (acuan.one());\n"
+)
+
+func set(name string, files ...string) migrate.Set {
+	fsys := fstest.MapFS{}
+	for i, sql := range files {
+		fsys[fmt.Sprintf("sql/%05d_step.sql", i+1)] = &fstest.MapFile{Data: []byte(sql)}
+	}
+	return migrate.Set{Name: name, Files: fsys}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err, target error, advice string) {
+	t.Helper()
+	if err == nil || target != nil && !errors.Is(err, target) || !strings.Contains(err.Error(), advice) {
+		t.Errorf("got %v, want %v saying %q", err, target, advice)
+	}
+}
+
+func wantEachRunOnce(t *testing.T, pool *pgxpool.Pool) {
+	t.Helper()
+	var notes string
+	must(t, pool.QueryRow(t.Context(), "SELECT string_agg(note, ',' ORDER BY note) FROM acuan.notes").Scan(&notes))
+	if notes != "1,100% $1" {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
+func TestVersionsOnlyGoUp(t *testing.T) {
+	t.Parallel()
+	ctx, pool := t.Context(), pgtest.New(t)
+	older, newer := set("notes", createNotes), set("notes", createNotes, addNote)
+	wantError(t, older.Check(ctx, pool), migrate.ErrDue, "at version 0 and this program needs 1")
+	must(t, older.Up(ctx, pool))
+	wantError(t, newer.Check(ctx, pool), migrate.ErrDue, "run the migrate command")
+	must(t, errors.Join(newer.Up(ctx, pool), newer.Up(ctx, pool), newer.Check(ctx, pool)))
+	wantEachRunOnce(t, pool)
+	wantError(t, older.Check(ctx, pool), migrate.ErrTooNew, "upgrade the program")
+	wantError(t, older.Up(ctx, pool), migrate.ErrTooNew, "upgrade the program")
+	wantError(t, set("other", "SELECT 1").Check(ctx, pool), migrate.ErrDue, "the other tables")
+}
+
+func TestAFailedFileAppliesNothing(t *testing.T) {
+	t.Parallel()
+	ctx, pool := t.Context(), pgtest.New(t)
+	wantError(t, set("notes", createNotes, "SELECT 1/0").Up(ctx, pool), nil, "00002_step.sql")
+	wantError(t, set("notes", createNotes).Check(ctx, pool), migrate.ErrDue, "at version 0")
+}
+
+func TestMisnumberedFilesAreRefused(t *testing.T) {
+	gap := migrate.Set{Name: "notes", Files: fstest.MapFS{"00001_a.sql": {}, "00003_b.sql": {}}}
+	wantError(t, gap.Up(t.Context(), nil), nil, "00003_b.sql must begin with 00002_")
+}
+
+// migrateAtOnce has eight nodes, each with one connection, migrate two sets.
+func migrateAtOnce(t *testing.T, url string) {
+	t.Helper()
+	sets := []migrate.Set{set("notes", "SELECT pg_sleep(0.1);"+createNotes, addNote), set("other", "CREATE TABLE acuan.other ()")}
+	var nodes errgroup.Group
+	for i := range 8 {
+		pool := pgtest.Connect(t, url+"&pool_max_conns=1")
+		nodes.Go(func() error {
+			return errors.Join(sets[i%2].Up(t.Context(), pool), sets[1-i%2].Up(t.Context(), pool))
+		})
+	}
+	must(t, nodes.Wait())
+}
+
+func TestNodesMigrateAtOnce(t *testing.T) {
+	t.Parallel()
+	for _, isolation := range []string{"read%20committed", "serializable"} {
+		pool := pgtest.New(t)
+		migrateAtOnce(t, pgtest.URL(pool)+"&default_transaction_isolation="+isolation)
+		wantEachRunOnce(t, pool)
+	}
+}
+
+func TestSeparateOwnerAndApplicationRoles(t *testing.T) {
+	t.Parallel()
+	ctx, pool := t.Context(), pgtest.New(t)
+	notes, database := set("notes", createNotes), pool.Config().ConnConfig.Database
+	super := pgtest.Super(t, pool)
+	exec := func(sql string) {
+		_, err := super.Exec(ctx, strings.NewReplacer("OWNER", "owner_"+database, "APP", "app_"+database).Replace(sql))
+		must(t, err)
+	}
+	as := func(role string) *pgxpool.Pool {
+		return pgtest.Connect(t, pgtest.SuperURL(pool)+"&role="+role+"_"+database)
+	}
+	exec("CREATE ROLE OWNER; CREATE ROLE APP")
+	owner, app := as("owner"), as("app")
+	wantError(t, notes.Up(ctx, app), nil, "migrate as the role that owns")
+
+	exec("CREATE SCHEMA acuan AUTHORIZATION OWNER") // it may not create schemas itself
+	must(t, notes.Up(ctx, owner))
+	wantError(t, notes.Check(ctx, app), nil, "grant this role USAGE")
+
+	exec("GRANT USAGE ON SCHEMA acuan TO APP; GRANT SELECT ON ALL TABLES IN SCHEMA acuan TO APP")
+	must(t, errors.Join(notes.Check(ctx, app), notes.Up(ctx, app)))
+}
+
+func TestScriptsRunUnderOtherTools(t *testing.T) {
+	t.Parallel()
+	notes := set("notes", createNotes, addNote)
+	plain := func(ctx context.Context, pool *pgxpool.Pool, name string) error {
+		sql, err := fs.ReadFile(notes.Scripts(), name)
+		must(t, err)
+		_, err = pool.Exec(ctx, string(sql))
+		return err
+	}
+	for name, tool := range map[string]pgtest.Migration{
+		"plain SQL": func(ctx context.Context, pool *pgxpool.Pool) error {
+			wantError(t, plain(ctx, pool, "00002_step.sql"), nil, "before number 2 first")
+			return errors.Join(plain(ctx, pool, "00001_step.sql"), plain(ctx, pool, "00002_step.sql"), plain(ctx, pool, "00002_step.sql"))
+		},
+		"goose": func(ctx context.Context, pool *pgxpool.Pool) error {
+			provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), notes.Scripts())
+			must(t, err)
+			_, err = provider.Up(ctx)
+			return errors.Join(err, provider.Close())
+		},
+	} {
+		t.Log(name)
+		pool := pgtest.New(t, tool)
+		must(t, errors.Join(notes.Check(t.Context(), pool), notes.Up(t.Context(), pool)))
+		wantEachRunOnce(t, pool)
+	}
+}
