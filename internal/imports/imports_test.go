@@ -61,8 +61,9 @@ var rules = []rule{
 	{packages: public, except: []string{"server/..."}, denied: []string{"github.com/coreos/go-oidc/...", "github.com/prometheus/..."}},
 	{
 		packages: public,
-		except:   testSupport,
-		denied:   slices.Concat(testSupport, []string{"examples/...", "testing", "github.com/alicebob/miniredis/..."}),
+		// An internal package is judged through the packages that import it.
+		except: slices.Concat(testSupport, []string{"idempotency/internal/...", "lock/internal/...", "refdata/internal/...", "server/internal/..."}),
+		denied: slices.Concat(testSupport, []string{"examples/...", "testing", "github.com/alicebob/miniredis/..."}),
 	},
 }
 

@@ -81,17 +81,22 @@ func TestRefusesAnUncheckedDownloadAndSaysWhatToInstall(t *testing.T) {
 	}
 }
 
+func fakeBinaries(t *testing.T, root, major string) string {
+	must(t, os.Mkdir(filepath.Join(root, major), 0o755))
+	for _, program := range []string{"postgres", "initdb"} {
+		script := "#!/bin/sh\necho 'postgres (PostgreSQL) " + major + ".1'\n"
+		must(t, os.WriteFile(filepath.Join(root, major, program), []byte(script), 0o755))
+	}
+	return filepath.Join(root, major)
+}
+
 func TestChoosesAmongInstalledVersions(t *testing.T) {
 	nothingInstalled(t)
 	url, requests := mirror(t, trueChecksum)
 	root := t.TempDir()
 	installPatterns = []string{filepath.Join(root, "*")}
 	for _, major := range []string{"9", "15", "17"} {
-		must(t, os.Mkdir(filepath.Join(root, major), 0o755))
-		for _, program := range []string{"postgres", "initdb"} {
-			script := "#!/bin/sh\necho 'postgres (PostgreSQL) " + major + ".1'\n"
-			must(t, os.WriteFile(filepath.Join(root, major, program), []byte(script), 0o755))
-		}
+		fakeBinaries(t, root, major)
 	}
 	for dataVersion, want := range map[string]string{"": "17", "15": "15"} {
 		bin, err := findBinaries(t.Context(), Config{DownloadURL: url, Logger: silent}, account{}, dataVersion)
