@@ -1,0 +1,86 @@
+package listfile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+)
+
+// Sample is the start of a file, for someone who is choosing a mapping.
+type Sample struct {
+	Format  Format     `json:"format"`
+	Sheets  []string   `json:"sheets"`  // of a workbook, or the keys of JSON's arrays
+	Columns []string   `json:"columns"` // "" for one without a name
+	Rows    [][]string `json:"rows"`    // the first ten, each as wide as Columns
+
+	// Mapping is what [Read] would use, spelled as in Columns, with the sheet
+	// that the rows are from.
+	Mapping Mapping `json:"mapping"`
+	// Problem says why Mapping will not do yet, or is empty.
+	Problem string `json:"problem"`
+}
+
+const sampleRows = 10
+
+// Preview reads the start of a file. A mapping that does not fit is no error.
+// Its time does not grow with the file, except for JSON, where any record can
+// bring a new column.
+func Preview(ctx context.Context, file File, opts Options) (Sample, error) {
+	src := &source{File: file, ctx: ctx, sampling: true}
+	sample, err := src.sample(opts)
+	return sample, src.blame(err)
+}
+
+func (s *source) sample(opts Options) (Sample, error) {
+	list, err := s.open(opts)
+	if err != nil {
+		return Sample{}, err
+	}
+	sample := Sample{Format: list.format, Sheets: list.sheets, Columns: list.header.names, Mapping: list.mapping}
+	sample.Mapping.Sheet = list.sheet
+	if list.misfit != nil {
+		if len(sample.Columns) == 0 && len(sample.Sheets) < 2 {
+			return Sample{}, list.misfit
+		}
+		sample.Problem = list.misfit.Error()
+	}
+	for r, err := range list.rows {
+		if err != nil {
+			return Sample{}, err
+		}
+		if r.number <= list.header.row || r.isBlank() {
+			continue
+		}
+		cells := make([]string, len(sample.Columns))
+		for i := range cells {
+			cells[i] = strings.TrimPrefix(r.cell(i), unreadable)
+		}
+		if sample.Rows = append(sample.Rows, cells); len(sample.Rows) == sampleRows {
+			break
+		}
+	}
+	return sample, nil
+}
+
+// DefaultLocale suggests the default locale of a set that is to be made for a
+// file: the language that the file declares, else English where the labels have
+// it or name no language, else that of the leftmost label column. It returns
+// the error that [Read] would where the mapping does not fit.
+func DefaultLocale(ctx context.Context, file File, mapping Mapping) (string, error) {
+	src := &source{File: file, ctx: ctx, sampling: true}
+	list, err := src.open(Options{Mapping: mapping})
+	if err = cmp.Or(err, list.misfit); err != nil {
+		return "", src.blame(err)
+	}
+	labels := list.mapping.Label
+	switch {
+	case labels[list.locale] != "":
+		return list.locale, nil
+	case labels[fallbackLocale] != "" && !list.export: // an export's first labels are in its default locale
+		return fallbackLocale, nil
+	}
+	return slices.MinFunc(sortedKeys(labels), func(a, b string) int {
+		return cmp.Compare(list.header.column(labels[a]), list.header.column(labels[b]))
+	}), nil
+}

@@ -1,0 +1,103 @@
+package listfile
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+// File is a list to read. An [os.File] and a multipart upload both fit Data.
+type File struct {
+	Name string // kept with the import; may be empty
+	Data io.ReaderAt
+	Size int64
+}
+
+// Options says how to read a [File]. The zero Options reads plain headers.
+type Options struct {
+	Mapping Mapping
+	// Last is the mapping of the set's last import. It is used where Mapping
+	// names no column and the file has all of Last's, unless the file is an export.
+	Last Mapping
+	// DefaultLocale is the language of columns that name none; "en" by default.
+	DefaultLocale string
+	// Progress, if set, is told how many of the list's bytes have been read.
+	Progress func(done, total int64)
+}
+
+const fallbackLocale = "en"
+
+// Read turns a file into an import. Faults in single cells are no error here:
+// they travel in the result's File, and a dry run reports them with its own.
+func Read(ctx context.Context, file File, opts Options) (refdata.ImportInput, error) {
+	src := &source{File: file, ctx: ctx}
+	input, err := src.read(opts)
+	return input, src.blame(err)
+}
+
+func (s *source) read(opts Options) (refdata.ImportInput, error) {
+	list, err := s.open(opts)
+	if err = cmp.Or(err, list.misfit); err != nil {
+		return refdata.ImportInput{}, err
+	}
+	if opts.Mapping.Sheet == "" && len(list.sheets) > 1 {
+		list.note("Read %.80q; the file has %s. Choose another with --sheet.", list.sheet, quoted(list.sheets))
+	}
+	s.progress = opts.Progress
+	input, err := list.entries()
+	if err != nil {
+		return refdata.ImportInput{}, err
+	}
+	hash := sha256.New()
+	if _, err := io.Copy(hash, s.bytes()); err != nil {
+		return refdata.ImportInput{}, err
+	}
+	input.File.Name, input.File.SHA256 = baseName(s.Name), hex.EncodeToString(hash.Sum(nil))
+	input.SourceProvenance = cmp.Or(input.File.Name, "uploaded file")
+	return input, nil
+}
+
+// list is a file with its table chosen.
+type list struct {
+	plan
+	format Format
+	sheets []string
+}
+
+func (s *source) open(opts Options) (list, error) {
+	var mappingErr, lastErr error
+	opts.Mapping, mappingErr = opts.Mapping.checked()
+	opts.Last, lastErr = opts.Last.checked()
+	if err := cmp.Or(mappingErr, lastErr); err != nil {
+		return list{}, err
+	}
+	locale, err := refdata.CanonicalLocale(cmp.Or(opts.DefaultLocale, fallbackLocale))
+	if err != nil {
+		return list{}, refuse(0, "defaultLocale", "%s", err)
+	}
+	opts.DefaultLocale = locale
+	format, tables, err := s.tables(opts.Mapping.Encoding)
+	if err != nil {
+		return list{}, err
+	}
+	p, err := choose(tables, opts)
+	return list{p, format, sheetNames(tables)}, err
+}
+
+// baseName makes an uploaded name fit to keep: no folders, short, printable.
+func baseName(name string) string {
+	const longest = 200
+	runes := []rune(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return -1
+		}
+		return r
+	}, name[strings.LastIndexAny(name, `/\`)+1:]))
+	return strings.TrimSpace(string(runes[:min(len(runes), longest)]))
+}
