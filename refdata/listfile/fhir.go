@@ -19,7 +19,7 @@ type codeSystem struct {
 	Content  string    `json:"content"`
 	Concepts []concept `json:"concept"`
 
-	columnSet
+	columnSet    `json:"-"`
 	translated   map[string]translation // by locale
 	properties   []string               // those that become metadata, sorted
 	parentOf     map[string]string      // by child properties, where nothing is nested
