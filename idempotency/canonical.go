@@ -157,7 +157,7 @@ func (c *canonicalizer) object() error {
 }
 
 func (c *canonicalizer) offset() int32 {
-	return int32(len(c.out)) //nolint:gosec // canonicalMemory bounds it
+	return int32(len(c.out)) // canonicalMemory bounds it
 }
 
 func (c *canonicalizer) compareNames(a, b member) int {

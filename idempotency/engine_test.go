@@ -89,7 +89,7 @@ func TestWorkLearnsThatItsLeaseIsLost(t *testing.T) {
 	}{
 		"taken by another": {func() error { return idempotency.ErrClaimLost }, idempotency.DefaultLease / 3},
 		"store fails":      {func() error { return errDown }, idempotency.DefaultLease},
-		"store hangs":      {func() error { time.Sleep(time.Minute); return errDown }, idempotency.DefaultLease},
+		"store hangs":      {func() error { time.Sleep(idempotency.DefaultLease); return errDown }, idempotency.DefaultLease},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -99,7 +99,8 @@ func TestWorkLearnsThatItsLeaseIsLost(t *testing.T) {
 					if took := time.Since(began); took > c.within {
 						t.Errorf("the work learned of it after %s, want %s at most", took, c.within)
 					}
-					time.Sleep(2 * time.Minute) // a goroutine that waits for a mutex would stop the fake clock
+					// Ends between two renewals: waiting for one, on a mutex, would stop the fake clock.
+					time.Sleep(idempotency.DefaultLease * 2 / 5)
 					return err
 				})
 				if !errors.Is(err, idempotency.ErrClaimLost) {

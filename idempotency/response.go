@@ -58,7 +58,6 @@ func appendHeaderEdits(dst []byte, outer []headerField, now http.Header) []byte 
 	return dst
 }
 
-//nolint:gosec // a status has three digits, and headers are far below 4 GiB
 func encodeResponse(status int, edits, body []byte) []byte {
 	stored := make([]byte, 0, responsePrefix+len(edits)+len(body))
 	stored = binary.BigEndian.AppendUint16(stored, uint16(status))

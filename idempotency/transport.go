@@ -176,7 +176,7 @@ func shouldRetry(resp *http.Response, err error) (time.Duration, bool) {
 
 func retryAfter(value string) (time.Duration, bool) {
 	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second, true //nolint:gosec // 31 bits at most
+		return time.Duration(seconds) * time.Second, true // 31 bits at most
 	}
 	if at, err := http.ParseTime(value); err == nil {
 		return max(time.Until(at), 0), true

@@ -1,6 +1,7 @@
 package pgstore
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -18,14 +19,10 @@ import (
 const (
 	// The first lock is the claim. Its holder takes a second one, which nobody waits for, to
 	// show other nodes its fingerprint.
-	lockSQL = `
-		SELECT CASE WHEN pg_try_advisory_xact_lock($1) THEN pg_try_advisory_xact_lock_shared($2, $3) ELSE false END,
-			current_setting('role')`
+	lockSQL = `SELECT CASE WHEN pg_try_advisory_xact_lock($1) THEN pg_try_advisory_xact_lock_shared($2, $3) ELSE false END`
 
 	// A statement of its own, so that its snapshot has whatever the lock's last holder committed.
-	readSQL = `
-		SELECT fingerprint = $2, (extract(epoch FROM expires_at - clock_timestamp()) * 1e6)::int8, result
-		FROM acuan.idempotency_records WHERE id = $1`
+	readSQL = `SELECT fingerprint, result, expires_at, clock_timestamp() FROM acuan.idempotency_records WHERE id = $1`
 
 	// pg_locks shows a lock's key as two unsigned halves; objsubid tells the two kinds of key apart.
 	heldForOtherSQL = `
@@ -35,9 +32,6 @@ const (
 				AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 			GROUP BY pid
 			HAVING bool_or(objsubid = 1 AND objid::int4 = $2) AND bool_or(objsubid = 2 AND objid::int4 <> $3))`
-
-	// The work may have dropped to a role that has no right to the records.
-	restoreRoleSQL = `SELECT set_config('role', $1, true)`
 
 	deleteExpiredSQL = `DELETE FROM acuan.idempotency_records WHERE id = $1 AND expires_at <= clock_timestamp()`
 
@@ -53,7 +47,7 @@ type claim struct {
 	attempt idempotency.Attempt
 	conn    *pgxpool.Conn
 	tx      pgx.Tx
-	role    string
+	super   bool // the transaction began as a superuser
 	expired bool // an expired record is in the way
 
 	work  workTx
@@ -73,7 +67,7 @@ func (s *Store) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.E
 	}
 	c := &claim{store: s, attempt: a, conn: conn}
 	entry, err := c.begin(bounded)
-	if entry.State != idempotency.StateAcquired {
+	if entry.Claim == nil {
 		_ = c.Release(context.WithoutCancel(ctx)) // on failure the connection is closed, which rolls back too
 	}
 	if err != nil {
@@ -88,37 +82,41 @@ func (c *claim) begin(ctx context.Context) (entry idempotency.Entry, err error) 
 	batch := pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, 3)}
 	batch.BeginTx(pgx.TxOptions{IsoLevel: c.store.cfg.Isolation})
 	batch.Queue(lockSQL, int64(high)<<32|int64(low)&(1<<32-1), high, mark)
-	batch.Queue(readSQL, uuid(c.attempt.ID), uuid(c.attempt.Fingerprint))
+	batch.Queue(readSQL, uuid(c.attempt.ID))
 
-	var row struct {
-		locked, sameRequest bool
-		microseconds        int64
-		result              []byte
-	}
 	results := c.conn.Conn().SendBatch(ctx, &batch)
 	c.tx = results.Tx()
-	// Results keep their first error, which Close returns.
-	_, _ = results.Exec()
-	lockErr := results.QueryRow().Scan(&row.locked, &c.role)
-	readErr := results.QueryRow().Scan(&row.sameRequest, &row.microseconds, &row.result)
-	if err := results.Close(); err != nil {
+	var locked bool
+	_, _ = results.Exec() // BEGIN; the results keep their first error
+	lockErr := results.QueryRow().Scan(&locked)
+	entry, readErr := c.read(results.QueryRow())
+	if err := cmp.Or(results.Close(), lockErr, readErr); err != nil || entry.State != idempotency.StateInFlight {
 		return entry, err
 	}
-	found := !errors.Is(readErr, pgx.ErrNoRows)
-	if lockErr != nil || (found && readErr != nil) {
-		return entry, errors.Join(lockErr, readErr)
-	}
-
-	switch live := row.microseconds > 0; {
-	case live && row.sameRequest:
-		entry = idempotency.Entry{State: idempotency.StateCompleted, Result: row.result, Remaining: time.Duration(row.microseconds) * time.Microsecond}
-	case live:
-		entry.State = idempotency.StateConflict
-	case row.locked:
-		c.expired, c.work.Tx = found, c.tx
-		entry = idempotency.Entry{State: idempotency.StateAcquired, Claim: c}
-	default:
+	if !locked {
 		return c.inFlight(ctx, high, low, mark)
+	}
+	c.super, c.work.Tx = c.isSuperuser(), c.tx
+	return idempotency.Entry{State: idempotency.StateAcquired, Claim: c}, nil
+}
+
+// read turns the answer to readSQL into an entry, which is StateInFlight if there is no live record.
+func (c *claim) read(row pgx.Row) (entry idempotency.Entry, err error) {
+	var record struct {
+		fingerprint  pgtype.UUID
+		result       []byte
+		expires, now time.Time
+	}
+	switch err := row.Scan(&record.fingerprint, &record.result, &record.expires, &record.now); {
+	case errors.Is(err, pgx.ErrNoRows):
+	case err != nil:
+		return entry, err
+	case !record.expires.After(record.now):
+		c.expired = true
+	case record.fingerprint.Bytes != c.attempt.Fingerprint:
+		entry.State = idempotency.StateConflict
+	default:
+		entry = idempotency.Entry{State: idempotency.StateCompleted, Result: record.result, Remaining: record.expires.Sub(record.now)}
 	}
 	return entry, nil
 }
@@ -129,17 +127,17 @@ func (c *claim) inFlight(ctx context.Context, high, low, mark int32) (entry idem
 	if err := c.tx.QueryRow(ctx, heldForOtherSQL, high, low, mark).Scan(&heldForOther); err != nil || !heldForOther {
 		return entry, err
 	}
-	// That holder may only be passing by, on its way to a refusal, after the duplicate's own
-	// first request has committed. Then there is a record now, which the next attempt reads.
-	var microseconds int64
-	err = c.tx.QueryRow(ctx, readSQL, uuid(c.attempt.ID), uuid(c.attempt.Fingerprint)).Scan(nil, &microseconds, nil)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return entry, err
-	}
-	if microseconds <= 0 {
+	// That holder may only be on its way to a refusal, because this attempt's own first
+	// request has committed since the read.
+	if entry, err = c.read(c.tx.QueryRow(ctx, readSQL, uuid(c.attempt.ID))); entry.State == idempotency.StateInFlight {
 		entry.State = idempotency.StateConflict
 	}
-	return entry, nil
+	return entry, err
+}
+
+// isSuperuser costs no round trip: the server announces every change.
+func (c *claim) isSuperuser() bool {
+	return c.conn.Conn().PgConn().ParameterStatus("is_superuser") == "on"
 }
 
 func (c *claim) Bind(ctx context.Context) (context.Context, bool) {
@@ -170,16 +168,20 @@ func (c *claim) commit(ctx context.Context, result []byte) error {
 	if result == nil {
 		result = []byte{} // not NULL
 	}
-	batch := pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, 4)}
-	batch.Queue(restoreRoleSQL, c.role)
+	ctx, cancel := context.WithTimeout(ctx, c.store.cfg.CommitTimeout)
+	defer cancel()
+	if c.super && !c.isSuperuser() {
+		// The work has dropped to a role that row-level security binds, which needs no right to the records.
+		if _, err := c.tx.Exec(ctx, "SET LOCAL ROLE NONE"); err != nil {
+			return err
+		}
+	}
+	batch := pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, 3)}
 	if c.expired {
 		batch.Queue(deleteExpiredSQL, uuid(c.attempt.ID))
 	}
 	batch.Queue(insertSQL, uuid(c.attempt.ID), uuid(c.attempt.Fingerprint), c.attempt.TTL.Microseconds(), result)
 	batch.Queue("commit")
-
-	ctx, cancel := context.WithTimeout(ctx, c.store.cfg.CommitTimeout)
-	defer cancel()
 	return c.tx.SendBatch(ctx, &batch).Close()
 }
 
@@ -207,5 +209,5 @@ func uuid(d idempotency.Digest) pgtype.UUID { return pgtype.UUID{Bytes: d, Valid
 
 // half makes 32 bits of a digest into one half of a lock's key.
 func half(digest []byte) int32 {
-	return int32(binary.BigEndian.Uint32(digest)) //nolint:gosec // any bit pattern will do
+	return int32(binary.BigEndian.Uint32(digest)) // any bit pattern will do
 }

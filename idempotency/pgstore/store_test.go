@@ -29,7 +29,7 @@ func check(t *testing.T, err error) {
 }
 
 func createCharges(ctx context.Context, pool *pgxpool.Pool) error {
-	_, err := pool.Exec(ctx, "CREATE TABLE charges (id int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+	_, err := pool.Exec(ctx, "CREATE TABLE public.charges (id int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
 	return err
 }
 
@@ -240,7 +240,7 @@ func TestEffectHappensOnceAtEveryIsolationLevel(t *testing.T) {
 	}
 }
 
-func TestWorkMayDropToARoleWithoutRights(t *testing.T) {
+func TestSuperusersWorkMayDropToARoleWithoutRights(t *testing.T) {
 	t.Parallel()
 	pool := newPool(t)
 	_, err := newNode(t, pgtest.Super(t, pool), pgstore.Config{}).charge("k", func(ctx context.Context, tx pgx.Tx) error {

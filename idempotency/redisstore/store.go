@@ -14,6 +14,7 @@ import (
 	"github.com/redis/rueidis"
 
 	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/internal/redischeck"
 )
 
 // Defaults for the zero fields of a [Config].
@@ -67,9 +68,12 @@ func New(ctx context.Context, client rueidis.Client, cfg Config) (*Store, error)
 	if cfg.Timeout = cmp.Or(cfg.Timeout, DefaultTimeout); cfg.Timeout < 0 {
 		return nil, fmt.Errorf("redisstore: Config.Timeout is %s, want a positive duration", cfg.Timeout)
 	}
-	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
-	if err := checkServers(ctx, client, cfg); err != nil {
-		return nil, err
+	check := redischeck.Check{
+		Timeout: cfg.Timeout, AllowEviction: cfg.AllowEviction, Logger: cmp.Or(cfg.Logger, slog.Default()),
+		Harm: "drop a record and let its effect repeat",
+	}
+	if err := check.Run(ctx, client); err != nil {
+		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	return &Store{timeout: cfg.Timeout, steps: batcher{
 		client:  client,

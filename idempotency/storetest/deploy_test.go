@@ -60,6 +60,16 @@ func TestRedisSentinel(t *testing.T) {
 	t.Run("after it", func(t *testing.T) { storetest.Run(t, here, there) })
 }
 
+func TestPgBouncerInTransactionMode(t *testing.T) {
+	t.Parallel()
+	url := pgtest.PgBouncer(t, pgtest.New(t, pgstore.Migrate), 8) + "&pool_max_conns=16&default_query_exec_mode="
+	for _, mode := range []string{"exec", "simple_protocol", "cache_describe"} {
+		t.Run(mode, func(t *testing.T) {
+			storetest.Run(t, newPostgres(t, pgtest.Connect(t, url+mode)), newPostgres(t, pgtest.Connect(t, url+mode)))
+		})
+	}
+}
+
 func TestExpiredKeysLeaveNothingBehind(t *testing.T) {
 	const keys = 200_000
 	t.Run("Redis", func(t *testing.T) { storetest.Churn(t, newRedis(t, redistest.New(t).Client(t)), keys) })

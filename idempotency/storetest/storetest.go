@@ -130,7 +130,7 @@ func (s *suite) hold(g *gate, h http.Handler, r *http.Request) <-chan *httptest.
 }
 
 func request(key, body string) *http.Request {
-	r := httptest.NewRequest(http.MethodPost, "/orders", strings.NewReader(body)) //nolint:noctx // tests set one where it matters
+	r := httptest.NewRequest(http.MethodPost, "/orders", strings.NewReader(body))
 	r.Header.Set(idempotency.KeyHeader, key)
 	return r
 }

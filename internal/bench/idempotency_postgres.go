@@ -39,7 +39,7 @@ func idempotencyOnPostgres(b *B) {
 			w.WriteHeader(http.StatusCreated)
 			_, _ = w.Write(orderResponse)
 		}))
-		return &orderService{caller: func() sendOrder { return callHandler(handler) }}
+		return &orderService{caller: func() sendOrder { return callHandler(b, handler) }}
 	}
 	recorded := service(func(ctx context.Context, insert func(pgx.Tx) error) error {
 		tx, _ := pgstore.Tx(ctx)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -65,7 +66,7 @@ func ourOrders(b *B, server *redistest.Server) *orderService {
 		w.WriteHeader(http.StatusCreated)
 		_, _ = w.Write(orderResponse)
 	}))
-	s.caller = func() sendOrder { return callHandler(handler) }
+	s.caller = func() sendOrder { return callHandler(b, handler) }
 	s.serve = func(l net.Listener) {
 		server := &http.Server{Handler: handler}
 		b.Cleanup(func() { b.Must(server.Close()) })
@@ -123,7 +124,8 @@ func checkOrder(status int, body []byte) error {
 }
 
 // callHandler reuses its request and response, as fasthttp does for Fiber.
-func callHandler(handler http.Handler) sendOrder {
+// The request's context can be cancelled, as a server's can.
+func callHandler(b *B, handler http.Handler) sendOrder {
 	var body bytes.Reader
 	key := make([]string, 1)
 	r := &http.Request{
@@ -131,6 +133,9 @@ func callHandler(handler http.Handler) sendOrder {
 		Header: http.Header{"Content-Type": {"application/json"}, idempotency.KeyHeader: key},
 		Body:   io.NopCloser(&body), ContentLength: int64(len(orderRequest)),
 	}
+	ctx, cancel := context.WithCancel(b.Context())
+	b.Cleanup(cancel)
+	r = r.WithContext(ctx)
 	w := &orderWriter{header: make(http.Header)}
 	return func(k []byte) error {
 		key[0] = string(k)
