@@ -111,9 +111,6 @@ func (c *cellStyles) show(value, style string) (string, error) {
 		return unreadable + "the cell is formatted as a date but holds " + value[:min(len(value), 40)], nil
 	case f.layout != "":
 		t, err := excelize.ExcelDateToTime(number, c.date1904)
-		if !c.date1904 && number < 60 {
-			t = t.AddDate(0, 0, 1) // Excel counts a 29 February 1900
-		}
 		return t.Round(time.Second).Format(f.layout), err
 	case f.code == "" && (f.id == 0 || f.id == textFormat), f.code == "@", strings.EqualFold(f.code, "general"):
 		return plain, nil

@@ -71,7 +71,10 @@ var errShort = errors.New("the row is incomplete")
 
 func (s *splitter) rows(yield func(row, error) bool) {
 	for s.rest != "" || !s.atEnd() {
-		s.row.number++
+		if s.row.number++; s.row.number > maxLines {
+			yield(row{}, tooManyRows())
+			return
+		}
 		err := s.split()
 		for errors.Is(err, errShort) {
 			if err = s.fill(); err == nil {

@@ -90,6 +90,9 @@ func (m *mapper) readRows() error {
 			if short && r.open && !ragged {
 				return refuse(r.number, wholeFile, "the file ends after %d of this row's %d cells: it looks cut off", len(r.cells), width)
 			}
+			if r.open {
+				m.note("Row %d ends without a line break. If the file was cut off there, its last cell is incomplete.", r.number)
+			}
 			ragged = ragged || short
 			if len(r.cells) > width && !(row{cells: r.cells[width:]}).isBlank() {
 				m.fault(r.number, wholeFile, "the row has %d cells and the header %d: put a cell that holds the separator in quotation marks", len(r.cells), width)

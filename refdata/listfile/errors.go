@@ -14,7 +14,8 @@ var ErrTooLarge = errors.New("the file is too large")
 // Limits beside [refdata.MaxImportBytes] and [refdata.MaxImportEntries]. They
 // bound what a small file can unfold into.
 const (
-	maxColumns   = 16_384 // as in Excel
+	maxColumns   = 16_384                       // as in Excel
+	maxLines     = 3 * refdata.MaxImportEntries // rows of text, blank ones too
 	maxRowBytes  = 16 << 20
 	maxLabels    = 10_000_000 // rows times mapped locales
 	maxKeptBytes = 2 * refdata.MaxImportBytes

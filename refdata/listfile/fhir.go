@@ -103,7 +103,10 @@ func (s *source) fhirTables() ([]table, error) {
 	if len(system.Concepts) == 0 || system.Content == "supplement" {
 		return nil, refuse(0, wholeFile, "is a FHIR CodeSystem that defines no concepts (its content is %.40q)", system.Content)
 	}
-	system.Language, _ = refdata.CanonicalLocale(system.Language) // often not given
+	var err error
+	if system.Language, err = declaredLocale(system.Language); err != nil {
+		return nil, refuse(0, "language", "%s", err)
+	}
 	if err := system.survey(); err != nil {
 		return nil, err
 	}
@@ -148,7 +151,7 @@ func walk(concepts []concept, parent string, visit func(c *concept, parent strin
 }
 
 // survey finds the columns: the fixed ones, the designations' and the properties'.
-func (s *codeSystem) survey() error {
+func (s *codeSystem) survey() (err error) {
 	for _, name := range []string{codeColumn, displayColumn, definitionColumn, parentColumn, deprecatedColumn} {
 		s.add(name)
 	}
@@ -158,7 +161,10 @@ func (s *codeSystem) survey() error {
 		s.count++
 		s.nested = s.nested || len(c.Concepts) > 0
 		for i := range c.Designations {
-			s.surveyDesignation(&c.Designations[i])
+			if err = s.surveyDesignation(&c.Designations[i]); err != nil {
+				err = refuse(s.count, "designation.language", "%s", err)
+				return false
+			}
 		}
 		for _, p := range c.Properties {
 			switch {
@@ -181,14 +187,23 @@ func (s *codeSystem) survey() error {
 	if len(s.names) > maxColumns || s.count*len(s.names) > maxCells {
 		return tooLarge(0, "has too many different languages and properties")
 	}
-	return nil
+	return err
 }
 
 func propertyColumn(code string) string { return "property." + code }
 
-func (s *codeSystem) surveyDesignation(d *designation) {
-	if d.Language, _ = refdata.CanonicalLocale(d.Language); d.Language == "" {
-		return // a synonym, not a translation
+// declaredLocale is the canonical form of a language that a file may leave out.
+func declaredLocale(tag string) (string, error) {
+	if tag = strings.TrimSpace(tag); tag == "" || tag == "und" {
+		return "", nil
+	}
+	return refdata.CanonicalLocale(tag)
+}
+
+// surveyDesignation passes over one without a language, which is a synonym.
+func (s *codeSystem) surveyDesignation(d *designation) (err error) {
+	if d.Language, err = declaredLocale(d.Language); d.Language == "" {
+		return err
 	}
 	t := s.translated[d.Language]
 	if d.Use.Code == definitionColumn {
@@ -199,6 +214,7 @@ func (s *codeSystem) surveyDesignation(d *designation) {
 		s.add(t.display)
 	}
 	s.translated[d.Language] = t
+	return nil
 }
 
 func (s *codeSystem) mapping(defaultLocale string) Mapping {

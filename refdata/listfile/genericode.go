@@ -51,7 +51,10 @@ func (g *genericode) readColumns(x *xmlReader) {
 				case "ShortName":
 					words += "/" + x.text()
 				case "Data":
-					locale, _ = refdata.CanonicalLocale(cmp.Or(attrs.get("Lang"), attrs.get("lang"))) // often not given
+					var err error
+					if locale, err = declaredLocale(cmp.Or(attrs.get("Lang"), attrs.get("lang"))); err != nil {
+						x.err = refuse(0, id, "%s", err)
+					}
 				}
 			}
 			g.words, g.locales = append(g.words, fold(words)), append(g.locales, locale)

@@ -73,6 +73,9 @@ func (a *recordArray) entryMapping(defaultLocale string) Mapping {
 
 // jsonError names the line, which a person can find.
 func (s *source) jsonError(err error) error {
+	if errors.Is(err, io.EOF) {
+		return refuse(0, wholeFile, "is empty")
+	}
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
 		return textError(0, "JSON", err)

@@ -2,6 +2,8 @@ package listfile
 
 import (
 	"maps"
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -161,17 +163,23 @@ func (m *mapper) readSortOrder() (order patch.Field[int32]) {
 	if text == "" {
 		return patch.Null[int32]()
 	}
-	digits := text
-	if point := strings.IndexAny(text, ".,"); point > 0 && (text[point+1:] == "0" || text[point+1:] == "00") {
-		digits = text[:point] // 10.0 and 10,00, but not 10.000
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err == nil {
+		return patch.Value(int32(n))
 	}
-	n, err := strconv.ParseInt(digits, 10, 32)
-	if err != nil {
+	// 10.0, 10,00 and 1.0E+01 are ten, but 10.000 may be ten thousand.
+	number, err := strconv.ParseFloat(numberSpelling.Replace(text), 64)
+	if err != nil || number != math.Trunc(number) || math.Abs(number) > math.MaxInt32 || groupedDigits.MatchString(text) {
 		m.cellFault(m.sortOrder, "%.40q is not a whole number of up to nine digits, written without separators", text)
 		return order
 	}
-	return patch.Value(int32(n))
+	return patch.Value(int32(number))
 }
+
+var (
+	numberSpelling = strings.NewReplacer(",", ".", "−", "-", " ", "", "\u00a0", "", "\u202f", "")
+	groupedDigits  = regexp.MustCompile(`[.,]\d{3}$`)
+)
 
 func (m *mapper) readDeprecated() bool {
 	switch text := m.text(m.deprecated); strings.ToLower(text) {

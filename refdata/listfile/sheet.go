@@ -58,10 +58,11 @@ func (s *sheet) readRows(r *row, yield func(row, error) bool) error {
 		if err := s.readCells(x, r); err != nil {
 			return err
 		}
+		blank := r.isBlank()
 		for column, m := range reaching {
 			if m.lastRow < r.number {
 				delete(reaching, column)
-			} else if !r.isBlank() {
+			} else if !blank {
 				r.set(column, m.text)
 			}
 		}
@@ -149,6 +150,8 @@ func (s *sheet) readCell(x *xmlReader, attrs attributes) (string, error) {
 	}
 }
 
+const maxMergedCells = 5_000_000
+
 var mergeTag = regexp.MustCompile(`mergeCell\s+ref=["'](\w+):(\w+)["']`)
 
 // readMerges skims the whole part, since merged cells are listed after the
@@ -159,7 +162,7 @@ func (s *sheet) readMerges() error {
 		return err
 	}
 	s.merges = map[int][]merge{}
-	tags, count := bufio.NewReader(content), 0
+	tags, covered := bufio.NewReader(content), 0
 	for {
 		tag, err := tags.ReadSlice('<')
 		if errors.Is(err, io.EOF) {
@@ -180,11 +183,12 @@ func (s *sheet) readMerges() error {
 		if err := cmp.Or(firstErr, lastErr); err != nil {
 			return err
 		}
-		if count++; count > excelize.TotalRows {
-			return tooLarge(0, "has more than %d merged cells", excelize.TotalRows)
+		if last <= first {
+			continue
 		}
-		if last > first {
-			s.merges[first] = append(s.merges[first], merge{column: column - 1, lastRow: last})
+		if covered += last - first; covered > maxMergedCells {
+			return tooLarge(0, "has more than %d merged cells", maxMergedCells)
 		}
+		s.merges[first] = append(s.merges[first], merge{column: column - 1, lastRow: last})
 	}
 }

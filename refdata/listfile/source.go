@@ -2,8 +2,10 @@ package listfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"regexp"
@@ -29,10 +31,13 @@ type source struct {
 
 // ReadAt is the one way to the file's bytes.
 func (s *source) ReadAt(p []byte, offset int64) (int, error) {
-	if s.failure = s.ctx.Err(); s.failure != nil {
+	if s.failure = cmp.Or(s.failure, s.ctx.Err()); s.failure != nil {
 		return 0, s.failure
 	}
 	n, err := s.Data.ReadAt(p, offset)
+	if errors.Is(err, io.EOF) && offset+int64(n) < s.Size {
+		err = fmt.Errorf("listfile: File.Data ends before File.Size: %w", io.ErrUnexpectedEOF)
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		s.failure = err
 	}

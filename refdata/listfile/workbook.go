@@ -3,6 +3,7 @@ package listfile
 import (
 	"archive/zip"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -104,8 +105,13 @@ func (w *workbook) open() ([]table, error) {
 }
 
 func (w *workbook) sheets(x *xmlReader, related relations) (tables []table) {
+	taken := map[string]bool{}
 	for _, attrs := range x.children() {
 		s := &sheet{workbook: w, name: related.byID[attrs.get("id")]}
+		if s.name != "" && taken[s.name] {
+			x.err = errors.New("two sheets are the same part")
+		}
+		taken[s.name] = true
 		hidden := cmp.Or(attrs.get("state"), "visible") != "visible"
 		if tables = append(tables, table{sheet: attrs.get("name"), hidden: hidden, rows: s.rows}); len(tables) > maxSheets {
 			x.err = tooLarge(0, "has more than %d sheets", maxSheets)

@@ -1,0 +1,64 @@
+package listfile_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"slices"
+	"strings"
+
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile"
+)
+
+func ExampleRead() {
+	text := "Currencies in use\nISO;Name;Number;Withdrawn\nALL;Lek;008;\nHRK;Kuna;191;14.01.2023\n"
+	file := listfile.File{Name: "currencies.csv", Data: strings.NewReader(text), Size: int64(len(text))}
+
+	input, err := listfile.Read(context.Background(), file, listfile.Options{Mapping: listfile.Mapping{
+		Code:    "iso",
+		Label:   map[string]string{"en": "name"},
+		Meta:    map[string]string{"numeric": "number"},
+		ValidTo: "withdrawn",
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, entry := range input.Codes {
+		metadata, _ := entry.Metadata.Get()
+		end, _ := entry.ValidTo.Get()
+		fmt.Printf("row %d: %s %s %q\n", entry.Row, entry.Code, metadata, end)
+	}
+	// Output:
+	// row 3: ALL {"numeric":"008"} ""
+	// row 4: HRK {"numeric":"191"} "2023-01-14"
+}
+
+func ExamplePreview() {
+	text := "Centre\tName\n100\tHead office\n"
+	start, err := listfile.Preview(context.Background(), listfile.File{Data: strings.NewReader(text), Size: int64(len(text))}, listfile.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(start.Columns, start.Rows, start.Mapping.Label)
+	fmt.Println(start.Problem)
+	// Output:
+	// [Centre Name] [[100 Head office]] map[en:Name]
+	// mapping: say which column holds the codes (--code COLUMN); the columns found are "Centre", "Name"
+}
+
+func ExampleWrite() {
+	set := refdata.ValueSet{Key: "dialling_code", DefaultLocale: "en"}
+	codes := []refdata.Code{{Period: refdata.Period{Code: "+62", Labels: []refdata.Label{{Locale: "en", Label: "Indonesia"}}}}}
+
+	var file strings.Builder
+	if err := listfile.Write(&file, listfile.CSV, set, slices.Values(codes)); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(listfile.CSV.FileName(set.Key))
+	fmt.Print(strings.TrimPrefix(file.String(), "\ufeff"))
+	// Output:
+	// dialling_code.csv
+	// code,label_en,parent,valid_from,valid_to,deprecated,sort_order,metadata_json
+	// '+62,Indonesia,,,,,,
+}
