@@ -14,7 +14,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // maxParts bounds the memory for comparing a multipart body; one with more is compared by its bytes.
@@ -83,13 +82,9 @@ func isJSON(media string) bool {
 	return media == "application/json" || strings.HasSuffix(media, "+json")
 }
 
-var copyBuffers = sync.Pool{New: func() any { return new([diskBuffer]byte) }}
-
 func streamDigest(r io.Reader) (Digest, error) {
-	buf, _ := copyBuffers.Get().(*[diskBuffer]byte)
-	defer copyBuffers.Put(buf)
 	h := sha256.New()
-	_, err := io.CopyBuffer(h, r, buf[:])
+	_, err := io.Copy(h, r)
 	return Digest(h.Sum(nil)), err
 }
 

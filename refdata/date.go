@@ -3,6 +3,7 @@ package refdata
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/acuan/acuan/internal/wire"
@@ -79,8 +80,13 @@ func (d Date) String() string {
 	return d.clock.time().Format(layouts[d.unit])
 }
 
-// MarshalText implements [encoding.TextMarshaler].
-func (d Date) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+// MarshalJSON writes the zero Date as null.
+func (d Date) MarshalJSON() ([]byte, error) {
+	if d.IsZero() {
+		return []byte("null"), nil
+	}
+	return strconv.AppendQuote(nil, d.String()), nil
+}
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Date) UnmarshalText(text []byte) (err error) {

@@ -18,6 +18,8 @@ const (
 	maxDescription    = 10_000
 	maxLocale         = 100
 	maxLocales        = 1000
+	maxPeriods        = 1000
+	maxBatchSets      = 1000
 	maxReason         = 2000
 	maxQuery          = 1000
 	maxMetadataBytes  = 16 << 10

@@ -1,0 +1,191 @@
+package refdata_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"go.uber.org/goleak"
+
+	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/patch"
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/migrations"
+)
+
+type runner func() int
+
+func (r runner) Run() int { return r() }
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(runner(func() int { return pgtest.Main(m) })) }
+
+var (
+	steward = refdata.Actor{TenantID: "platform", Subject: "steward"}
+	acme    = refdata.Actor{TenantID: "acme", Subject: "editor-a"}
+	globex  = refdata.Actor{TenantID: "globex", Subject: "editor-g"}
+)
+
+// set is the key of the value set that a fixture starts with.
+const set = "things"
+
+type fixture struct {
+	*refdata.Service
+	t    *testing.T
+	pool *pgxpool.Pool
+}
+
+func newFixture(t *testing.T) fixture {
+	t.Helper()
+	t.Parallel()
+	f := node(t, pgtest.New(t, migrations.Migrate), refdata.Config{})
+	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "Things", OverridePolicy: refdata.PolicyExtendAndOverride}))
+	return f
+}
+
+func node(t *testing.T, pool *pgxpool.Pool, config refdata.Config) fixture {
+	t.Helper()
+	s := must(refdata.New(t.Context(), pool, config))
+	t.Cleanup(s.Close)
+	return fixture{s, t, pool}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func errOf[T any](_ T, err error) error { return err }
+
+func refused(t *testing.T, err error, code refdata.ErrorCode, mentions ...string) {
+	t.Helper()
+	if !errors.Is(err, code) {
+		t.Fatalf("got %v, want %s", err, code)
+	}
+	for _, mention := range mentions {
+		if !strings.Contains(err.Error(), mention) {
+			t.Errorf("%q does not mention %q", err, mention)
+		}
+	}
+}
+
+func equal[T comparable](t *testing.T, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never happened: %s", what)
+		}
+	}
+}
+
+func date(text string) refdata.Date {
+	if text == "" {
+		return refdata.Date{}
+	}
+	return must(refdata.ParseDate(text))
+}
+
+func en(label string) []refdata.Label { return []refdata.Label{{Locale: "en", Label: label}} }
+
+func ref(code string) refdata.CodeRef { return refdata.CodeRef{ValueSet: set, Code: code} }
+
+func relabel(label string) refdata.CodePatch {
+	return refdata.CodePatch{Labels: patch.Value(en(label))}
+}
+
+func entry(code, label string) refdata.Entry {
+	return refdata.Entry{Code: code, Labels: []refdata.EntryLabel{{Locale: "en", Label: patch.Value(label)}}}
+}
+
+// dated is entry with a window; "" leaves that end open.
+func dated(code, label, from, to string) refdata.Entry {
+	e := entry(code, label)
+	e.ValidFrom, e.ValidTo = patch.Value(date(from)), patch.Value(date(to))
+	return e
+}
+
+func under(parent, code string) refdata.Entry {
+	e := entry(code, "label of "+code)
+	e.Parent = patch.Value(parent)
+	return e
+}
+
+func (f fixture) create(code, label string) refdata.Code {
+	return f.period(code, label, "", "")
+}
+
+func (f fixture) period(code, label, from, to string) refdata.Code {
+	return must(f.CreateCode(f.t.Context(), steward, set, refdata.CodeInput{Code: code, Labels: en(label), ValidFrom: date(from), ValidTo: date(to)}))
+}
+
+func (f fixture) override(by refdata.Actor, base refdata.Code, label string) refdata.TenantCode {
+	return must(f.CreateTenantCode(f.t.Context(), by, refdata.TenantCodeInput{ValueSet: set, BaseCodeID: base.ID, Code: base.Code, Labels: en(label)}))
+}
+
+func (f fixture) extend(by refdata.Actor, code, label, parent string) refdata.TenantCode {
+	return must(f.CreateTenantCode(f.t.Context(), by, refdata.TenantCodeInput{ValueSet: set, Code: code, Labels: en(label), Parent: parent}))
+}
+
+func (f fixture) get(code string) refdata.Code { return must(f.GetCode(f.t.Context(), ref(code))) }
+
+func (f fixture) dryRun(entries ...refdata.Entry) refdata.DryRun {
+	return must(f.DryRunImport(f.t.Context(), steward, set, refdata.ImportInput{Codes: entries}))
+}
+
+func (f fixture) commit(run refdata.DryRun) (refdata.Import, error) {
+	return f.CommitImport(f.t.Context(), steward, refdata.ImportRef{ValueSet: set, ID: run.Import.ID}, refdata.CommitInput{Checksum: run.Import.Checksum})
+}
+
+func (f fixture) load(entries ...refdata.Entry) refdata.Import {
+	return must(f.commit(f.dryRun(entries...)))
+}
+
+func (f fixture) rollback(i refdata.Import) (refdata.Import, error) {
+	return f.RollbackImport(f.t.Context(), steward, refdata.ImportRef{ValueSet: set, ID: i.ID})
+}
+
+// label is what a tenant is answered, or "-" for not found.
+func (f fixture) label(tenant, code string, opts ...refdata.Options) string {
+	resolved, err := f.ResolveCode(f.t.Context(), tenant, set, code, append(opts, refdata.Options{})[0])
+	if errors.Is(err, refdata.ErrNotFound) {
+		return "-"
+	}
+	return must(resolved, err).Label
+}
+
+func on(day string) refdata.Options { return refdata.Options{AsOf: date(day)} }
+
+func codesOf(resolved []refdata.ResolvedCode) string {
+	codes := make([]string, len(resolved))
+	for i, c := range resolved {
+		codes[i] = c.Code
+	}
+	return strings.Join(codes, " ")
+}
+
+func (f fixture) listed(tenant string, q refdata.ListQuery) string {
+	return codesOf(must(f.List(f.t.Context(), tenant, set, q)).Items)
+}
+
+func (f fixture) version() int64 { return must(f.GetValueSet(f.t.Context(), set)).Version }
+
+func (f fixture) exec(sql string, arguments ...any) {
+	must(f.pool.Exec(f.t.Context(), sql, arguments...))
+}
+
+func (f fixture) count(table string) (n int) {
+	if err := f.pool.QueryRow(f.t.Context(), "SELECT count(*) FROM "+table).Scan(&n); err != nil {
+		f.t.Fatal(err)
+	}
+	return n
+}
