@@ -27,6 +27,8 @@ type Options struct {
 	Last Mapping
 	// DefaultLocale is the language of columns that name none; "en" by default.
 	DefaultLocale string
+	// SourceProvenance says where the list is from; the file's name by default.
+	SourceProvenance string
 	// Progress, if set, is told how many of the list's bytes have been read.
 	Progress func(done, total int64)
 }
@@ -59,7 +61,10 @@ func (s *source) read(opts Options) (refdata.ImportInput, error) {
 		return refdata.ImportInput{}, err
 	}
 	input.File.Name, input.File.SHA256 = baseName(s.Name), hex.EncodeToString(hash.Sum(nil))
-	input.SourceProvenance = cmp.Or(input.File.Name, "uploaded file")
+	input.SourceProvenance = cmp.Or(opts.SourceProvenance, input.File.Name, "uploaded file")
+	if list.export && len(opts.Mapping.columns()) == 0 {
+		input.File.Mapping = "" // so that the publisher's stays the set's last mapping
+	}
 	return input, nil
 }
 

@@ -41,7 +41,7 @@ func withPart(tb testing.TB, workbook, name, content string) string {
 			check(tb, out.Copy(part))
 		}
 	}
-	part, err := out.Create(name)
+	part, err := out.CreateHeader(&zip.FileHeader{Name: name})
 	check(tb, err)
 	_, err = io.WriteString(part, content)
 	check(tb, cmp.Or(err, out.Close()))
