@@ -1,0 +1,107 @@
+package contribution_test
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/acuan/acuan/contribution"
+	"github.com/acuan/acuan/contribution/samples"
+	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/patch"
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/migrations"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+var steward = refdata.Actor{TenantID: "acme", Subject: "steward"}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newService(t *testing.T) *refdata.Service {
+	t.Parallel()
+	service := must(refdata.New(t.Context(), pgtest.New(t, migrations.Migrate), refdata.Config{}))
+	t.Cleanup(service.Close)
+	return service
+}
+
+func TestSyncIsSafeToRepeatAndAnswersLikeTheStaticPort(t *testing.T) {
+	service, ctx := newService(t), t.Context()
+	due := func() bool {
+		return slices.ContainsFunc(must(contribution.Plan(ctx, service, samples.Module())), refdata.SyncReport.Changed)
+	}
+	if !due() {
+		t.Error("no sync is due on an empty database")
+	}
+	must(contribution.Sync(ctx, service, samples.Module()))
+	must(contribution.Sync(ctx, service, samples.Module()))
+	events := must(service.ListEvents(ctx, refdata.Viewer{}, refdata.EventQuery{})).Items
+	if due() || len(events) != 3 || events[0].Type != refdata.EventValueSetSynced {
+		t.Errorf("after two syncs: due %t, events %v", due(), events)
+	}
+	static := must(contribution.StaticPort(samples.Module()))
+	for _, set := range samples.Module().ValueSets {
+		stored := must(service.Snapshot(ctx, "acme", set.Key, refdata.Options{Locale: "id"}))
+		declared := must(static.Snapshot(ctx, "acme", set.Key, refdata.Options{Locale: "id"}))
+		for i := range stored.Codes {
+			declared.Codes[i].CodeID = stored.Codes[i].CodeID
+		}
+		if !reflect.DeepEqual(stored, declared) {
+			t.Errorf("stored %v\ndeclared %v", stored, declared)
+		}
+	}
+}
+
+func TestSyncFollowsTheDeclarationAndLeavesTheRestAlone(t *testing.T) {
+	service, ctx := newService(t), t.Context()
+	must(service.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "fiscal_calendar", Name: "Ours"}))
+	module := samples.Module()
+	if reports := must(contribution.Sync(ctx, service, module)); reports[2].OwnedBy != "reference_data" || reports[2].Changed() {
+		t.Errorf("a steward's set: %+v", reports[2])
+	}
+	labels := []refdata.Label{{Locale: "en", Label: "Pound"}}
+	must(service.CreateCode(ctx, steward, "currency", refdata.CodeInput{Code: "GBP", Labels: labels}))
+
+	currency := &module.ValueSets[0]
+	currency.Name = "Money"
+	currency.Codes[1].Labels = currency.Codes[1].Labels[:1]
+	currency.Codes = append(currency.Codes[1:], refdata.CodeInput{Code: "GBP", Labels: labels})
+	report := must(contribution.Sync(ctx, service, module))[0]
+	if got := fmt.Sprint(report.SetUpdated, report.Diff.ToUpdate, report.Diff.ToDeprecate, report.Diff.Conflicts); got != "true [USD] [IDR] [GBP]" {
+		t.Errorf("report: %s", got)
+	}
+	if _, err := service.ResolveCode(ctx, "", "currency", "IDR", refdata.Options{}); !errors.Is(err, refdata.ErrNotFound) {
+		t.Errorf("a dropped code: %v", err)
+	}
+	if then := must(service.Snapshot(ctx, "", "currency", refdata.Options{Revision: "1"})); then.Name != "Currency" || len(then.Codes) != 5 {
+		t.Errorf("the first version: %+v", then)
+	}
+}
+
+func TestWhatIsDeclaredRefusesEdits(t *testing.T) {
+	service, ctx := newService(t), t.Context()
+	module := samples.Module()
+	must(contribution.Sync(ctx, service, module))
+	usd := refdata.CodeRef{ValueSet: "currency", Code: "USD"}
+	_, patched := service.UpdateCode(ctx, steward, usd, refdata.CodePatch{})
+	_, deprecated := service.DeprecateCode(ctx, steward, usd, refdata.Deprecation{Reason: "r"})
+	_, renamed := service.UpdateValueSet(ctx, steward, "currency", refdata.ValueSetPatch{Name: patch.Value("x")})
+	for _, err := range []error{patched, deprecated, renamed} {
+		if !errors.Is(err, refdata.ErrDescriptorManaged) {
+			t.Errorf("got %v", err)
+		}
+	}
+	must(service.SelectCodes(ctx, steward, "currency", []string{"USD"}))
+	module.ValueSets[0].OverridePolicy = refdata.PolicyNone
+	if _, err := contribution.Sync(ctx, service, module); !errors.Is(err, refdata.ErrInvalid) {
+		t.Errorf("narrowing a policy in use: %v", err)
+	}
+}
