@@ -1,0 +1,96 @@
+package refdata_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+func kinds(events []refdata.Event) string {
+	names := make([]string, len(events))
+	for i, e := range events {
+		names[i] = strings.TrimPrefix(string(e.Type), "awcms-mini.reference-data.")
+	}
+	return strings.Join(names, " ")
+}
+
+func TestEventsAreInOrderAndNeverAnotherTenants(t *testing.T) {
+	f := newFixture(t)
+	ctx := t.Context()
+	i := f.load(entry("A", "a"))
+	own := f.override(acme, f.create("B", "b"), "mine")
+	f.extend(globex, "X", "x", "")
+	must(f.UpdateTenantCode(ctx, acme, own.ID, relabel("ours")))
+	must(f.rollback(i))
+
+	var events []refdata.Event
+	for q := (refdata.EventQuery{Paging: refdata.Paging{Limit: 2}}); ; {
+		page := must(f.ListEvents(ctx, refdata.Viewer{TenantID: "acme"}, q))
+		if events, q.Cursor = append(events, page.Items...), page.NextCursor; len(page.Items) == 0 {
+			break
+		}
+	}
+	equal(t, kinds(events), "value-set.created import.committed code.created tenant-code.created tenant-code.updated import.rolled-back")
+	equal(t, fmt.Sprint(events[1].Payload.Created, events[1].Actor, events[3].Actor, events[3].Payload.Kind), "1editor-aoverride")
+	equal(t, must(f.ListEvents(ctx, refdata.Viewer{Steward: true}, refdata.EventQuery{})).Items[1].Actor, "steward")
+}
+
+func TestNoEventIsSkippedWhenCommitsComeOutOfOrder(t *testing.T) {
+	f := newFixture(t)
+	ctx := t.Context()
+	cursor := must(f.ListEvents(ctx, refdata.Viewer{}, refdata.EventQuery{})).NextCursor
+	slow := must(f.pool.Begin(ctx))
+	must(f.WithTx(slow).CreateCode(ctx, steward, set, refdata.CodeInput{Code: "A", Labels: en("a")}))
+	must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "quick", Name: "Q"}))
+
+	early := must(f.ListEvents(ctx, refdata.Viewer{}, refdata.EventQuery{Paging: refdata.Paging{Cursor: cursor}}))
+	equal(t, kinds(early.Items), "")
+	equal(t, slow.Commit(ctx), nil)
+	var events []refdata.Event
+	for event, err := range f.Subscribe(ctx, refdata.Viewer{}, refdata.EventQuery{Paging: refdata.Paging{Cursor: early.NextCursor}}) {
+		if events = append(events, must(event, err)); len(events) == 2 {
+			f.create("B", "b")
+		} else if len(events) == 3 {
+			break
+		}
+	}
+	equal(t, kinds(events), "code.created value-set.created code.created")
+	resumed := must(f.ListEvents(ctx, refdata.Viewer{}, refdata.EventQuery{ValueSet: set, Paging: refdata.Paging{Cursor: events[0].Cursor}}))
+	equal(t, len(resumed.Items), 1)
+}
+
+func TestAuditAndHistoryKeepBeforeAndAfter(t *testing.T) {
+	f := newFixture(t)
+	ctx := t.Context()
+	f.load(entry("A", "first"), entry("B", "b"))
+	second := f.load(entry("A", "second"), entry("B", "b"))
+	must(f.rollback(second))
+	f.override(acme, f.get("A"), "mine")
+	f.override(globex, f.get("A"), "secret")
+	must(f.DeprecateCode(ctx, steward, ref("A"), refdata.Deprecation{Reason: "obsolete"}))
+	viewer := refdata.Viewer{TenantID: "acme"}
+
+	var lines []string
+	for _, item := range must(f.CodeHistory(ctx, viewer, set, "A", refdata.Paging{})).Items {
+		line := string(item.Kind) + ":"
+		if item.Before != nil {
+			line += item.Before.Labels[0].Label
+		}
+		lines = append(lines, line+">"+item.After.Labels[0].Label+item.Reason+item.Actor)
+	}
+	equal(t, strings.Join(lines, " "), "deprecated:first>firstobsolete created:>mineeditor-a updated:second>first updated:first>second created:>first")
+
+	count := func(v refdata.Viewer, q refdata.AuditQuery) int { return len(must(f.ListAudit(ctx, v, q)).Items) }
+	equal(t, count(viewer, refdata.AuditQuery{ValueSet: set, Code: "B"}), 1)
+	equal(t, count(viewer, refdata.AuditQuery{Actor: "steward"})+count(viewer, refdata.AuditQuery{Actor: "editor-g"}), 0)
+	equal(t, count(refdata.Viewer{Steward: true}, refdata.AuditQuery{Actor: "steward"}), 7)
+	last := must(f.ListAudit(ctx, viewer, refdata.AuditQuery{})).Items[0]
+	equal(t, last.Action+last.Severity+last.Attributes.Reason, "deletewarningobsolete")
+	equal(t, strings.Contains(string(last.Before), `"deprecatedAt":null`) && strings.Contains(string(last.After), `"deprecatedAt":"`), true)
+
+	changes := must(f.Compare(ctx, "acme", set, refdata.DiffQuery{From: "3"})).Items
+	equal(t, fmt.Sprint(len(changes), changes[0].Kind, changes[1].Tenant), "2deprecatedtrue")
+	equal(t, len(must(f.Compare(ctx, "acme", set, refdata.DiffQuery{From: "2", To: "4"})).Items), 0)
+}
