@@ -6,6 +6,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/acuan/acuan/lock"
+	"github.com/acuan/acuan/lock/internal/stresstest"
 	"github.com/acuan/acuan/lock/locktest"
 )
 
@@ -15,4 +16,8 @@ func TestMemoryStore(t *testing.T) {
 	t.Parallel()
 	store := lock.NewMemoryStore()
 	locktest.Run(t, func(*testing.T) lock.Store { return store })
+}
+
+func TestNamesLeaveNothingBehind(t *testing.T) {
+	stresstest.Names(t, lock.NewMemoryStore(), 200_000)
 }

@@ -1,18 +1,26 @@
 package pglock_test
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"go.uber.org/goleak"
 
 	"github.com/acuan/acuan/internal/pgtest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
+	"github.com/acuan/acuan/lock/internal/stresstest"
 	"github.com/acuan/acuan/lock/locktest"
 	"github.com/acuan/acuan/lock/pglock"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(withPostgres{m}) }
+
+type withPostgres struct{ *testing.M }
+
+func (m withPostgres) Run() int { return pgtest.Main(m.M) }
 
 func newStore(t *testing.T, pool *pgxpool.Pool, config pglock.Config) *pglock.Store {
 	t.Helper()
@@ -24,6 +32,83 @@ func newStore(t *testing.T, pool *pgxpool.Pool, config pglock.Config) *pglock.St
 
 func TestStore(t *testing.T) {
 	t.Parallel()
-	store := newStore(t, pgtest.New(t, pglock.Migrate), pglock.Config{})
+	// The strictest default shows that the steps choose their own isolation level.
+	config := pgtest.New(t, pglock.Migrate).Config()
+	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "serializable"
+	pool, err := pgxpool.NewWithConfig(t.Context(), config)
+	rig.Must(t, err)
+	t.Cleanup(pool.Close)
+	store := newStore(t, pool, pglock.Config{})
 	locktest.Run(t, func(*testing.T) lock.Store { return store })
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t, pglock.Migrate)
+	server := stresstest.Server{Addr: pgtest.Addr(pool), Connect: func(t *testing.T, addr string) lock.Store {
+		return newStore(t, pgtest.Connect(t, pgtest.URLVia(pool, addr)), pglock.Config{MaxConns: 2, Timeout: stresstest.StoreTimeout})
+	}}
+	rig.Together(t, map[string]func(*testing.T){
+		"network": func(t *testing.T) { stresstest.Network(t, server) },
+		"history": func(t *testing.T) { stresstest.History(t, server) },
+	})
+}
+
+func TestFenceRisesAfterACrash(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.Private(t, pgtest.Options{})
+	stresstest.Restart(t, newStore(t, cluster.New(t, pglock.Migrate), pglock.Config{}), func() {
+		rig.Must(t, cluster.Crash())
+		rig.Must(t, cluster.Start())
+	})
+}
+
+func TestFenceRisesAfterARestoreOfOlderData(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t, pglock.Migrate)
+	stresstest.Restart(t, newStore(t, pool, pglock.Config{}), func() {
+		_, err := pool.Exec(t.Context(), `DELETE FROM acuan.locks; SELECT setval('acuan.lock_serial', 1)`)
+		rig.Must(t, err)
+	})
+}
+
+func TestNamesLeaveNothingBehind(t *testing.T) {
+	pool := pgtest.New(t, pglock.Migrate)
+	store := newStore(t, pool, pglock.Config{SweepInterval: 200 * time.Millisecond})
+	stresstest.Names(t, store, stresstest.ServerNames)
+	for _, token := range []string{"h", "w"} { // a holder and a waiter that die
+		hold := lock.Hold{Keys: []string{"k"}, Token: strings.Repeat(token, lock.TokenLength)}
+		_, err := store.Acquire(t.Context(), lock.Claim{Hold: hold, Owner: "o", TTL: 300 * time.Millisecond, Wait: 300 * time.Millisecond})
+		rig.Must(t, err)
+	}
+	rig.Eventually(t, "the tables are empty", func() bool {
+		var rows int
+		rig.Must(t, pool.QueryRow(t.Context(), `SELECT (SELECT count(*) FROM acuan.locks) + (SELECT count(*) FROM acuan.lock_waiters)`).Scan(&rows))
+		return rows == 0
+	})
+}
+
+func TestLocksWorkWhileTheHostsPoolIsExhausted(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t, pglock.Migrate)
+	for range pool.Config().MaxConns {
+		conn, err := pool.Acquire(t.Context())
+		rig.Must(t, err)
+		defer conn.Release()
+	}
+	lease := rig.Acquire(t, rig.Locker(t, newStore(t, pool, pglock.Config{}), lock.Config{}), rig.Request(time.Minute, "k"))
+	rig.Must(t, lease.Extend(t.Context(), time.Hour))
+	rig.Must(t, lease.Release())
+}
+
+func TestMissingTablesAreNamed(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t)
+	_, err := rig.Locker(t, newStore(t, pool, pglock.Config{}), lock.Config{}).Acquire(t.Context(), rig.Request(time.Minute, "k"))
+	if rig.WantError(t, err, lock.ErrUnavailable); !strings.Contains(err.Error(), "pglock.Migrate") {
+		t.Fatalf("got %v", err)
+	}
+	if pglock.CheckSchema(t.Context(), pool) == nil {
+		t.Fatal("CheckSchema passed an empty database")
+	}
 }

@@ -11,9 +11,12 @@ import (
 )
 
 const (
-	// maxInFlight scripts of one namespace may be under way. Steps that arrive
-	// meanwhile gather for the next, so a lone caller never waits for company.
-	maxInFlight = 2
+	// A namespace may have one script under way, and one more for each spacing
+	// in the round trip, up to maxInFlight: a near server is best used by large
+	// batches, a far one by many. Steps that arrive meanwhile gather for the
+	// next script, so a lone caller never waits for company.
+	spacing     = 300 * time.Microsecond
+	maxInFlight = 16
 	// maxBatchKeys keeps a script short, since Redis does nothing else meanwhile.
 	maxBatchKeys = 256
 )
@@ -49,7 +52,7 @@ func (s *Store) submit(st *step) (rueidis.RedisMessage, error) {
 		ln = &lane{}
 		s.lanes[namespace] = ln
 	}
-	if ln.inFlight == maxInFlight {
+	if ln.inFlight >= min(1+int(s.roundTrip.Load()/int64(spacing)), maxInFlight) {
 		b := ln.gather(st)
 		s.mu.Unlock()
 		<-b.done
@@ -133,11 +136,19 @@ func (s *Store) send(namespace string, steps []*step) error {
 		keys = appendLockKeys(keys, stem, st.claim.Keys)
 	}
 
+	sent := time.Now()
 	replies, err := s.runForEach(context.Background(), stepsScript, keys, args, len(ordered))
+	s.noteRoundTrip(time.Since(sent))
 	for i, reply := range replies {
 		ordered[i].reply = reply
 	}
 	return err
+}
+
+// noteRoundTrip keeps the quickest of recent round trips, which shows the
+// distance rather than the load. An update lost to a race does no harm.
+func (s *Store) noteRoundTrip(took time.Duration) {
+	s.roundTrip.Store(min(int64(took), s.roundTrip.Load()+int64(time.Microsecond)))
 }
 
 // claimTerms spares formatting the same numbers for claim after claim.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/rueidis"
@@ -51,6 +52,8 @@ type Store struct {
 	config  Config
 	channel string // followed by a listener's name
 
+	roundTrip atomic.Int64 // in nanoseconds
+
 	mu    sync.Mutex
 	lanes map[string]*lane // by namespace, while it has calls under way
 }
@@ -77,7 +80,9 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 	if err := check.Run(ctx, client); err != nil {
 		return nil, wrap(err)
 	}
-	return &Store{client: client, config: config, channel: config.Prefix + "wake:", lanes: map[string]*lane{}}, nil
+	s := &Store{client: client, config: config, channel: config.Prefix + "wake:", lanes: map[string]*lane{}}
+	s.roundTrip.Store(int64(spacing * maxInFlight)) // until the first reply
+	return s, nil
 }
 
 // Acquire implements [lock.Store].

@@ -1,0 +1,60 @@
+package stresstest
+
+import (
+	"runtime"
+	"strconv"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/acuan/acuan/lock"
+	"github.com/acuan/acuan/lock/internal/rig"
+)
+
+// Names takes n distinct names for a second each, releasing half and leaving
+// half to run out. The heap and the goroutines must return to where they
+// began, so no other test may run meanwhile.
+func Names(t *testing.T, store lock.Store, n int) {
+	locker := rig.Locker(t, store, lock.Config{TTL: time.Second})
+	take := func(from, to int) {
+		const workers = 32
+		var group errgroup.Group
+		for worker := range workers {
+			group.Go(func() error {
+				for i := from + worker; i < to; i += workers {
+					req := lock.Request{Namespace: "n" + strconv.Itoa(i/1000), Keys: []string{strconv.Itoa(i)}, NoRenew: i/workers%2 == 0}
+					lease, err := locker.Acquire(t.Context(), req)
+					if err != nil {
+						return err
+					}
+					if !req.NoRenew {
+						_ = lease.Release() // a loaded machine may have let it run out
+					}
+				}
+				return nil
+			})
+		}
+		rig.Must(t, group.Wait())
+	}
+	take(n, n+200) // opens the connections
+	heap, goroutines := usage()
+	take(0, n)
+
+	// The runtime keeps the room that it made for timers, at 16 bytes each. A
+	// name that was kept would cost some hundreds.
+	allowance := uint64(n)*25 + 200<<10 //nolint:gosec // n is positive
+	rig.Eventually(t, "the heap and the goroutines are back where they began", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		heapNow, goroutinesNow := usage()
+		return heapNow <= heap+allowance && goroutinesNow <= goroutines+8
+	})
+}
+
+func usage() (heap uint64, goroutines int) {
+	runtime.GC()
+	runtime.GC() // empties the pools
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc, runtime.NumGoroutine()
+}
