@@ -44,7 +44,7 @@ func (l *Locker) acquire(ctx context.Context, req Request, wait bool) (*Lease, e
 		t.pursue()
 	} else {
 		if opened {
-			go t.pursue()
+			l.dispatch(t)
 		}
 		lease.await(ctx, req.MaxWait)
 	}
@@ -53,6 +53,29 @@ func (l *Locker) acquire(ctx context.Context, req Request, wait bool) (*Lease, e
 		return nil, lease.refusal
 	}
 	return lease, nil
+}
+
+// dispatch pursues a turn in the background. Runners stay for a second to take
+// further turns, because growing a new goroutine's stack costs as much as the
+// rest of a call.
+func (l *Locker) dispatch(t *turn) {
+	select {
+	case l.errands <- t:
+	default:
+		l.running.Go(func() {
+			t.pursue()
+			for retire := time.After(time.Second); ; {
+				select {
+				case t := <-l.errands:
+					t.pursue()
+				case <-retire:
+					return
+				case <-l.ctx.Done():
+					return
+				}
+			}
+		})
+	}
 }
 
 // await returns once the lease has been granted or refused.

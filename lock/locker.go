@@ -20,6 +20,7 @@ type Locker struct {
 	ctx     context.Context // of background work; ends with Close
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	errands chan *turn // idle runners receive from it
 
 	// mu guards the fields below, and the changing fields of every turn and
 	// lease. Code that can end a lease gives it up through unlock.
@@ -41,7 +42,7 @@ func New(store Store, config Config) (*Locker, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Locker{store: store, config: config, id: newToken("")[:ListenerLength], ctx: ctx, cancel: cancel}, nil
+	return &Locker{store: store, config: config, id: newToken("")[:ListenerLength], ctx: ctx, cancel: cancel, errands: make(chan *turn)}, nil
 }
 
 // Acquire waits for the lock until ctx ends or req.MaxWait has passed. The

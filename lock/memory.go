@@ -17,6 +17,7 @@ type MemoryStore struct {
 	queues    shrinkingMap[name, []*memoryPlace] // each in order
 	places    shrinkingMap[string, *memoryPlace] // by token
 	listeners map[string]*func(token string)
+	sweepDue  bool
 }
 
 var _ Store = (*MemoryStore)(nil)
@@ -26,7 +27,6 @@ type name struct{ namespace, key string }
 type memoryLock struct {
 	token, owner string
 	expires      time.Time
-	sweep        *time.Timer
 }
 
 type memoryPlace struct {
@@ -93,7 +93,6 @@ func (m *MemoryStore) Release(_ context.Context, hold Hold) (released int, _ err
 			if lock.token != hold.Token {
 				continue
 			}
-			lock.sweep.Stop()
 			m.locks.delete(n)
 			released++
 		}
@@ -153,7 +152,6 @@ func (m *MemoryStore) live(n name) *memoryLock {
 func (lock *memoryLock) prolong(ttl time.Duration) {
 	if time.Until(lock.expires) < ttl {
 		lock.expires = time.Now().Add(ttl)
-		lock.sweep.Reset(ttl)
 	}
 }
 
@@ -183,15 +181,22 @@ func (m *MemoryStore) grant(n name, claim Claim) {
 		own.prolong(claim.TTL)
 		return
 	}
-	lock := &memoryLock{token: claim.Token, owner: claim.Owner, expires: time.Now().Add(claim.TTL)}
-	lock.sweep = time.AfterFunc(claim.TTL, func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if m.live(n) == nil {
-			m.locks.delete(n)
-		}
-	})
-	m.locks.put(n, lock)
+	m.locks.put(n, &memoryLock{token: claim.Token, owner: claim.Owner, expires: time.Now().Add(claim.TTL)})
+	if !m.sweepDue {
+		m.sweepDue = true
+		time.AfterFunc(time.Second, m.sweep)
+	}
+}
+
+// sweep forgets locks that ran out, and comes again while any are left.
+func (m *MemoryStore) sweep() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	m.locks.deleteFunc(func(_ name, lock *memoryLock) bool { return lock.expires.Before(now) })
+	if m.sweepDue = len(m.locks.items) > 0; m.sweepDue {
+		time.AfterFunc(time.Second, m.sweep)
+	}
 }
 
 func (m *MemoryStore) keepPlace(place *memoryPlace, wait time.Duration) {

@@ -24,6 +24,15 @@ func (m *shrinkingMap[K, V]) put(key K, value V) {
 
 func (m *shrinkingMap[K, V]) delete(key K) {
 	delete(m.items, key)
+	m.shrink()
+}
+
+func (m *shrinkingMap[K, V]) deleteFunc(drop func(K, V) bool) {
+	maps.DeleteFunc(m.items, drop)
+	m.shrink()
+}
+
+func (m *shrinkingMap[K, V]) shrink() {
 	if m.peak > 1024 && len(m.items) < m.peak/4 {
 		m.items, m.peak = maps.Collect(maps.All(m.items)), len(m.items)
 	}

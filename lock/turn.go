@@ -32,6 +32,7 @@ type turn struct {
 	opened   time.Time
 	joined   int
 	waiters  []*Lease
+	first    [1]*Lease // room for the usual number of waiters
 
 	// While it waits.
 	answered time.Time // when the store last did
@@ -80,6 +81,7 @@ func (l *Locker) turnFor(req Request, wait bool, now time.Time) (t *turn, opened
 func (l *Locker) newTurn(claim Claim, renews bool) *turn {
 	claim.Token = newToken(l.id)
 	t := &turn{locker: l, claim: claim, renews: renews}
+	t.waiters = t.first[:0]
 	l.turns.put(claim.Token, t)
 	return t
 }

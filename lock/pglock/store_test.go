@@ -56,7 +56,7 @@ func TestFaults(t *testing.T) {
 
 func TestFenceRisesAfterACrash(t *testing.T) {
 	t.Parallel()
-	cluster := pgtest.Private(t, pgtest.Options{})
+	cluster := pgtest.Private(t, pgtest.Options{Durable: true})
 	stresstest.Restart(t, newStore(t, cluster.New(t, pglock.Migrate), pglock.Config{}), func() {
 		rig.Must(t, cluster.Crash())
 		rig.Must(t, cluster.Start())
@@ -111,4 +111,16 @@ func TestMissingTablesAreNamed(t *testing.T) {
 	if pglock.CheckSchema(t.Context(), pool) == nil {
 		t.Fatal("CheckSchema passed an empty database")
 	}
+}
+
+func TestAPoolThatUsesTheSimpleProtocol(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.Connect(t, pgtest.URL(pgtest.New(t, pglock.Migrate))+"&default_query_exec_mode=simple_protocol")
+	locker, req := rig.Locker(t, newStore(t, pool, pglock.Config{}), lock.Config{Owner: "o"}), rig.Request(time.Minute, `a'"\`, "b")
+	lease := rig.Acquire(t, locker, req)
+	rig.Must(t, lease.Extend(t.Context(), time.Hour))
+	if status := rig.Status(t, locker, req); status.Owner != "o" || status.Remaining <= time.Minute {
+		t.Fatalf("the status is %+v", status)
+	}
+	rig.Must(t, lease.Release())
 }

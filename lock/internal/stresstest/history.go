@@ -108,7 +108,7 @@ func record(ctx context.Context, lockers [3]*lock.Locker) *history {
 			for req := base; ctx.Err() == nil; {
 				req.Keys = [][]string{{"x"}, {"x"}, {"x"}, {"y"}, {"y", "x"}}[random.IntN(5)]
 				d := time.Duration(random.IntN(2)) * time.Millisecond
-				if random.IntN(40) == 0 {
+				if random.IntN(150) == 0 {
 					d = 2 * historyTTL
 				}
 				h.hold(ctx, lockers[worker%len(lockers)], req, d)

@@ -41,9 +41,9 @@ func Names(t *testing.T, store lock.Store, n int) {
 	heap, goroutines := usage()
 	take(0, n)
 
-	// The runtime keeps the room that it made for timers, at 16 bytes each. A
-	// name that was kept would cost some hundreds.
-	allowance := uint64(n)*25 + 200<<10 //nolint:gosec // n is positive
+	// The runtime keeps the room that it made for timers and for the goroutines
+	// that ran them. A name that we kept would cost 150 bytes or more.
+	allowance := uint64(n)*50 + 200<<10 //nolint:gosec // n is positive
 	rig.Eventually(t, "the heap and the goroutines are back where they began", func() bool {
 		time.Sleep(100 * time.Millisecond)
 		heapNow, goroutinesNow := usage()

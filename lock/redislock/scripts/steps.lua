@@ -125,5 +125,5 @@ for a = firstClaim, #ARGV, 4 do
   end
   k = last + 1
 end
-call('SET', counter, string.format('%d', serial), 'PX', '3600000')
+call('SET', counter, string.format('%.0f', serial), 'PX', '3600000')
 return replies

@@ -1,0 +1,42 @@
+//go:build deploy
+
+package pglock_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/lock"
+	"github.com/acuan/acuan/lock/internal/rig"
+	"github.com/acuan/acuan/lock/locktest"
+	"github.com/acuan/acuan/lock/pglock"
+)
+
+func TestBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	direct := pgtest.New(t, pglock.Migrate)
+	store := newStore(t, pgtest.Connect(t, pgtest.PgBouncer(t, direct, 3)), pglock.Config{})
+	locktest.Run(t, func(*testing.T) lock.Store { return store })
+}
+
+func TestWaitingLeavesNoSessionStateBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	url := pgtest.PgBouncer(t, pgtest.New(t, pglock.Migrate), 1)
+	pooled := pgtest.Connect(t, url+"&default_query_exec_mode=exec")
+	locker := rig.Locker(t, newStore(t, pgtest.Connect(t, url), pglock.Config{}), lock.Config{StrictOrder: true})
+	req := rig.Request(time.Minute, "k")
+	holder := rig.Acquire(t, locker, req)
+	waiter := rig.Begin(t, locker, req)
+	time.Sleep(500 * time.Millisecond)
+	rig.Must(t, holder.Release())
+	rig.Granted(t, waiter)
+
+	var traces int
+	rig.Must(t, pooled.QueryRow(t.Context(), `
+		SELECT (SELECT count(*) FROM pg_listening_channels()) + (SELECT count(*) FROM pg_prepared_statements)
+		     + (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid())`).Scan(&traces))
+	if traces > 0 {
+		t.Fatalf("the one server session has %d channels, prepared statements and advisory locks", traces)
+	}
+}
