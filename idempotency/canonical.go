@@ -65,11 +65,13 @@ func jsonDigest(body *spool) (Digest, bool) {
 }
 
 // Read feeds the decoder, which holds a whole token in memory, and stops it at a huge one.
+// Where it stops depends on the document alone, not on the size of the decoder's buffer.
 func (c *canonicalizer) Read(p []byte) (int, error) {
-	if c.read-c.decoder.InputOffset() > canonicalMemory {
+	room := canonicalMemory - (c.read - c.decoder.InputOffset())
+	if room <= 0 {
 		return 0, errNotCanonical
 	}
-	n, err := c.rest.Read(p)
+	n, err := c.rest.Read(p[:min(int64(len(p)), room)])
 	c.read += int64(n)
 	return n, err
 }

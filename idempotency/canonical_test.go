@@ -47,6 +47,17 @@ func FuzzJSONDigest(f *testing.F) {
 	})
 }
 
+func TestHugeTokenHasOneLimit(t *testing.T) {
+	for _, warmUp := range []int{0, 5000, 50_000} { // leaves the pooled decoder with another buffer
+		for length, want := range map[int]bool{canonicalMemory - 8: true, canonicalMemory + 8: false} {
+			digestJSON([]byte(`"` + strings.Repeat("x", warmUp) + `"`))
+			if _, ok := digestJSON([]byte(`["` + strings.Repeat("x", length) + `"]`)); ok != want {
+				t.Errorf("a string of %d bytes after one of %d: canonical is %t", length, warmUp, ok)
+			}
+		}
+	}
+}
+
 func FuzzHeaderKey(f *testing.F) {
 	for _, seed := range []string{`key`, `"key"`, `"a\"b\\"`, `"a\`, `""`, `"a"b`} {
 		f.Add(seed)

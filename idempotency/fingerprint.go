@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // maxParts bounds the memory for comparing a multipart body; one with more is compared by its bytes.
@@ -82,9 +83,13 @@ func isJSON(media string) bool {
 	return media == "application/json" || strings.HasSuffix(media, "+json")
 }
 
+var copyBuffers = sync.Pool{New: func() any { return new([diskBuffer]byte) }}
+
 func streamDigest(r io.Reader) (Digest, error) {
+	buf, _ := copyBuffers.Get().(*[diskBuffer]byte)
+	defer copyBuffers.Put(buf)
 	h := sha256.New()
-	_, err := io.Copy(h, r)
+	_, err := io.CopyBuffer(h, r, buf[:])
 	return Digest(h.Sum(nil)), err
 }
 

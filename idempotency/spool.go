@@ -55,12 +55,14 @@ func (s *spool) Write(p []byte) (int, error) {
 // fill reads r to its end, or until the spool holds more than limit bytes.
 // The size that r is expected to have may be wrong, or negative if it is unknown.
 func (s *spool) fill(r io.Reader, expected, limit int64) error {
-	if expected <= 0 {
+	if expected = min(expected, s.memoryLimit); expected <= 0 {
 		expected = 511
 	}
 	s.head = make([]byte, 0, min(expected, diskBuffer)+1) // one more, to meet the end without growing
 	for s.size < s.memoryLimit && s.size <= limit {
-		s.head = slices.Grow(s.head, 1)
+		if len(s.head) == cap(s.head) {
+			s.head = slices.Grow(s.head, int(min(max(expected+1-s.size, s.size), s.memoryLimit-s.size)))
+		}
 		n, err := r.Read(s.head[s.size:min(int64(cap(s.head)), s.memoryLimit)])
 		s.size += int64(n)
 		s.head = s.head[:s.size]
