@@ -91,7 +91,7 @@ func (s *splitter) rows(yield func(row, error) bool) {
 	}
 }
 
-func (s *splitter) atEnd() bool { return s.err == io.EOF }
+func (s *splitter) atEnd() bool { return errors.Is(s.err, io.EOF) }
 
 // fill at least doubles rest, so that a long row is split only a few times.
 func (s *splitter) fill() error {

@@ -38,6 +38,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 			want: `A en=Soka"an; B en=Soka"an; C en="Big" apple; D en=Soka"an`,
 		},
 		readCase{name: "a publisher's apostrophes", file: "code,name\n'-1,'s-Hertogenbosch\nB,'=x\n", want: "'-1 en='s-Hertogenbosch; B en='=x", note: "apostrophe"},
+		readCase{name: "a short row", file: "code,name,name_fr\nA,Apple\n", want: "A en=Apple fr=∅", note: "as if the rest were blank: 2."},
 		readCase{name: "perhaps cut in the last cell", file: "code,name\nA,Apple\nB,Ban", want: "A en=Apple; B en=Ban", note: "Row 3 ends without"},
 	))
 }

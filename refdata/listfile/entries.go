@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/acuan/acuan/patch"
@@ -74,8 +75,6 @@ func (m Mapping) byField() map[string]string {
 }
 
 func (m *mapper) readRows() error {
-	ragged := false
-	width := len(m.header.names)
 	for r, err := range m.rows {
 		if err != nil {
 			return err
@@ -85,16 +84,10 @@ func (m *mapper) readRows() error {
 		}
 		m.row = r
 		if m.delimited {
-			// Some programs drop empty cells from the end of every row. Where none did, a short last row was cut.
-			short := len(r.cells) < width && m.header.names[len(r.cells)] != ""
-			if short && r.open && !ragged {
-				return refuse(r.number, wholeFile, "the file ends after %d of this row's %d cells: it looks cut off", len(r.cells), width)
+			if err := m.checkEnd(); err != nil {
+				return err
 			}
-			if r.open {
-				m.note("Row %d ends without a line break. If the file was cut off there, its last cell is incomplete.", r.number)
-			}
-			ragged = ragged || short
-			if len(r.cells) > width && !(row{cells: r.cells[width:]}).isBlank() {
+			if width := len(m.header.names); len(r.cells) > width && !(row{cells: r.cells[width:]}).isBlank() {
 				m.fault(r.number, wholeFile, "the row has %d cells and the header %d: put a cell that holds the separator in quotation marks", len(r.cells), width)
 				continue
 			}
@@ -103,6 +96,22 @@ func (m *mapper) readRows() error {
 		if err := m.checkSize(); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkEnd looks for signs that text was cut off in this row. Some programs
+// drop the empty cells from the end of every row, so a short row after others is no such sign.
+func (m *mapper) checkEnd() error {
+	r, width := m.row, len(m.header.names)
+	if len(r.cells) < width && m.header.names[len(r.cells)] != "" {
+		if r.open && m.shortRows.count == 0 {
+			return refuse(r.number, wholeFile, "the file ends after %d of this row's %d cells: it looks cut off", len(r.cells), width)
+		}
+		m.shortRows.add(strconv.Itoa(r.number))
+	}
+	if r.open {
+		m.note("Row %d ends without a line break. If the file was cut off there, its last cell is incomplete.", r.number)
 	}
 	return nil
 }
@@ -146,6 +155,9 @@ func (t tally) String() string {
 }
 
 func (m *mapper) noteRows() {
+	if m.shortRows.count > 0 {
+		m.note("Rows with fewer cells than the header are read as if the rest were blank: %s.", strings.ReplaceAll(m.shortRows.String(), `"`, ""))
+	}
 	if m.unnamed.count > 0 {
 		m.note("The code stands in for a missing display: %s.", m.unnamed)
 	}

@@ -86,13 +86,17 @@ const (
 	propertiesColumn = "properties"
 )
 
+// maxDetails bounds designations and properties, since a CodeSystem is held whole.
+const maxDetails = 3_000_000
+
 func (s *source) fhirTables() ([]table, error) {
 	var system codeSystem
 	var concepts, details int
+	tooDetailed := tooLarge(0, "has more than %d designations and properties", maxDetails)
 	limit := json.WithUnmarshalers(json.JoinUnmarshalers(
 		countInto[concept](&concepts, refdata.MaxImportEntries, tooManyRows()),
-		countInto[designation](&details, maxLabels, tooLarge(0, "has more than %d designations and properties", maxLabels)),
-		countInto[property](&details, maxLabels, tooLarge(0, "has more than %d designations and properties", maxLabels)),
+		countInto[designation](&details, maxDetails, tooDetailed),
+		countInto[property](&details, maxDetails, tooDetailed),
 	))
 	if err := json.UnmarshalRead(s.text(), &system, limit); err != nil {
 		if past, ok := errors.AsType[sizeError](err); ok {

@@ -81,9 +81,9 @@ func (s *source) jsonError(err error) error {
 		return textError(0, "JSON", err)
 	}
 	line, before, block := 1, io.LimitReader(s.text(), syntax.ByteOffset), make([]byte, 32<<10)
-	for n, err := 0, error(nil); err == nil; {
-		n, err = before.Read(block)
-		line += bytes.Count(block[:n], []byte("\n"))
+	for more := true; more; {
+		n, err := before.Read(block)
+		line, more = line+bytes.Count(block[:n], []byte("\n")), err == nil
 	}
 	return textError(0, "JSON", fmt.Errorf("line %d: %w", line, syntax.Err))
 }

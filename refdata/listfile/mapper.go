@@ -32,8 +32,8 @@ type mapper struct {
 	labels  []refdata.EntryLabel // allocated ahead, for many rows at once
 	scratch []byte
 
-	goodFlags, badFlags  int
-	unnamed, apostrophes tally
+	goodFlags, badFlags             int
+	unnamed, apostrophes, shortRows tally
 }
 
 type localeColumns struct {

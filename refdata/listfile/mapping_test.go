@@ -48,8 +48,8 @@ func TestGivenAndRememberedMappings(t *testing.T) {
 		},
 		{name: "a given parent is kept", file: "code,name,parent\nA,Apple,X\n", mapping: listfile.Mapping{Parent: "parent"}, want: "A en=Apple parent=X"},
 		{
-			name: "a missing column", file: "\ufeff" + file, mapping: listfile.Mapping{Code: "code", Label: pairs{"en": "nmae"}},
-			problem: `there is no column "nmae"; the columns found are "Item  No", "code", "name", "Nama", "parent", "Ledger"`,
+			name: "a missing column", file: "\ufeff" + file, mapping: listfile.Mapping{Code: "code", Label: pairs{"en": "Text"}},
+			problem: `there is no column "Text"; the columns found are "Item  No", "code", "name", "Nama", "parent", "Ledger"`,
 		},
 		{name: "a bad locale", file: file, mapping: listfile.Mapping{Label: pairs{"english!": "name"}}, problem: "mapping.label"},
 		{name: "one locale twice", file: file, mapping: listfile.Mapping{Label: pairs{"de": "name", "deu": "Nama"}}, problem: "two columns for de"},

@@ -92,9 +92,10 @@ func (w *workbook) open() ([]table, error) {
 	var tables []table
 	x := w.xml(root, false)
 	for name, attrs := range x.children() {
-		if name == "workbookPr" {
+		switch name {
+		case "workbookPr":
 			w.styles.date1904, _ = strconv.ParseBool(attrs.get("date1904")) // absent is false
-		} else if name == "sheets" {
+		case "sheets":
 			tables = w.sheets(x, related)
 		}
 	}
