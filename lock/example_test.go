@@ -30,7 +30,7 @@ func ExampleLocker_TryAcquire() {
 	defer locker.Close()
 
 	lease, _ := locker.TryAcquire(ctx, lock.Request{Keys: []string{"SKU-2"}, Owner: "stock-count", TTL: time.Hour})
-	defer lease.Release()
+	defer func() { _ = lease.Release() }()
 
 	_, err := locker.TryAcquire(ctx, lock.Request{Keys: []string{"SKU-1", "SKU-2"}})
 	if held, ok := errors.AsType[*lock.HeldError](err); ok {

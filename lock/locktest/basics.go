@@ -15,14 +15,15 @@ import (
 // long is a TTL that never runs out during a test.
 const long = 5 * time.Minute
 
-func wantHeld(t *testing.T, err error, key, owner string) *lock.HeldError {
+// wantHeld returns the time left that err reports.
+func wantHeld(t *testing.T, err error, key, owner string) time.Duration {
 	t.Helper()
 	rig.WantError(t, err, lock.ErrNotAcquired)
 	held, ok := errors.AsType[*lock.HeldError](err)
 	if !ok || held.Key != key || held.Owner != owner {
 		t.Fatalf("got the error %q, want key %q held by %q", err, key, owner)
 	}
-	return held
+	return held.Remaining
 }
 
 func (s suite) conflict(t *testing.T) {
@@ -30,7 +31,7 @@ func (s suite) conflict(t *testing.T) {
 	first := a.acquire(t, req)
 	for _, c := range []client{a, b} {
 		_, err := c.TryAcquire(t.Context(), req)
-		if left := wantHeld(t, err, "k", "a").Remaining; left > long || left < long-rig.Patience {
+		if left := wantHeld(t, err, "k", "a"); left > long || left < long-rig.Patience {
 			t.Fatalf("%s is left of %s", left, long)
 		}
 	}

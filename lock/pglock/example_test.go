@@ -37,10 +37,10 @@ func Example_fence() {
 	check(err)
 	current, err := locker.Acquire(ctx, lock.Request{Keys: []string{"report:7"}})
 	check(err)
-	defer current.Release()
 
 	fmt.Println("the current holder saves:", save(current, "new"))
 	fmt.Println("the stalled holder saves:", save(stalled, "stale"))
+	check(current.Release())
 	// Output:
 	// the current holder saves: true
 	// the stalled holder saves: false

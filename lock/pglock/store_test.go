@@ -75,7 +75,8 @@ func TestFenceRisesAfterARestoreOfOlderData(t *testing.T) {
 func TestNamesLeaveNothingBehind(t *testing.T) {
 	pool := pgtest.New(t, pglock.Migrate)
 	store := newStore(t, pool, pglock.Config{SweepInterval: 200 * time.Millisecond})
-	stresstest.Names(t, store, stresstest.ServerNames)
+	// Fewer than elsewhere, since each name costs commits.
+	stresstest.Names(t, store, min(stresstest.ServerNames, 20_000))
 	for _, token := range []string{"h", "w"} { // a holder and a waiter that die
 		hold := lock.Hold{Keys: []string{"k"}, Token: strings.Repeat(token, lock.TokenLength)}
 		_, err := store.Acquire(t.Context(), lock.Claim{Hold: hold, Owner: "o", TTL: 300 * time.Millisecond, Wait: 300 * time.Millisecond})

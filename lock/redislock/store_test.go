@@ -51,9 +51,12 @@ func TestFaults(t *testing.T) {
 }
 
 func TestNamesLeaveNothingBehind(t *testing.T) {
-	client := redistest.New(t).Client(t)
+	server := redistest.New(t)
+	client := server.Client(t)
 	store := newStore(t, client)
-	stresstest.Names(t, store, stresstest.ServerNames)
+	if server.Real() { // miniredis lives in this heap, and remembers every key it has had
+		stresstest.Names(t, store, stresstest.ServerNames)
+	}
 	for _, token := range []string{"h", "w"} { // a holder and a waiter that die
 		hold := lock.Hold{Keys: []string{"k"}, Token: strings.Repeat(token, lock.TokenLength)}
 		_, err := store.Acquire(t.Context(), lock.Claim{Hold: hold, Owner: "o", TTL: time.Second, Wait: 100 * time.Millisecond})

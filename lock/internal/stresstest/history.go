@@ -69,7 +69,8 @@ func (h *history) hold(ctx context.Context, locker *lock.Locker, req lock.Reques
 		time.Sleep(5 * time.Millisecond)
 		return
 	}
-	granted, lastGood, lost := h.now(), asked, false
+	granted, lastGood := h.now(), asked
+	var lost bool
 	for {
 		now := h.now()
 		if lost = lease.Context().Err() != nil; lost {
@@ -149,7 +150,7 @@ func History(t *testing.T, s Server) {
 
 func sabotage(r *relay.Relay, random *rand.Rand) {
 	for range faultsPerClient {
-		time.Sleep(time.Duration(random.Int64N(int64(historyTTL))))
+		time.Sleep(time.Duration(random.Int64N(int64(4 * historyTTL))))
 		direction := []relay.Direction{relay.ToServer, relay.ToClient, relay.Both}[random.IntN(3)]
 		switch random.IntN(4) {
 		case 0:

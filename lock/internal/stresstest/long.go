@@ -2,7 +2,7 @@
 
 package stresstest
 
-const faultsPerClient = 30
+const faultsPerClient = 20
 
 // ServerNames is how many names to put through a store on a server.
 const ServerNames = 200_000

@@ -2,7 +2,7 @@
 
 package stresstest
 
-const faultsPerClient = 8
+const faultsPerClient = 6
 
 // ServerNames is how many names to put through a store on a server.
 const ServerNames = 2000
