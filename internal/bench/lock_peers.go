@@ -116,10 +116,11 @@ func (b lockBench) bsm(retryDelay time.Duration) lockClient {
 }
 
 // rueidislock takes one Redis key for a lock, like the others, in place of its default of three.
+// NoLoopTracking stays off: with it, waiters on a hot key were left asleep for good.
 func (b lockBench) rueidislock() lockClient {
 	locks, err := rueidislock.NewLocker(rueidislock.LockerOption{
 		ClientOption: rueidis.ClientOption{InitAddress: []string{b.server.Addr()}, ForceSingleClient: true},
-		KeyMajority:  1, KeyValidity: lockTTL, NoLoopTracking: true,
+		KeyMajority:  1, KeyValidity: lockTTL,
 		TryNextAfter: time.Second, // a busy machine must not make it give up a key that it has set
 	})
 	b.Must(err)

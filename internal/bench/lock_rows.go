@@ -85,10 +85,14 @@ func (b lockBench) contendAll(clients [][hotClients]lockClient, work func() erro
 func (b lockBench) contend(clients [hotClients]lockClient, work func() error) contention {
 	var inside, owner, changes atomic.Int64
 	var waits [hotWorkers][]float64
+	// A library that loses a wake-up fails the row rather than hanging it.
+	ctx, cancel := context.WithCancel(b.Context())
+	defer time.AfterFunc(2*lockTTL, cancel).Stop()
+	defer cancel()
 	began := time.Now()
 	b.Rate(hotWorkers, 400*time.Millisecond, func(worker, _ int) error {
 		asked := time.Now()
-		return clients[worker%hotClients](b.Context(), "hot", func() error {
+		return clients[worker%hotClients](ctx, "hot", func() error {
 			waits[worker] = append(waits[worker], time.Since(asked).Seconds()*1000)
 			defer inside.Add(-1)
 			if inside.Add(1) != 1 {
