@@ -1,0 +1,146 @@
+package httpapi
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/acuan/acuan/internal/wire"
+	"github.com/acuan/acuan/refdata"
+)
+
+const (
+	successStart = `{"success":true,"data":`
+	jsonType     = "application/json; charset=utf-8"
+	noStore      = "private, no-store"
+	revalidate   = "private, no-cache"
+
+	maxCorrelationID = 1024
+)
+
+// correlate settles the request's correlation id, and sets it on the response.
+// One that could not be stored or logged as it is gives way to a new one.
+func correlate(w http.ResponseWriter, r *http.Request) string {
+	if set := w.Header()[CorrelationHeader]; len(set) == 1 && isCorrelationID(set[0]) {
+		return set[0]
+	}
+	id := strings.TrimSpace(r.Header.Get(CorrelationHeader))
+	if !isCorrelationID(id) {
+		id = uuid.NewString()
+	}
+	w.Header()[CorrelationHeader] = []string{id}
+	return id
+}
+
+func isCorrelationID(id string) bool {
+	return id != "" && len(id) <= maxCorrelationID && utf8.ValidString(id) && !strings.ContainsFunc(id, unicode.IsControl)
+}
+
+// describeBody sets the headers that every body has, in one allocation.
+func describeBody(h http.Header, contentType, caching string) {
+	lines := []string{contentType, caching, "nosniff"}
+	h["Content-Type"], h["Cache-Control"], h["X-Content-Type-Options"] = lines[0:1:1], lines[1:2:2], lines[2:3:3]
+}
+
+func appendString(dst []byte, s string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // bytes that are not UTF-8 become U+FFFD
+	return dst
+}
+
+// appendText writes empty text as null.
+func appendText(dst []byte, s string) []byte {
+	if s == "" {
+		return append(dst, "null"...)
+	}
+	return appendString(dst, s)
+}
+
+// appendMeta ends an envelope. Only a list has a nextCursor.
+func appendMeta(dst []byte, correlation string, nextCursor *string) []byte {
+	dst = appendString(append(dst, `,"meta":{"correlationId":`...), correlation)
+	if nextCursor != nil {
+		dst = appendText(append(dst, `,"nextCursor":`...), *nextCursor)
+	}
+	return append(dst, "}}"...)
+}
+
+// sendData answers with an encoded data object. A mutation sends the object
+// alone, since that is what is stored: see [envelopeWriter].
+func (c *call) sendData(data []byte, nextCursor *string, caching string) {
+	if c.route.mutation {
+		_, _ = c.w.Write(data) // the engine notes a failure itself
+		return
+	}
+	frame := appendMeta(append(make([]byte, 0, 128), successStart...), c.correlation, nextCursor)
+	h := c.w.Header()
+	describeBody(h, jsonType, caching)
+	h["Content-Length"] = []string{strconv.Itoa(len(frame) + len(data))}
+	for _, part := range [...][]byte{frame[:len(successStart)], data, frame[len(successStart):]} {
+		_, _ = c.w.Write(part) // fails only if the client has gone
+	}
+}
+
+func send[T any](c *call, data T, nextCursor *string) error {
+	encoded, err := wire.Marshal(data)
+	if err == nil {
+		c.sendData(encoded, nextCursor, noStore)
+	}
+	return err
+}
+
+// reply answers with the result of a call to the Service, as data.name.
+func reply[T any](c *call, name string, result T, err error) error {
+	if err != nil {
+		return err
+	}
+	return send(c, map[string]T{name: result}, nil)
+}
+
+// replyTo is reply for a call that takes the request's body.
+func replyTo[In, Out any](c *call, name string, act func(In) (Out, error)) error {
+	in, err := parse[In](c)
+	if err != nil {
+		return err
+	}
+	result, err := act(in)
+	return reply(c, name, result, err)
+}
+
+// replyPage is reply for a list.
+func replyPage[T any](c *call, name string, page refdata.Page[T], err error) error {
+	if err != nil {
+		return err
+	}
+	return send(c, map[string][]T{name: page.Items}, &page.NextCursor)
+}
+
+// WriteError answers in the API's error envelope, with the request's
+// correlation id. Set other headers, such as Retry-After, before it.
+func WriteError(w http.ResponseWriter, r *http.Request, status int, code, message string) {
+	writeRefusal(w, correlate(w, r), &refusal{status: status, code: refdata.ErrorCode(code), message: message})
+}
+
+func writeRefusal(w http.ResponseWriter, correlation string, e *refusal) {
+	body := appendString([]byte(`{"success":false,"error":{"code":`), string(e.code))
+	body = appendString(append(body, `,"message":`...), e.message)
+	if len(e.faults) > 0 {
+		body = append(body, `,"faults":[`...)
+		for _, fault := range e.faults {
+			body = append(body, '{')
+			if fault.Row > 0 {
+				body = append(strconv.AppendInt(append(body, `"row":`...), int64(fault.Row), 10), ',')
+			}
+			body = appendString(append(body, `"field":`...), fault.Field)
+			body = append(appendString(append(body, `,"problem":`...), fault.Problem), "},"...)
+		}
+		body = strconv.AppendInt(append(body[:len(body)-1], `],"faultCount":`...), int64(max(e.faultCount, len(e.faults))), 10)
+	}
+	describeBody(w.Header(), jsonType, noStore)
+	w.WriteHeader(e.status)
+	_, _ = w.Write(appendMeta(append(body, '}'), correlation, nil)) // fails only if the client has gone
+}

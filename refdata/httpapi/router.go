@@ -1,0 +1,93 @@
+package httpapi
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+// router matches paths as they were sent. http.ServeMux would redirect a code
+// such as "..", miss the code "/" and answer its refusals in plain text.
+type router []route
+
+// maxSegments is more than any route has.
+const maxSegments = 8
+
+func newRouter(table []route) router {
+	for i := range table {
+		r := &table[i]
+		r.pattern, r.segments = r.method+" "+r.path, strings.Split(r.path[1:], "/")
+	}
+	return table
+}
+
+// find returns the request's route, and puts what its path names into p.
+func (table router) find(w http.ResponseWriter, r *http.Request, p *params) (*route, error) {
+	method := r.Method
+	if method == http.MethodHead {
+		method = http.MethodGet
+	}
+	segments := splitPath(make([]string, 0, maxSegments), r.URL)
+	var allowed []string
+	for i := range table {
+		switch route := &table[i]; {
+		case !route.matches(segments):
+		case route.method == method:
+			route.capture(segments, p)
+			return route, nil
+		default:
+			allowed = append(allowed, route.method)
+		}
+	}
+	if allowed == nil {
+		return nil, refuse(http.StatusNotFound, refdata.ErrNotFound, "there is no route %.200q", r.URL.Path)
+	}
+	allow := strings.Join(allowed, ", ")
+	w.Header().Set("Allow", allow)
+	return nil, refuse(http.StatusMethodNotAllowed, codeMethodNotAllowed, "this route takes %s", allow)
+}
+
+// splitPath appends the decoded segments of a path, up to maxSegments.
+func splitPath(segments []string, u *url.URL) []string {
+	// URL.EscapedPath would forget a %2F beside a character that was left unescaped.
+	path, escaped := u.Path, false
+	if decoded, err := url.PathUnescape(u.RawPath); err == nil && decoded == u.Path {
+		path, escaped = u.RawPath, true
+	}
+	for segment := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
+		if escaped {
+			segment, _ = url.PathUnescape(segment) // the whole path was decoded above
+		}
+		if segments = append(segments, segment); len(segments) == maxSegments {
+			break
+		}
+	}
+	return segments
+}
+
+func (r *route) matches(segments []string) bool {
+	if len(segments) != len(r.segments) {
+		return false
+	}
+	for i, want := range r.segments {
+		if segments[i] != want && (want[0] != '{' || segments[i] == "") {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *route) capture(segments []string, p *params) {
+	for i, name := range r.segments {
+		switch name {
+		case "{key}":
+			p.valueSet = segments[i]
+		case "{code}":
+			p.code = segments[i]
+		case "{id}", "{importId}":
+			p.id = segments[i]
+		}
+	}
+}
