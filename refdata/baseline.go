@@ -21,6 +21,7 @@ type edition struct {
 	recent   map[string]periods // replaces the table's rows of a code; empty if it is gone
 	schedule schedule
 	stamp    atomic.Pointer[stamp]
+	lastPast atomic.Pointer[baseline] // the earlier version last asked for
 }
 
 // maxRecent bounds the codes that every list and search has to treat one by one.

@@ -28,7 +28,7 @@ func (c *cache) past(ctx context.Context, tenant, set string, at revision) (base
 	if at.tenant == 0 {
 		own = noOverlay
 	} else if at.tenant != own.revision {
-		own, err = c.pastOverlay(ctx, layerKey{base.set.Key, tenant}, at.tenant)
+		own, err = c.pastOverlay(ctx, layerKey{base.set.Key, tenant}, own, at.tenant)
 	}
 	return base, own, true, err
 }
@@ -40,8 +40,8 @@ func (c *cache) pastBaseline(ctx context.Context, current baseline, version int6
 		return current, nil
 	}
 	key := derivedKey{kind: derivedBaseline, table: current.id, number: version}
-	then, ok := cached[*baseline](c.derived, key)
-	if !ok {
+	then := current.lastPast.Load()
+	if then == nil || then.set.Version != version {
 		var err error
 		then, err = loadOnce(ctx, c, key, func(ctx context.Context, tx pgx.Tx) (*baseline, int, error) {
 			b, err := rewind(ctx, tx, current, version)
@@ -56,6 +56,7 @@ func (c *cache) pastBaseline(ctx context.Context, current baseline, version int6
 		if err != nil {
 			return noBaseline, err
 		}
+		current.lastPast.Store(then)
 	}
 	if then.table == nil {
 		return baseline{current.table, then.edition}, nil
@@ -63,16 +64,19 @@ func (c *cache) pastBaseline(ctx context.Context, current baseline, version int6
 	return *then, nil
 }
 
-func (c *cache) pastOverlay(ctx context.Context, of layerKey, revision int64) (*overlay, error) {
-	key := derivedKey{kind: derivedOverlay, name: of.set, tenant: of.tenant, number: revision}
-	if o, ok := cached[*overlay](c.derived, key); ok {
-		return o, nil
+func (c *cache) pastOverlay(ctx context.Context, of layerKey, current *overlay, revision int64) (*overlay, error) {
+	if then := current.lastPast.Load(); then != nil && then.revision == revision {
+		return then, nil
 	}
-	key.tenant = strings.Clone(key.tenant)
-	return loadOnce(ctx, c, key, func(ctx context.Context, tx pgx.Tx) (*overlay, int, error) {
+	key := derivedKey{kind: derivedOverlay, name: of.set, tenant: strings.Clone(of.tenant), number: revision}
+	then, err := loadOnce(ctx, c, key, func(ctx context.Context, tx pgx.Tx) (*overlay, int, error) {
 		o, err := loadPastOverlay(ctx, tx, of.tenant, of.set, revision)
 		return o, o.size(), err
 	})
+	if err == nil {
+		current.lastPast.Store(then)
+	}
+	return then, err
 }
 
 // settledAfter is the age at which an instant is taken to have no write still on
@@ -87,11 +91,7 @@ func (c *cache) revisionAt(ctx context.Context, tenant, set string, knownAt time
 		then, err := loadRevisionAt(ctx, c.pool, tenant, set, knownAt)
 		return then, translate(err)
 	}
-	key := derivedKey{kind: derivedRevision, name: set, tenant: tenant, number: knownAt.UnixMicro()}
-	if then, ok := cached[revision](c.derived, key); ok {
-		return then, nil
-	}
-	key.name, key.tenant = strings.Clone(set), strings.Clone(tenant)
+	key := derivedKey{kind: derivedRevision, name: strings.Clone(set), tenant: strings.Clone(tenant), number: knownAt.UnixMicro()}
 	return loadOnce(ctx, c, key, func(ctx context.Context, tx pgx.Tx) (revision, int, error) {
 		then, err := loadRevisionAt(ctx, tx, tenant, set, knownAt)
 		return then, 0, err

@@ -13,6 +13,7 @@ type overlay struct {
 	selected map[string]struct{} // nil: every code
 	schedule schedule
 	stamp    atomic.Pointer[stamp]
+	lastPast atomic.Pointer[overlay] // the earlier revision last asked for
 }
 
 // noOverlay is shared by all tenants that have changed nothing.

@@ -3,6 +3,7 @@ package refdata
 import (
 	"strconv"
 	"strings"
+	"unique"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -98,6 +99,8 @@ func (c *labelsColumn) ScanBytes(text []byte) error {
 	}
 	c.value = make([]Label, len(c.scratch))
 	for i, l := range c.scratch {
+		// One copy of each tag saves memory, and a cache miss in every look-up.
+		l.Locale = unique.Make(l.Locale).Value()
 		c.value[i] = Label(l)
 	}
 	return nil

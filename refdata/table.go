@@ -13,7 +13,7 @@ import (
 type table struct {
 	id      uint64 // names what is derived from it
 	rows    []row  // by code, then time
-	byCode  map[string]span
+	byCode  codeIndex
 	bounds  map[instant]int // how many windows start or end at each instant
 	locales map[string]int  // how many rows have a label in each locale
 	weight  int
@@ -22,22 +22,17 @@ type table struct {
 	children func() map[string][]int32 // the same by parent; roots are under ""
 }
 
-type span struct{ start, end int32 }
-
 var tableIDs atomic.Uint64
 
 // newTable takes ownership of rows.
 func newTable(rows []row) *table {
 	t := &table{
-		id: tableIDs.Add(1), rows: sortedByCode(rows), byCode: make(map[string]span, len(rows)),
+		id: tableIDs.Add(1), rows: sortedByCode(rows),
 		bounds: map[instant]int{}, locales: map[string]int{},
 	}
-	start := int32(0)
+	t.byCode = newCodeIndex(t.rows)
 	for i := range t.rows {
-		r, next := &t.rows[i], int32(i+1)
-		if i+1 == len(t.rows) || t.rows[i+1].code != r.code {
-			t.byCode[r.code], start = span{start, next}, next
-		}
+		r := &t.rows[i]
 		r.countBounds(t.bounds, 1)
 		r.countLocales(t.locales, 1)
 		t.weight += r.weight()
@@ -59,10 +54,7 @@ func newTable(rows []row) *table {
 	return t
 }
 
-func (t *table) settled(code string) periods {
-	s := t.byCode[code]
-	return t.rows[s.start:s.end:s.end]
-}
+func (t *table) settled(code string) periods { return t.byCode.find(t.rows, code) }
 
 // sortedByCode sorts indexes and moves each row once, since rows are large.
 func sortedByCode(rows []row) []row {
@@ -109,7 +101,7 @@ func (r *row) countLocales(locales map[string]int, delta int) {
 
 // weight estimates the bytes that a row takes in a cache, with its index entries.
 func (r *row) weight() int {
-	const fixed, perLabel = 290, 56
+	const fixed, perLabel = 250, 56
 	weight := fixed + len(r.code) + len(r.parent) + len(r.metadata)
 	for _, l := range r.labels {
 		weight += perLabel + len(l.Label) + len(l.Description)
