@@ -18,7 +18,7 @@ type Lease struct {
 	refusal  error
 	turn     *turn
 	fence    int64
-	acquired time.Time
+	acquired time.Time // only for the observer
 
 	// These are guarded by Locker.mu.
 	ctx       context.Context // made on demand

@@ -102,8 +102,11 @@ func (t *turn) hold(serial int64, sent time.Time) {
 
 func (t *turn) serveNext() {
 	t.holder, t.waiters = t.waiters[0], t.waiters[1:]
-	t.holder.fence, t.holder.acquired = t.nextFence, time.Now()
+	t.holder.fence = t.nextFence
 	t.nextFence++
+	if t.locker.config.Observe != nil {
+		t.holder.acquired = time.Now()
+	}
 	t.holder.settle()
 }
 

@@ -115,21 +115,27 @@ func (s *Store) next(namespace string, err error) *batch {
 func (s *Store) send(namespace string, steps []*step) error {
 	stem := s.stem(namespace)
 	keys := append(make([]string, 0, 4+len(steps)), stem+"counter", stem+"queue", stem+"deadlines", stem+"tickets")
-	args := append(make([]string, 0, 2+4*len(steps)), s.channel, "")
+	args := append(make([]string, 0, 2+2*len(steps)), s.channel, "")
 	ordered := make([]*step, 0, len(steps))
 	for _, st := range steps {
 		if st.release {
 			ordered = append(ordered, st)
-			args = append(args, strconv.Itoa(len(st.claim.Keys)), st.claim.Token)
+			args = append(args, st.claim.Token)
+			if n := len(st.claim.Keys); n > 1 {
+				args[len(args)-1] += strconv.Itoa(n)
+			}
 		}
 	}
 	args[1] = strconv.Itoa(len(ordered))
-	var terms claimTerms
+	var last terms
+	var lastText string
 	for _, st := range steps {
 		if c := &st.claim; !st.release {
 			ordered = append(ordered, st)
-			terms.update(c)
-			args = append(args, strconv.Itoa(len(c.Keys)), c.Token+c.Owner, terms.ttlText, terms.placeText)
+			if next := (terms{len(c.Keys), c.TTL, c.Wait, c.Ticket}); next != last {
+				last, lastText = next, next.String()
+			}
+			args = append(args, c.Token+c.Owner, lastText)
 		}
 	}
 	for _, st := range ordered {
@@ -137,12 +143,31 @@ func (s *Store) send(namespace string, steps []*step) error {
 	}
 
 	sent := time.Now()
-	replies, err := s.runForEach(context.Background(), stepsScript, keys, args, len(ordered))
+	replies, err := results(stepsScript.Exec(s.timeoutFrom(sent), s.client, keys, args), len(ordered))
 	s.noteRoundTrip(time.Since(sent))
 	for i, reply := range replies {
 		ordered[i].reply = reply
 	}
 	return err
+}
+
+// sharedTimeout bounds the scripts that are sent before renewAt.
+type sharedTimeout struct {
+	ctx     context.Context
+	renewAt time.Time
+}
+
+// timeoutFrom returns a context that ends about Config.Timeout after now. Many
+// scripts share it, since setting a timer for each would wake a thread each time.
+func (s *Store) timeoutFrom(now time.Time) context.Context {
+	shared := s.timeout.Load()
+	if shared == nil || now.After(shared.renewAt) {
+		ctx, cancel := context.WithTimeout(context.Background(), s.config.Timeout)
+		_ = cancel // the timeout itself frees it
+		shared = &sharedTimeout{ctx, now.Add(s.config.Timeout / 16)}
+		s.timeout.Store(shared)
+	}
+	return shared.ctx
 }
 
 // noteRoundTrip keeps the quickest of recent round trips, which shows the
@@ -151,15 +176,13 @@ func (s *Store) noteRoundTrip(took time.Duration) {
 	s.roundTrip.Store(min(int64(took), s.roundTrip.Load()+int64(time.Microsecond)))
 }
 
-// claimTerms spares formatting the same numbers for claim after claim.
-type claimTerms struct {
-	ttl, wait          time.Duration
-	ticket             int64
-	ttlText, placeText string
+// terms are the numbers of a claim, which tend to repeat within a batch.
+type terms struct {
+	keys      int
+	ttl, wait time.Duration
+	ticket    int64
 }
 
-func (t *claimTerms) update(c *lock.Claim) {
-	if c.TTL != t.ttl || c.Wait != t.wait || c.Ticket != t.ticket {
-		*t = claimTerms{c.TTL, c.Wait, c.Ticket, millis(c.TTL), millis(c.Wait) + " " + strconv.FormatInt(c.Ticket, 10)}
-	}
+func (t terms) String() string {
+	return strconv.Itoa(t.keys) + " " + millis(t.ttl) + " " + millis(t.wait) + " " + strconv.FormatInt(t.ticket, 10)
 }

@@ -53,6 +53,7 @@ type Store struct {
 	channel string // followed by a listener's name
 
 	roundTrip atomic.Int64 // in nanoseconds
+	timeout   atomic.Pointer[sharedTimeout]
 
 	mu    sync.Mutex
 	lanes map[string]*lane // by namespace, while it has calls under way
@@ -124,7 +125,7 @@ func (s *Store) Extend(ctx context.Context, hold lock.Hold, ttl time.Duration) (
 
 // Status implements [lock.Store].
 func (s *Store) Status(ctx context.Context, namespace string, keys []string) ([]lock.Status, error) {
-	replies, err := s.runForEach(ctx, statusScript, appendLockKeys(nil, s.stem(namespace), keys), nil, len(keys))
+	replies, err := results(s.run(ctx, statusScript, appendLockKeys(nil, s.stem(namespace), keys), nil), len(keys))
 	if err != nil {
 		return nil, wrap(err)
 	}
@@ -157,9 +158,9 @@ func (s *Store) run(ctx context.Context, script *rueidis.Lua, keys, args []strin
 	return script.Exec(ctx, s.client, keys, args)
 }
 
-// runForEach runs a script that gives n replies.
-func (s *Store) runForEach(ctx context.Context, script *rueidis.Lua, keys, args []string, n int) ([]rueidis.RedisMessage, error) {
-	reply, err := s.run(ctx, script, keys, args).ToMessage()
+// results reads the answer of a script that gives n replies.
+func results(answer rueidis.RedisResult, n int) ([]rueidis.RedisMessage, error) {
+	reply, err := answer.ToMessage()
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,8 @@
 --
 -- KEYS: the namespace's four keys, then the lock keys of each step in turn.
 -- ARGV: the channel prefix and the number of releases; for each release its
---   number of keys and its token; for each claim its number of keys, its value
---   (token and owner), its TTL, and its wait and ticket as "wait ticket".
+--   token, followed by its number of keys if that is not 1; for each claim its
+--   value (token and owner) and its terms, "keys ttl wait ticket".
 -- Reply: for a release its count; for a grant its serial; for a refusal
 --   {ticket, index of the blocking key, its owner, its time left}.
 --
@@ -14,7 +14,7 @@ local call, sub = redis.call, string.sub
 local KEYS, ARGV = KEYS, ARGV
 local counter, queue, deadlines, tickets = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local releases = tonumber(ARGV[2])
-local firstClaim = 3 + 2 * releases
+local firstClaim = 3 + releases
 local claiming = firstClaim <= #ARGV
 local contended = call('EXISTS', queue) == 1
 local replies, k = {}, 5
@@ -45,29 +45,33 @@ end
 
 -- The first member of a key's queue that sorts before the given ending.
 local function firstBefore(key, ending)
-  return call('ZRANGEBYLEX', queue, '[' .. key .. '\0', '(' .. key .. '\0' .. ending, 'LIMIT', 0, 1)[1]
+  return call('ZRANGEBYLEX', queue, '[' .. key .. '\0', '(' .. key .. '\0' .. ending, 'LIMIT', '0', '1')[1]
 end
 
 if releases > 0 then
   local count = 0
-  for a = 3, firstClaim - 1, 2 do count = count + ARGV[a] end
-  local values, freed = call('MGET', unpack(KEYS, 5, 4 + count)), {}
-  for a = 3, firstClaim - 1, 2 do
-    local last, token, before = k + ARGV[a] - 1, ARGV[a + 1], #freed
+  for a = 3, firstClaim - 1 do count = count + (#ARGV[a] == 32 and 1 or tonumber(sub(ARGV[a], 33))) end
+  local values, freed, total = call('MGET', unpack(KEYS, 5, 4 + count)), {}, 0
+  for a = 3, firstClaim - 1 do
+    local token, last, before = ARGV[a], k, total
+    if #token > 32 then token, last = sub(token, 1, 32), k + tonumber(sub(token, 33)) - 1 end
     local ticket = contended and call('HGET', tickets, token)
     if ticket then leave(k, last, ticket, token) end
     for i = k, last do
       local value = values[i - 4]
       local own = value and sub(value, 1, 32) == token
-      if own then freed[#freed + 1] = KEYS[i] end
+      if own then
+        total = total + 1
+        freed[total] = KEYS[i]
+      end
       local due = contended and (own or not value) and firstBefore(KEYS[i], '~')
       -- A user who may not publish must still be able to release.
       if due then redis.pcall('PUBLISH', ARGV[1] .. sub(due, -32, -21), sub(due, -32)) end
     end
-    replies[#replies + 1] = #freed - before
+    replies[a - 2] = total - before
     k = last + 1
   end
-  if #freed > 0 then call('DEL', unpack(freed)) end
+  if total > 0 then call('DEL', unpack(freed)) end
 end
 if not claiming then return replies end
 
@@ -114,16 +118,20 @@ local function claim(first, last, value, ttl, wait, ticket)
   return {wait > 0 and tonumber(ticket) or 0, blocker - first, holder or '', holder and call('PTTL', KEYS[blocker]) or 0}
 end
 
-for a = firstClaim, #ARGV, 4 do
-  local last = k + ARGV[a] - 1
-  serial = serial + 1
-  if last == k and not contended and call('SET', KEYS[k], ARGV[a + 1], 'NX', 'PX', ARGV[a + 2]) then
-    replies[#replies + 1] = serial
-  else
-    local wait, ticket = string.match(ARGV[a + 3], '(%d+) (%d+)')
-    replies[#replies + 1] = claim(k, last, ARGV[a + 1], ARGV[a + 2], tonumber(wait), ticket)
+local step, terms, keys, ttl, wait, ticket = releases
+for a = firstClaim, #ARGV, 2 do
+  if ARGV[a + 1] ~= terms then
+    terms = ARGV[a + 1]
+    keys, ttl, wait, ticket = string.match(terms, '(%d+) (%d+) (%d+) (%d+)')
+    keys = tonumber(keys)
   end
-  k = last + 1
+  step, serial = step + 1, serial + 1
+  if keys == 1 and not contended and call('SET', KEYS[k], ARGV[a], 'NX', 'PX', ttl) then
+    replies[step] = serial
+  else
+    replies[step] = claim(k, k + keys - 1, ARGV[a], ttl, tonumber(wait), ticket)
+  end
+  k = k + keys
 end
 call('SET', counter, string.format('%.0f', serial), 'PX', '3600000')
 return replies
