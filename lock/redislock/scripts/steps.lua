@@ -54,7 +54,10 @@ if releases > 0 then
   local values, freed, total = call('MGET', unpack(KEYS, 5, 4 + count)), {}, 0
   for a = 3, firstClaim - 1 do
     local token, last, before = ARGV[a], k, total
-    if #token > 32 then token, last = sub(token, 1, 32), k + tonumber(sub(token, 33)) - 1 end
+    if #token > 32 then
+      last = k + tonumber(sub(token, 33)) - 1
+      token = sub(token, 1, 32)
+    end
     local ticket = contended and call('HGET', tickets, token)
     if ticket then leave(k, last, ticket, token) end
     for i = k, last do
