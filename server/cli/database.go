@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/acuan/acuan/contribution"
+	"github.com/acuan/acuan/internal/postgres"
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/server"
+)
+
+const (
+	defaultPoolSize = 20
+	connectTimeout  = 10 * time.Second
+	poolCloseWait   = 5 * time.Second
+)
+
+func (p *program) embedded() bool { return p.settings.DatabaseURL == "" }
+
+// dataDir by default does not depend on the working directory.
+func (p *program) dataDir() (string, error) {
+	if p.settings.DataDir != "" {
+		return filepath.Abs(p.settings.DataDir)
+	}
+	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return filepath.Join(data, p.app.Name), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("set ACUAN_DATA_DIR or DATABASE_URL: %w", err)
+	}
+	return filepath.Join(home, ".local", "share", p.app.Name), nil
+}
+
+// startEmbedded starts the embedded PostgreSQL, or joins it if another command has.
+func (p *program) startEmbedded(ctx context.Context) (*postgres.Server, error) {
+	dir, err := p.dataDir()
+	if err != nil {
+		return nil, err
+	}
+	embedded, err := postgres.Start(ctx, postgres.Config{
+		Dir: dir, BinDir: p.settings.PostgresBin, DownloadURL: p.settings.PostgresMirror, Logger: p.logger,
+	})
+	if err == nil {
+		p.onExit(embedded.Close)
+	}
+	return embedded, err
+}
+
+func (p *program) connect(ctx context.Context) (*pgxpool.Pool, error) {
+	url := p.settings.DatabaseURL
+	if p.embedded() {
+		embedded, err := p.startEmbedded(ctx)
+		if err != nil {
+			return nil, err
+		}
+		url = embedded.URL()
+	}
+	config, err := pgxpool.ParseConfig(url)
+	if unreadable, ok := errors.AsType[*os.PathError](err); ok {
+		return nil, fmt.Errorf("DATABASE_URL: %w", unreadable)
+	}
+	if err != nil {
+		// The library's error quotes the URL, and cannot find the password in a broken one.
+		return nil, errors.New("DATABASE_URL cannot be read: write postgres://user:password@host:port/database, " +
+			"with special characters percent-encoded, and check its options")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultPoolSize
+	}
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
+		return nil, err
+	}
+	p.onExit(func() error { return closePool(pool) })
+	if err := pool.Ping(ctx); err != nil {
+		return nil, fmt.Errorf("PostgreSQL cannot be used: %w", err)
+	}
+	return pool, nil
+}
+
+// closePool does not wait for ever on a request that outlasted the shutdown.
+func closePool(pool *pgxpool.Pool) error {
+	closed := make(chan struct{})
+	go func() {
+		pool.Close()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+		return nil
+	case <-time.After(poolCloseWait):
+		return errors.New("connections to PostgreSQL were still in use; their transactions are rolled back")
+	}
+}
+
+func (p *program) migrate(ctx context.Context, pool *pgxpool.Pool) error {
+	if err := server.Migrate(ctx, pool); err != nil || p.app.Migrate == nil {
+		return err
+	}
+	return p.app.Migrate(ctx, pool)
+}
+
+// database returns a pool on tables that are up to date. Only the embedded
+// database is migrated unasked.
+func (p *program) database(ctx context.Context) (*pgxpool.Pool, error) {
+	pool, err := p.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if p.embedded() {
+		return pool, p.migrate(ctx, pool)
+	}
+	if err := server.CheckSchema(ctx, pool); err != nil || p.app.CheckSchema == nil {
+		return pool, err
+	}
+	return pool, p.app.CheckSchema(ctx, pool)
+}
+
+func (p *program) unsyncedService(ctx context.Context) (*refdata.Service, *pgxpool.Pool, error) {
+	pool, err := p.database(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	service, err := refdata.New(ctx, pool, refdata.Config{Logger: p.logger})
+	if err == nil {
+		p.onExit(func() error { service.Close(); return nil })
+	}
+	return service, pool, err
+}
+
+// service returns a Service, on the embedded database with the contributions synced.
+func (p *program) service(ctx context.Context) (*refdata.Service, *pgxpool.Pool, error) {
+	service, pool, err := p.unsyncedService(ctx)
+	if err == nil && p.embedded() {
+		_, err = contribution.Sync(ctx, service, p.app.Contributions...)
+	}
+	return service, pool, err
+}
+
+type migrateCommand struct{}
+
+func (migrateCommand) Run(ctx context.Context, p *program) error {
+	pool, err := p.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.migrate(ctx, pool); err != nil {
+		return err
+	}
+	return show(p, map[string]bool{"upToDate": true}, func(out *printer) { out.line("The tables are up to date.") })
+}
+
+type withDatabaseCommand struct {
+	Command []string `arg:"" passthrough:"partial" help:"The program and its arguments. It gets PGHOST, PGPORT, PGUSER, PGPASSWORD and PGDATABASE."`
+}
+
+// Run migrates nothing, so that a backup can be restored into a fresh folder.
+func (c withDatabaseCommand) Run(ctx context.Context, p *program) error {
+	if !p.embedded() {
+		return errors.New("with-database is for the embedded database, and DATABASE_URL is set: give the program a URL yourself")
+	}
+	if c.Command[0] == "--" && len(c.Command) > 1 {
+		c.Command = c.Command[1:]
+	}
+	embedded, err := p.startEmbedded(ctx)
+	if err != nil {
+		return err
+	}
+	super, err := pgconn.ParseConfig(embedded.URLFor(postgres.Superuser, postgres.Database))
+	if err != nil {
+		return err
+	}
+	child := exec.Command(c.Command[0], c.Command[1:]...) // not ended with ctx: in psql, Ctrl-C only cancels a query
+	child.Stdin, child.Stdout, child.Stderr = os.Stdin, p.stdout, p.stderr
+	child.Env = append(os.Environ(), "PGHOST="+super.Host, "PGPORT="+strconv.Itoa(int(super.Port)),
+		"PGUSER="+super.User, "PGPASSWORD="+super.Password, "PGDATABASE="+super.Database, "PGSSLMODE=disable")
+	if err := child.Run(); err != nil {
+		return fmt.Errorf("%s: %w", c.Command[0], err)
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package server
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/acuan/acuan/server/internal/limit"
+)
+
+// writeStep is the most that is written under one deadline.
+const writeStep = 1 << 20
+
+// response notes the status, and gives up on a client that does not read.
+type response struct {
+	http.ResponseWriter
+	patience limit.Patience
+	deadline time.Time
+	status   int
+	wrote    bool
+}
+
+func (w *response) WriteHeader(status int) {
+	w.ResponseWriter.WriteHeader(status)
+	if w.status == 0 && status >= http.StatusOK {
+		w.status = status
+	}
+}
+
+func (w *response) Write(p []byte) (written int, err error) {
+	w.status, w.wrote = cmp.Or(w.status, http.StatusOK), true
+	for {
+		step := p[written:min(len(p), written+writeStep)]
+		began := time.Now()
+		w.arm(began, len(step))
+		n, err := w.ResponseWriter.Write(step)
+		w.patience.Spend(time.Since(began), n)
+		if written += n; err != nil || written == len(p) {
+			return written, err
+		}
+	}
+}
+
+// arm does nothing where a host's middleware hides the connection.
+func (w *response) arm(now time.Time, size int) {
+	// Most responses are a few quick writes, for which one deadline does.
+	if deadline := w.patience.Deadline(now, size); w.deadline.IsZero() || deadline.Sub(w.deadline).Abs() > w.patience.Max/16 {
+		w.deadline = deadline
+		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(deadline)
+	}
+}
+
+// FlushError is what [http.ResponseController.Flush] calls.
+func (w *response) FlushError() error {
+	w.status = cmp.Or(w.status, http.StatusOK)
+	w.arm(time.Now(), 0)
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+// Flush implements [http.Flusher].
+func (w *response) Flush() { _ = w.FlushError() }
+
+// Unwrap lets [http.ResponseController] reach the connection.
+func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// requestBody gives up on a client that does not send.
+type requestBody struct {
+	io.ReadCloser
+	conn     *http.ResponseController
+	patience limit.Patience
+	ended    bool
+}
+
+func (b *requestBody) Read(p []byte) (int, error) {
+	// After the body net/http watches the connection, and a deadline there would
+	// cancel the request's context.
+	if b.ended {
+		return b.ReadCloser.Read(p)
+	}
+	began := time.Now()
+	b.arm(began)
+	n, err := b.ReadCloser.Read(p)
+	b.patience.Spend(time.Since(began), n)
+	b.ended = err != nil
+	return n, err
+}
+
+func (b *requestBody) arm(now time.Time) { _ = b.conn.SetReadDeadline(b.patience.Deadline(now, 0)) }

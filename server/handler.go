@@ -1,0 +1,179 @@
+package server
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/httpapi"
+)
+
+const (
+	apiPath   = "/api/v1/reference-data"
+	adminPath = "/admin"
+)
+
+// An area is a part of the server's paths. It labels metrics.
+type area string
+
+const (
+	areaAPI        area = "api"
+	areaAdmin      area = "admin"
+	areaOperations area = "operations"
+	areaHost       area = "host"
+)
+
+func under(path, root string) bool {
+	return strings.HasPrefix(path, root) && (len(path) == len(root) || path[len(root)] == '/')
+}
+
+func areaOf(path string) area {
+	switch {
+	case under(path, apiPath):
+		return areaAPI
+	case under(path, adminPath):
+		return areaAdmin
+	case path == "/healthz", path == "/readyz", path == "/metrics":
+		return areaOperations
+	}
+	return areaHost
+}
+
+// ServeHTTP implements [http.Handler].
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := s.newExchange(w, r)
+	defer s.finish(x)
+
+	// A prefix such as /api also begins paths from which it has been stripped.
+	x.area = areaOf(x.url.Path)
+	if prefix := s.config.Prefix; prefix != "" && under(x.url.Path, prefix) {
+		if inner := areaOf(x.url.Path[len(prefix):]); inner != areaHost || x.area == areaHost {
+			x.area = inner
+			x.strip(prefix)
+		}
+	}
+
+	switch {
+	case !s.hosts.allow(r):
+		s.refuse(x, foreignHost)
+		return
+	case s.closed.Load():
+		s.refuse(x, shuttingDown)
+		return
+	case x.area == areaOperations:
+		s.operations.ServeHTTP(&x.response, &x.request)
+		return
+	}
+
+	x.who, x.authErr = s.identify(x, r)
+	if refusal := s.admission.admit(x); refusal != nil {
+		s.refuse(x, refusal)
+		return
+	}
+	s.handlerFor(x).ServeHTTP(&x.response, &x.request)
+}
+
+// identify gives a host's Authenticator the request as the host passed it.
+func (s *Server) identify(x *exchange, r *http.Request) (access.Principal, error) {
+	if x.area != areaAdmin || s.sessions == nil {
+		return s.authenticator.Authenticate(r)
+	}
+	for _, cookie := range r.Cookies() {
+		if kindSession.issued(cookie.Value) {
+			return s.sessions.Lookup(x, cookie.Value)
+		}
+	}
+	return access.Principal{}, access.ErrUnauthenticated
+}
+
+func (s *Server) handlerFor(x *exchange) http.Handler {
+	switch {
+	case x.area == areaAPI:
+		x.strip(apiPath)
+		return s.api
+	case x.area == areaAdmin:
+		return s.admin
+	case x.url.Path == "/":
+		if _, pattern := s.routes.Handler(&x.request); pattern == "" {
+			return http.RedirectHandler(s.config.Prefix+adminPath+"/", http.StatusSeeOther)
+		}
+	}
+	return s.routes
+}
+
+// A refusal is an answer that the server gives before any handler runs.
+type refusal struct {
+	reason     string // labels a metric
+	status     int
+	code       string
+	message    string
+	retryAfter string
+}
+
+var (
+	foreignHost = &refusal{"host", http.StatusForbidden, "HOST_NOT_ALLOWED",
+		"this server does not answer to that host name; its operator can add it to the allowed hosts", ""}
+	shuttingDown = &refusal{"closed", http.StatusServiceUnavailable, "DATABASE_BUSY", "the server is shutting down; try again", "2"}
+	panicked     = &refusal{"panic", http.StatusInternalServerError, "INTERNAL_ERROR", "the server failed; its log has the correlation id", ""}
+)
+
+func (s *Server) refuse(x *exchange, why *refusal) {
+	x.refused = true
+	s.metrics.refusals.WithLabelValues(why.reason).Inc()
+	if why.retryAfter != "" {
+		x.response.Header().Set("Retry-After", why.retryAfter)
+	}
+	if x.area == areaAdmin {
+		http.Error(&x.response, why.message, why.status)
+		return
+	}
+	httpapi.WriteError(&x.response, &x.request, why.status, why.code, why.message)
+}
+
+// finish is deferred: it ends every exchange, also one that panics.
+func (s *Server) finish(x *exchange) {
+	cause := recover()
+	x.leaveGates()
+	abort := cause == http.ErrAbortHandler //nolint:errorlint // net/http compares it so
+	if cause != nil && !abort {
+		s.config.Logger.ErrorContext(x, "panic", "path", x.loggedPath(), "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+		// Half a response must not pass for a whole one.
+		if abort = x.response.status != 0; !abort {
+			header := x.response.Header()
+			clear(header)
+			header[httpapi.CorrelationHeader] = x.correlationID[:]
+			s.refuse(x, panicked)
+		}
+	}
+	now := time.Now()
+	x.end(now)
+	took := now.Sub(x.began)
+	s.metrics.observeRequest(requestKind{x.area, x.request.Pattern, methodLabel(x.request.Method), x.response.status}, took)
+	s.logRequest(x, took)
+	if abort {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// logRequest never logs a query or a header, which is where secrets travel.
+func (s *Server) logRequest(x *exchange, took time.Duration) {
+	status, level := x.response.status, slog.LevelDebug
+	switch {
+	case x.refused: // a flood must not become a flood of log lines
+	case status >= 500:
+		level = slog.LevelWarn
+	case x.usesPool && !isRead(x.request.Method) && status != http.StatusUnauthorized:
+		level = slog.LevelInfo
+	}
+	if s.config.Logger.Enabled(x, level) {
+		s.config.Logger.LogAttrs(x, level, "request",
+			slog.String("method", methodLabel(x.request.Method)), slog.String("path", x.loggedPath()), slog.Int("status", status),
+			slog.Duration("took", took), slog.String("tenant", x.who.TenantID), slog.String("subject", x.who.Subject))
+	}
+}
+
+func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }

@@ -1,0 +1,119 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/acuan/acuan/refdata/access"
+)
+
+// ErrNoSuchToken means that no token has the given id or secret.
+var ErrNoSuchToken = errors.New("there is no such token")
+
+// Token describes one of the server's own bearer tokens. Its secret is not kept.
+type Token struct {
+	ID        uuid.UUID   `json:"id"`
+	TenantID  string      `json:"tenantId"`
+	Subject   string      `json:"subject"`
+	Role      access.Role `json:"role"`
+	CreatedAt time.Time   `json:"createdAt"`
+	ExpiresAt time.Time   `json:"expiresAt"` // zero for never
+	RevokedAt time.Time   `json:"revokedAt"`
+}
+
+// TokenInput describes a new token. TenantID and Role are required.
+type TokenInput struct {
+	TenantID string
+	Role     access.Role
+	// Subject is the name in the audit trail, and owns the idempotency keys: give
+	// a token's successor the same one. The default is "token:" and the id.
+	Subject   string
+	ExpiresAt time.Time
+}
+
+const maxNameBytes = 1024
+
+func checkName(field, name string) error {
+	if name == "" || len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("%s: must be 1 to %d bytes of text without control characters", field, maxNameBytes)
+	}
+	return nil
+}
+
+// CreateToken makes a token and returns its secret, which cannot be had again.
+// It works at once on every node.
+func CreateToken(ctx context.Context, pool *pgxpool.Pool, in TokenInput) (token Token, secret string, err error) {
+	id := newID()
+	in.Subject = cmp.Or(in.Subject, "token:"+id.String())
+	_, badRole := access.ParseRole(string(in.Role))
+	if err := cmp.Or(checkName("tenant", in.TenantID), checkName("subject", in.Subject), badRole); err != nil {
+		return Token{}, "", err
+	}
+	c := credential{who: access.Principal{TenantID: in.TenantID, Subject: in.Subject, Roles: []access.Role{in.Role}}, expires: in.ExpiresAt}
+	if c.expired(time.Now()) {
+		return Token{}, "", errors.New("expiry: must be in the future")
+	}
+	err = changeCredentials(ctx, pool, func(tx pgx.Tx, revision int64) error {
+		if secret, err = kindToken.issue(ctx, tx, revision, id, c); err != nil {
+			return err
+		}
+		rows, _ := tx.Query(ctx, `SELECT `+tokenColumns+` FROM acuan.credentials WHERE id = $1`, id.String())
+		token, err = pgx.CollectOneRow(rows, scanToken)
+		return err
+	})
+	if err != nil {
+		return Token{}, "", fmt.Errorf("create a token: %w", err)
+	}
+	return token, secret, nil
+}
+
+// ListTokens returns every token, the expired and revoked too, oldest first.
+func ListTokens(ctx context.Context, pool *pgxpool.Pool) ([]Token, error) {
+	rows, _ := pool.Query(ctx, `SELECT `+tokenColumns+` FROM acuan.credentials WHERE kind = 'token' ORDER BY id`)
+	return pgx.CollectRows(rows, scanToken)
+}
+
+// FindToken returns the token that has a secret, so that a leaked one can be revoked.
+func FindToken(ctx context.Context, pool *pgxpool.Pool, secret string) (Token, error) {
+	hash := digestOf(secret)
+	rows, _ := pool.Query(ctx, `SELECT `+tokenColumns+` FROM acuan.credentials WHERE hash = $1 AND kind = 'token'`, hash[:])
+	token, err := pgx.CollectOneRow(rows, scanToken)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return Token{}, ErrNoSuchToken
+	}
+	return token, err
+}
+
+// RevokeToken ends a token, with its links and browser sessions, within five
+// seconds on every node. It is safe to repeat.
+func RevokeToken(ctx context.Context, pool *pgxpool.Pool, id uuid.UUID) (token Token, err error) {
+	err = changeCredentials(ctx, pool, func(tx pgx.Tx, revision int64) error {
+		rows, _ := tx.Query(ctx, `UPDATE acuan.credentials SET revoked_at = coalesce(revoked_at, now()), revision = $2
+			WHERE id = $1 AND kind = 'token' RETURNING `+tokenColumns, id.String(), revision)
+		token, err = pgx.CollectOneRow(rows, scanToken)
+		return err
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return Token{}, fmt.Errorf("%w: %s", ErrNoSuchToken, id)
+	}
+	return token, err
+}
+
+const tokenColumns = `id, tenant_id, subject, role, created_at, expires_at, revoked_at`
+
+func scanToken(row pgx.CollectableRow) (t Token, err error) {
+	var expires, revoked *time.Time
+	err = row.Scan(&t.ID, &t.TenantID, &t.Subject, &t.Role, &t.CreatedAt, &expires, &revoked)
+	t.ExpiresAt, t.RevokedAt = orZero(expires), orZero(revoked)
+	return t, err
+}
