@@ -103,5 +103,8 @@ func routes() []route {
 
 		read("/events", access.ReadTenantCodes, listEvents, "valueSet").paged(),
 		read("/audit", access.ReadTenantCodes, listAudit, "valueSet", "code", "actor").paged(),
+
+		read("/openapi.yaml", public, describeInYAML),
+		read("/openapi.json", public, describeInJSON),
 	}
 }
