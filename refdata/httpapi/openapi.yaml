@@ -975,12 +975,12 @@ components:
         label: {type: string, maxLength: 1000}
         description: {type: [string, "null"], maxLength: 10000}
     Code:
-      description: One period of a baseline code.
+      description: "One period of a baseline code. Only inside a Change can provenance be null (a tenant's row), or id, createdAt and updatedAt (a code that an import has yet to create)."
       type: object
       additionalProperties: false
       required: [id, valueSetId, code, parent, labels, sortOrder, metadata, validFrom, validTo, deprecatedAt, version, createdAt, updatedAt, supersededByCodeId, supersededBy, provenance, managedByDescriptor, importBatchId]
       properties:
-        id: {type: string, format: uuid}
+        id: {type: [string, "null"], format: uuid}
         valueSetId: {type: string, format: uuid}
         code: {type: string}
         parent: {type: [string, "null"]}
@@ -991,11 +991,11 @@ components:
         validTo: {$ref: "#/components/schemas/InstantOrNull", description: Exclusive.}
         deprecatedAt: {$ref: "#/components/schemas/InstantOrNull"}
         version: {type: integer}
-        createdAt: {$ref: "#/components/schemas/Instant"}
-        updatedAt: {$ref: "#/components/schemas/Instant"}
+        createdAt: {$ref: "#/components/schemas/InstantOrNull"}
+        updatedAt: {$ref: "#/components/schemas/InstantOrNull"}
         supersededByCodeId: {type: [string, "null"], format: uuid}
         supersededBy: {type: [string, "null"]}
-        provenance: {type: [string, "null"], enum: [manual, module, import, null], description: "Null for a tenant's row in a Change."}
+        provenance: {type: [string, "null"], enum: [manual, module, import, null]}
         managedByDescriptor: {type: boolean}
         importBatchId: {type: [string, "null"], format: uuid}
     TenantCode:
