@@ -1,0 +1,54 @@
+package inventory
+
+import (
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/acuan/acuan/refdata/access"
+)
+
+// demoCaller makes every request of the local demo. Its tenant is that of the first run's token.
+var demoCaller = access.Principal{TenantID: "default", Subject: "system", Roles: []access.Role{access.Editor}}
+
+// authorize comes before any replay, so a revoked token is shown nothing.
+func (s *service) authorize(r *http.Request, writes bool) (access.Principal, error) {
+	who, err := demoCaller, error(nil)
+	if !s.LocalDemo || len(r.Header["Authorization"]) > 0 || !isLocal(r) {
+		who, err = s.Authenticator.Authenticate(r)
+	}
+	needed := access.ReadTenantCodes
+	if writes {
+		needed = access.UpdateTenantCodes
+	}
+	switch tenant := r.Header.Get("X-AWCMS-Mini-Tenant-ID"); {
+	case errors.Is(err, access.ErrUnauthenticated), err == nil && who.TenantID == "":
+		return who, refuse(http.StatusUnauthorized, "Unauthorized", "Send a valid token as Authorization: Bearer <token>")
+	case err != nil:
+		return who, errors.Join(refuse(http.StatusServiceUnavailable, "Service Unavailable", "The token could not be checked; try again"), err)
+	case tenant != "" && tenant != who.TenantID:
+		return who, refuse(http.StatusForbidden, "Forbidden", "X-AWCMS-Mini-Tenant-ID is not the caller's tenant")
+	case !who.Can(needed):
+		return who, refuse(http.StatusForbidden, "Forbidden", "The token's role does not allow this action")
+	}
+	return who, nil
+}
+
+// isLocal reports whether a request was made on this machine on purpose: not passed
+// on by a proxy, and not sent by another site's page, even one whose name resolves here.
+func isLocal(r *http.Request) bool {
+	for name := range r.Header {
+		if strings.Contains(name, "Forwarded") || name == "Via" || strings.HasSuffix(name, "-Ip") { // X-Real-Ip and its kin
+			return false
+		}
+	}
+	host := (&url.URL{Host: r.Host}).Hostname()
+	hostIP, _ := netip.ParseAddr(host)
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return peer.Addr().IsLoopback() && (hostIP.IsLoopback() || strings.EqualFold(host, "localhost")) &&
+		slices.Contains([]string{"", "none", "same-origin"}, r.Header.Get("Sec-Fetch-Site")) &&
+		slices.Contains([]string{"", "http://" + r.Host}, r.Header.Get("Origin"))
+}

@@ -1,0 +1,158 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// The composite actions write a receipt and its lines in one transaction.
+
+const maxLines = 1000
+
+type (
+	createCompositeBody struct {
+		Receipt struct {
+			inbound
+			Lines []line `json:"stock_inbound_item" validate:"max=1000,dive"`
+		} `json:"stock_inbound"`
+	}
+	updateCompositeBody struct {
+		Receipt struct {
+			inbound
+			Lines lineChanges `json:"stock_inbound_item"`
+		} `json:"stock_inbound"`
+	}
+	lineChanges struct {
+		Delete []line `json:"delete" validate:"max=1000"`
+		Update []line `json:"update" validate:"max=1000,dive"`
+		Insert []line `json:"insert" validate:"max=1000,dive"`
+	}
+)
+
+func parseComposite[B any](r *request) (body B, err error) {
+	if top := members(r.body); top != nil && top["stock_inbound"].Kind() != '{' {
+		return body, badRequest("Invalid payload", `Payload must have property "stock_inbound"`)
+	}
+	return parse[B](r)
+}
+
+func createComposite(r *request) (plan, error) {
+	in, err := parseComposite[createCompositeBody](r)
+	if err != nil {
+		return plan{}, err
+	}
+	if len(in.Receipt.Lines) == 0 {
+		return plan{}, badRequest("Invalid payload", `Property "stock_inbound_item" must be a non-empty array`)
+	}
+	header := recordOf(in.Receipt.inbound)
+	err = inbounds.prepareInsert(r, header, "stock_inbound.")
+	added, linesErr := newLines(r, in.Receipt.Lines, "stock_inbound.stock_inbound_item")
+	return plan{work: func(ctx context.Context, tx pgx.Tx) (object, error) {
+		if _, err := inbounds.of(r.tenant).insert(ctx, tx, header); err != nil {
+			return nil, err
+		}
+		row, err := receipt{tx, r.tenant, header.text(inbounds.key)}.finish(ctx, added, in.Receipt.Lines)
+		return success("stock-inbound data successfully created (with detail items)", row), err
+	}}, cmp.Or(err, linesErr)
+}
+
+func updateComposite(r *request) (plan, error) {
+	in, err := parseComposite[updateCompositeBody](r)
+	if err != nil {
+		return plan{}, err
+	}
+	header, changes := recordOf(in.Receipt.inbound), in.Receipt.Lines
+	existing := slices.Concat(changes.Delete, changes.Update)
+	if slices.ContainsFunc(existing, func(l line) bool { key, _ := l.ID.Get(); return key == "" }) {
+		return plan{}, lines.keyRequired("each line to update or delete")
+	}
+	err = inbounds.prepareUpdate(r, header, len(header)+len(existing)+len(changes.Insert) > 1)
+	added, linesErr := newLines(r, changes.Insert, "stock_inbound.stock_inbound_item.insert")
+	key := header.text(inbounds.key)
+	return plan{records: []string{inbounds.lockKey(key)}, work: func(ctx context.Context, tx pgx.Tx) (object, error) {
+		// The header goes first: its row lock keeps the totals right with record locks off, too.
+		if _, err := inbounds.of(r.tenant).patch(ctx, tx, header); err != nil {
+			return nil, err
+		}
+		this := receipt{tx, r.tenant, key}
+		for _, l := range changes.Delete {
+			if _, err := lines.one(this.lines().with(lines.key, recordOf(l).text(lines.key)).remove(ctx, tx)); err != nil {
+				return nil, err
+			}
+		}
+		for _, l := range changes.Update {
+			if _, err := this.lines().patch(ctx, tx, recordOf(l)); err != nil {
+				return nil, err
+			}
+		}
+		row, err := this.finish(ctx, added, changes.Insert)
+		if err != nil {
+			return nil, err
+		}
+		row["_operations"] = encode(object{"deleted": len(changes.Delete), "updated": len(changes.Update), "inserted": len(added)})
+		return success("stock-inbound data successfully updated (with detail items)", row), nil
+	}}, cmp.Or(err, linesErr)
+}
+
+func newLines(r *request, given []line, path string) ([]record, error) {
+	added := make([]record, len(given))
+	for i, l := range given {
+		added[i] = recordOf(l)
+		if err := lines.prepareInsert(r, added[i], fmt.Sprintf("%s[%d].", path, i)); err != nil {
+			return nil, err
+		}
+	}
+	return added, nil
+}
+
+// A receipt is a stock_inbound row that tx has written, and so has locked.
+type receipt struct {
+	tx         pgx.Tx
+	tenant, id string
+}
+
+func (r receipt) lines() *query { return lines.of(r.tenant).with(inbounds.key, r.id) }
+
+// finish inserts the new lines, works out the totals, and returns the header with all its lines.
+func (r receipt) finish(ctx context.Context, added []record, given []line) (record, error) {
+	all := r.lines()
+	from := " FROM " + all.name + " WHERE " + all.conditions
+	var count, last int
+	if err := r.tx.QueryRow(ctx, "SELECT count(*), coalesce(max(line_number), 0)"+from, all.args...).Scan(&count, &last); err != nil {
+		return nil, err
+	}
+	if count+len(added) > maxLines {
+		return nil, invalid("stock_inbound.stock_inbound_item", "must be at most %d in number", maxLines)
+	}
+	for _, l := range given {
+		number, _ := l.Number.Get()
+		last = max(last, number)
+	}
+	for _, rec := range added {
+		rec.setDefault(inbounds.key, r.id)
+		if rec["line_number"] == nil {
+			last++
+			rec["line_number"] = encode(last)
+		}
+		if _, err := lines.of(r.tenant).insert(ctx, r.tx, rec); err != nil {
+			return nil, err
+		}
+	}
+	// A repeated line number must be a 409 now, not a failed COMMIT later.
+	if _, err := r.tx.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
+		return nil, err
+	}
+	header, err := inbounds.of(r.tenant).with(inbounds.key, r.id).set(ctx, r.tx, `(total_items, total_qty, total_amount) =
+		(SELECT count(*), trim_scale(coalesce(sum(qty_received), 0)), trim_scale(coalesce(sum(total_amount), 0))`+from+")")
+	if err != nil {
+		return nil, err
+	}
+	all.order = "line_number"
+	items, err := all.list(ctx, r.tx, maxLines, 0)
+	header["stock_inbound_item"] = encode(items)
+	return header, err
+}

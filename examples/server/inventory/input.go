@@ -1,0 +1,184 @@
+package inventory
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-playground/validator/v10"
+	"github.com/go-playground/validator/v10/non-standard/validators"
+	"github.com/google/uuid"
+
+	"github.com/acuan/acuan/patch"
+	"github.com/acuan/acuan/refdata/refvalidator"
+)
+
+// text is a string that PostgreSQL can store.
+type text string
+
+func (t *text) UnmarshalText(data []byte) error {
+	if bytes.IndexByte(data, 0) >= 0 {
+		return errors.New("must not contain a NUL character")
+	}
+	*t = text(data)
+	return nil
+}
+
+// id is a UUID in its one canonical spelling, so that a record has one lock.
+// It is empty where the client sent "" or "-".
+type id string
+
+func (i *id) UnmarshalText(data []byte) error {
+	if len(data) == 0 || string(data) == "-" {
+		return nil
+	}
+	parsed, err := uuid.ParseBytes(data)
+	if err != nil {
+		return errors.New("must be a UUID")
+	}
+	*i = id(parsed.String())
+	return nil
+}
+
+// decimal is an exact number. It stays digits from the request to a numeric
+// column, where all arithmetic is done, and is refused rather than rounded.
+type decimal string
+
+var decimalForm = regexp.MustCompile(`^(-?(?:0|[1-9]\d{0,14}))(?:(\.\d{0,3}[1-9])0*|\.0+)?$`)
+
+func (d *decimal) UnmarshalJSON(data []byte) error {
+	parts := decimalForm.FindStringSubmatch(strings.Trim(string(data), `"`))
+	if parts == nil {
+		return errors.New("must be a number with at most 15 digits before the point and 4 after it, and no exponent")
+	}
+	if *d = decimal(parts[1] + parts[2]); *d == "-0" {
+		*d = "0"
+	}
+	return nil
+}
+
+func (d decimal) MarshalJSON() ([]byte, error) { return []byte(d), nil }
+
+// embedded stands in the validator's paths for a struct that has no name in JSON.
+const embedded = "~"
+
+func newValidator(codes refvalidator.Codes) (*validator.Validate, error) {
+	v := validator.New()
+	v.RegisterTagNameFunc(func(f reflect.StructField) string {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		return cmp.Or(name, embedded)
+	})
+	validateValueOf[text](v)
+	validateValueOf[id](v)
+	validateValueOf[decimal](v)
+	validateValueOf[int](v)
+	v.RegisterAlias("nonnegative", "startsnotwith=-")
+	v.RegisterAlias("date", "datetime=2006-01-02,startsnotwith=0000")
+	return v, errors.Join(v.RegisterValidation("notblank", validators.NotBlank), refvalidator.Register(v, codes))
+}
+
+// validateValueOf shows the validator a patch.Field as a pointer, nil unless it
+// has a value. So an update is judged by what it sends, and a product whose unit
+// has since been retired can still be renamed.
+func validateValueOf[T any](v *validator.Validate) {
+	v.RegisterCustomTypeFunc(func(field reflect.Value) any {
+		if value, ok := field.Interface().(patch.Field[T]).Get(); ok {
+			return &value
+		}
+		return (*T)(nil)
+	}, patch.Field[T]{})
+}
+
+// problems words each validate tag; ? is its parameter.
+var problems = map[string]string{
+	"required":    "is required",
+	"notblank":    "must not be blank",
+	"nonnegative": "must not be negative",
+	"ne":          "must not be ?",
+	"min":         "must be at least ?",
+	"max":         "must be at most ?",
+	"oneof":       "must be one of: ?",
+	"unique":      "must not repeat an entry",
+	"email":       "must be an email address",
+	"date":        "must be a date such as 2026-01-31",
+	"refdata":     "is not a valid code of ?",
+}
+
+// parse reads the body strictly and applies B's validate tags. Bad input gives a
+// *patch.Error; any other error means that a code could not be checked.
+func parse[B any](r *request) (B, error) {
+	body, err := patch.Parse[B](r.body)
+	if err != nil {
+		return body, err
+	}
+	err = refvalidator.Struct(refvalidator.WithTenant(r.Context(), r.tenant), r.validate, &body)
+	failures, ok := errors.AsType[validator.ValidationErrors](err)
+	if !ok {
+		return body, err
+	}
+	var bad patch.Error
+	for _, f := range failures[:min(len(failures), patch.MaxFaults)] {
+		_, path, _ := strings.Cut(strings.ReplaceAll(f.Namespace(), "."+embedded, ""), ".")
+		problem := strings.Replace(problems[f.Tag()], "?", f.Param(), 1)
+		if f.Tag() == "min" || f.Tag() == "max" {
+			problem += map[reflect.Kind]string{reflect.String: " characters long", reflect.Slice: " in number"}[f.Kind()]
+		}
+		bad.Faults = append(bad.Faults, patch.Fault{Field: path, Problem: problem})
+	}
+	return body, &bad
+}
+
+func invalid(field, format string, args ...any) error {
+	return &patch.Error{Faults: []patch.Fault{{Field: field, Problem: fmt.Sprintf(format, args...)}}}
+}
+
+// A record is a row, or the part of one that a client sent: an absent field has no entry.
+type record map[column]jsontext.Value
+
+func parseRecord[F any](r *request) (record, error) {
+	fields, err := parse[F](r)
+	return recordOf(fields), err
+}
+
+func recordOf[F any](fields F) (rec record) {
+	_ = json.Unmarshal(encode(fields), &rec) // a struct is an object
+	return rec
+}
+
+// text returns a field that holds a string, and "" for any other.
+func (rec record) text(c column) (s string) {
+	_ = json.Unmarshal(rec[c], &s)
+	return s
+}
+
+// setDefault fills a text field that is absent, null or empty.
+func (rec record) setDefault(c column, value string) {
+	rec[c] = encode(cmp.Or(rec.text(c), value))
+}
+
+// members returns those of a JSON object, and nil for anything else.
+func members(body []byte) record {
+	var rec record
+	if json.Unmarshal(body, &rec) != nil {
+		return nil
+	}
+	return rec
+}
+
+// payload unwraps a body of exactly the two objects data and options, and reads no body as {}.
+func payload(body []byte) []byte {
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	if len(body) == 0 {
+		return []byte("{}")
+	}
+	if top := members(body); len(top) == 2 && top["data"].Kind() == '{' && top["options"].Kind() == '{' {
+		return top["data"]
+	}
+	return body
+}

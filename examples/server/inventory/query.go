@@ -1,0 +1,174 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/acuan/acuan/patch"
+)
+
+// A column is a name that this package declared. Only columns are written into SQL:
+// a name from a request must pass through table.column, and a value through query.bind.
+type column string
+
+func (t *table) column(name string) (column, bool) {
+	if i := slices.Index(t.columns, column(name)); i >= 0 {
+		return t.columns[i], true
+	}
+	return "", false
+}
+
+func join(columns []column, separator string, sql func(column) string) string {
+	parts := make([]string, len(columns))
+	for i, c := range columns {
+		parts[i] = sql(c)
+	}
+	return strings.Join(parts, separator)
+}
+
+// A query is a statement on some rows of one tenant. It runs once, after any counts.
+type query struct {
+	*table
+	conditions string
+	args       []any
+	order      string
+	shown      []column
+	extra      string // further arguments of json_build_object, each pair ending in a comma
+}
+
+// of begins every statement, so none can forget the tenant.
+func (t *table) of(tenant string) *query {
+	return &query{table: t, conditions: "tenant_id = $1", args: []any{tenant}, order: string(t.key), shown: t.columns}
+}
+
+func (q *query) bind(value string) string {
+	q.args = append(q.args, value)
+	return fmt.Sprintf("$%d", len(q.args))
+}
+
+func (q *query) with(c column, value string) *query {
+	q.conditions += fmt.Sprintf(" AND %s = %s", c, q.bind(value))
+	return q
+}
+
+// run adds the shown columns to the end of a statement. PostgreSQL writes the JSON, so numerics keep their digits.
+func (q *query) run(ctx context.Context, tx pgx.Tx, before, after string) ([]record, error) {
+	pairs := join(q.shown, ", ", func(c column) string {
+		if c == "created_at" || c == "updated_at" {
+			return fmt.Sprintf(`'%s', to_char(%[1]s AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`, c)
+		}
+		return fmt.Sprintf("'%s', %[1]s", c)
+	})
+	rows, _ := tx.Query(ctx, before+" json_build_object("+strings.TrimSuffix(q.extra+pairs, ",")+") "+after, q.args...)
+	return pgx.CollectRows(rows, pgx.RowTo[record])
+}
+
+func (q *query) list(ctx context.Context, tx pgx.Tx, limit, offset int) ([]record, error) {
+	return q.run(ctx, tx, "SELECT", fmt.Sprintf("FROM %s WHERE %s ORDER BY %s LIMIT %s OFFSET %s",
+		q.name, q.conditions, q.order, q.bind(fmt.Sprint(limit)), q.bind(fmt.Sprint(offset))))
+}
+
+func (q *query) count(ctx context.Context, tx pgx.Tx) (n int, err error) {
+	err = tx.QueryRow(ctx, "SELECT count(*) FROM "+q.name+" WHERE "+q.conditions, q.args...).Scan(&n)
+	return n, err
+}
+
+// source returns the columns that rec has, and a SELECT of its values in their types.
+func (q *query) source(rec record) (names, values string) {
+	present := slices.DeleteFunc(slices.Clone(q.columns), func(c column) bool { return rec[c] == nil })
+	names = join(present, ", ", func(c column) string { return string(c) })
+	return names, fmt.Sprintf("%s FROM jsonb_populate_record(NULL::%s, %s)", names, q.name, q.bind(string(encode(rec))))
+}
+
+func (q *query) insert(ctx context.Context, tx pgx.Tx, rec record) (record, error) {
+	names, values := q.source(rec)
+	return q.one(q.run(ctx, tx, fmt.Sprintf("INSERT INTO %s (tenant_id, %s) SELECT $1, %s RETURNING", q.name, names, values), ""))
+}
+
+// patch sets the columns that rec has and no others, so two updates of different fields both last.
+func (q *query) patch(ctx context.Context, tx pgx.Tx, rec record) (record, error) {
+	names, values := q.with(q.key, rec.text(q.key)).source(rec)
+	return q.set(ctx, tx, fmt.Sprintf("(%s) = (SELECT %s)", names, values))
+}
+
+func (q *query) set(ctx context.Context, tx pgx.Tx, assignments string) (record, error) {
+	return q.one(q.run(ctx, tx, fmt.Sprintf("UPDATE %s SET %s WHERE %s RETURNING", q.name, assignments, q.conditions), ""))
+}
+
+func (q *query) remove(ctx context.Context, tx pgx.Tx) ([]record, error) {
+	return q.run(ctx, tx, "DELETE FROM "+q.name+" WHERE "+q.conditions+" RETURNING", "")
+}
+
+func (t *table) one(rows []record, err error) (record, error) {
+	if err != nil || len(rows) == 0 {
+		return nil, cmp.Or(err, t.notFound())
+	}
+	return rows[0], nil
+}
+
+type condition struct {
+	Key      string         `json:"key"`
+	Operator string         `json:"operator"`
+	Value    jsontext.Value `json:"value"`
+}
+
+const maxConditions = 100
+
+// where applies a client's equality filter: one condition, a list of them, or {logic, conditions}.
+// It returns how many there are, and the locks of the records that they name.
+func (q *query) where(raw jsontext.Value) (count int, records []string, err error) {
+	switch {
+	case raw == nil || raw.Kind() == 'n':
+		return 0, nil, nil
+	case raw.Kind() == '[':
+		raw = fmt.Appendf(nil, `{"conditions":%s}`, raw)
+	case members(raw)["key"] != nil:
+		raw = fmt.Appendf(nil, `{"conditions":[%s]}`, raw)
+	}
+	filter, err := patch.Parse[struct {
+		Logic      string      `json:"logic"`
+		Conditions []condition `json:"conditions"`
+	}](raw)
+	logic, ok := map[string]string{"": " AND ", "AND": " AND ", "OR": " OR "}[strings.ToUpper(filter.Logic)]
+	if err != nil {
+		return 0, nil, badRequest("Invalid where format", "where: "+err.Error())
+	}
+	if !ok || len(filter.Conditions) > maxConditions {
+		return 0, nil, badRequest("Invalid where format", fmt.Sprintf("where joins up to %d conditions by AND or OR", maxConditions))
+	}
+	var tests []string
+	for _, given := range filter.Conditions {
+		c, ok := q.column(given.Key)
+		value, kind := string(given.Value), given.Value.Kind()
+		if kind == '"' {
+			value = record{c: given.Value}.text(c)
+		}
+		switch {
+		case !ok:
+			return 0, nil, badRequest("Invalid where field", fmt.Sprintf("%s has no field %.64q", q.resource, given.Key))
+		case given.Value == nil || kind == '[' || kind == '{' || cmp.Or(given.Operator, "=") != "=":
+			return 0, nil, badRequest("Invalid where format", fmt.Sprintf("The condition on %s needs one value, and no operator but =", c))
+		case kind == 'n':
+			tests = append(tests, string(c)+" IS NULL")
+			continue
+		case c == q.key:
+			var key id
+			if key.UnmarshalText([]byte(value)) != nil || key == "" {
+				return 0, nil, invalid("where", "has a value for %s that is not a UUID", c)
+			}
+			records = append(records, q.lockKey(string(key)))
+			value = string(key)
+		}
+		tests = append(tests, string(c)+" = "+q.bind(value))
+	}
+	if len(tests) > 0 {
+		q.conditions += " AND (" + strings.Join(tests, logic) + ")"
+	}
+	return len(tests), records, nil
+}

@@ -1,0 +1,152 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/acuan/acuan/patch"
+)
+
+func (t *table) create(r *request) (plan, error) {
+	rec, err := t.parse(r)
+	if err == nil {
+		err = t.prepareInsert(r, rec, "")
+	}
+	return plan{work: func(ctx context.Context, tx pgx.Tx) (object, error) {
+		row, err := t.of(r.tenant).insert(ctx, tx, rec)
+		return success(t.resource+" data successfully added", row), err
+	}}, err
+}
+
+// prepareInsert fills in the key and the author, and names the missing fields under path.
+func (t *table) prepareInsert(r *request, rec record, path string) error {
+	rec.setDefault(t.key, uuid.Must(uuid.NewV7()).String())
+	rec.setDefault("created_by", r.actor)
+	var missing []patch.Fault
+	for _, c := range t.required {
+		if rec[c] == nil {
+			missing = append(missing, patch.Fault{Field: path + string(c), Problem: "is required"})
+		}
+	}
+	if missing != nil {
+		return &patch.Error{Faults: missing}
+	}
+	return nil
+}
+
+func (t *table) update(r *request) (plan, error) {
+	rec, err := t.parse(r)
+	if err == nil {
+		err = t.prepareUpdate(r, rec, len(rec) > 1)
+	}
+	return plan{records: []string{t.lockKey(rec.text(t.key))}, work: func(ctx context.Context, tx pgx.Tx) (object, error) {
+		row, err := t.of(r.tenant).patch(ctx, tx, rec)
+		return success(t.resource+" data successfully updated", row), err
+	}}, err
+}
+
+// prepareUpdate demands the key, and records the author unless the request changes nothing.
+func (t *table) prepareUpdate(r *request, rec record, changes bool) error {
+	switch {
+	case rec.text(t.key) == "":
+		return t.keyRequired("update")
+	case rec["created_by"] != nil:
+		return invalid("created_by", "cannot be changed")
+	case changes:
+		rec.setDefault("updated_by", r.actor)
+		rec.setDefault("updated_at", now())
+	}
+	return nil
+}
+
+func (t *table) keyRequired(action string) error {
+	return badRequest("Missing required field", fmt.Sprintf("Primary key (%s) is required for %s", t.key, action))
+}
+
+type deleteBody struct {
+	Where jsontext.Value `json:"where"`
+}
+
+func (t *table) delete(r *request) (plan, error) {
+	in, err := parse[deleteBody](r)
+	if err != nil {
+		return plan{}, err
+	}
+	q := t.of(r.tenant)
+	conditions, records, err := q.where(in.Where)
+	if err == nil && conditions == 0 {
+		err = badRequest("Missing required field", "where is required for delete, with at least one condition")
+	}
+	return plan{records: records, work: func(ctx context.Context, tx pgx.Tx) (object, error) {
+		rows, err := q.remove(ctx, tx)
+		if pg, ok := errors.AsType[*pgconn.PgError](err); ok && pg.Code == foreignKeyViolation {
+			return nil, refuse(http.StatusConflict, "Foreign key constraint", "This record is still referenced by "+pg.TableName)
+		}
+		if _, err := t.one(rows, err); err != nil {
+			return nil, err
+		}
+		message := "Successfully deleted 1 record"
+		if len(rows) > 1 {
+			message = fmt.Sprintf("Successfully deleted %d records", len(rows))
+		}
+		return object{"success": true, "message": message, "deleted_count": len(rows), "deleted_items": rows, "timestamp": now()}, nil
+	}}, err
+}
+
+type (
+	adjustBody struct {
+		ID          id           `json:"item_product_id"`
+		Adjustments []adjustment `json:"adjustments" validate:"max=100,dive"`
+		Reason      text         `json:"reason" validate:"max=2000"`
+		UpdatedBy   text         `json:"updated_by" validate:"max=255"`
+	}
+	adjustment struct {
+		Field string  `json:"field" validate:"oneof=stock min_stock"`
+		Value decimal `json:"value" validate:"required,ne=0"`
+	}
+)
+
+// adjust adds to a product's quantities: the action that must never run twice.
+func adjust(r *request) (plan, error) {
+	in, err := parse[adjustBody](r)
+	switch {
+	case err != nil:
+		return plan{}, retitle(err, "Validation error", "")
+	case in.ID == "":
+		return plan{}, products.keyRequired("adjust")
+	case len(in.Adjustments) == 0:
+		return plan{}, badRequest("Invalid payload", `Property "adjustments" must be a non-empty array`)
+	}
+	actor := cmp.Or(string(in.UpdatedBy), r.actor)
+	q := products.of(r.tenant).with(products.key, string(in.ID))
+	sums := map[column]string{}
+	for _, a := range in.Adjustments {
+		c, _ := products.column(a.Field)
+		sums[c] += " + " + q.bind(string(a.Value))
+	}
+	changed := slices.DeleteFunc(slices.Clone(products.columns), func(c column) bool { return sums[c] == "" })
+	q.shown = append(changed, products.key)
+	assignments := join(changed, ", ", func(c column) string { return fmt.Sprintf("%s = trim_scale(%[1]s%s)", c, sums[c]) }) +
+		", updated_at = now(), updated_by = " + q.bind(actor)
+
+	return plan{records: []string{products.lockKey(string(in.ID))}, work: func(ctx context.Context, tx pgx.Tx) (object, error) {
+		row, err := q.set(ctx, tx, assignments)
+		if err != nil {
+			return nil, err
+		}
+		_, err = tx.Exec(ctx, `
+			INSERT INTO mini_inventory.stock_adjustment (tenant_id, item_product_id, adjustments, reason, created_by)
+			VALUES ($1, $2, $3, nullif($4, ''), $5)`,
+			r.tenant, string(in.ID), string(encode(in.Adjustments)), string(in.Reason), actor)
+		return success("item-product data successfully adjusted", row), err
+	}}, nil
+}

@@ -1,0 +1,2 @@
+// Package child keeps the processes that a test starts from outliving it.
+package child
