@@ -35,6 +35,8 @@ type Config struct {
 	// SecondCheck, if set, is asked about each request that the role allows.
 	SecondCheck access.SecondCheck
 
+	// Observe, if set, is told how each posted form fared under its key.
+	Observe func(idempotency.Event)
 	// Logger gets internal errors. The default is [slog.Default].
 	Logger *slog.Logger
 }

@@ -1,0 +1,146 @@
+package admin
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+type codesPage struct {
+	frame
+	filters
+	Rows  []codeRow
+	Pager pager
+	// Tree says that some rows can be opened.
+	Tree bool
+	// Depth is above 0 for the rows that htmx puts under an opened one.
+	Depth   int
+	Trail   []refdata.ResolvedCode // from the root to the parent whose children are listed
+	Schema  string
+	MaxFile int
+}
+
+type codeRow struct {
+	refdata.Found
+	Children string // the address of its children, if it has any
+}
+
+// filters is the choice of locale above a list.
+type filters struct {
+	Locale  string
+	Locales []coverage
+}
+
+// coverage is how many of the baseline's codes have a label in one locale.
+type coverage struct {
+	Locale         string
+	Count, Percent int
+}
+
+// filters offers the baseline's locales and further ones, the default first.
+func (v *visit) filters(further ...string) (filters, error) {
+	f := filters{Locale: cmp.Or(v.query.Get("locale"), v.set.DefaultLocale)}
+	if v.partial() {
+		return f, nil
+	}
+	stored, err := v.service.Coverage(v.ctx, v.set.Key)
+	if err != nil {
+		return f, err
+	}
+	locales := slices.AppendSeq(append(further, f.Locale), maps.Keys(stored))
+	for _, locale := range defaultFirst(v.set.DefaultLocale, locales) {
+		f.Locales = append(f.Locales, coverage{locale, stored[locale], 100 * stored[locale] / max(v.set.Size, 1)})
+	}
+	return f, nil
+}
+
+// defaultFirst sorts locales behind the default one, and drops repeats.
+func defaultFirst(defaultLocale string, locales []string) []string {
+	slices.Sort(locales)
+	others := slices.DeleteFunc(slices.Compact(locales), func(locale string) bool { return locale == defaultLocale })
+	return append([]string{defaultLocale}, others...)
+}
+
+// findCodes lists what q asks for or, if text has been typed, searches for that.
+func (v *visit) findCodes(tenant string, q refdata.ListQuery) (refdata.Page[refdata.Found], error) {
+	if text := v.searchText(); text != "" {
+		return v.service.Search(v.ctx, tenant, v.set.Key, refdata.SearchQuery{Options: q.Options, Paging: q.Paging, Text: text})
+	}
+	page, err := v.service.List(v.ctx, tenant, v.set.Key, q)
+	found := refdata.Page[refdata.Found]{NextCursor: page.NextCursor}
+	for _, code := range page.Items {
+		found.Items = append(found.Items, refdata.Found{ResolvedCode: code})
+	}
+	return found, err
+}
+
+const maxDepth = 100
+
+func showCodes(v *visit) error {
+	opts, err := v.options()
+	if err != nil {
+		return err
+	}
+	page := codesPage{frame: v.frame("Codes", "/codes"), Schema: indented(v.set.ValidationSchema), MaxFile: refdata.MaxImportBytes}
+	if page.filters, err = v.filters(); err != nil {
+		return err
+	}
+	if depth, _ := strconv.Atoi(v.query.Get("depth")); v.partial() {
+		page.Depth = min(max(depth, 0), maxDepth)
+	}
+
+	// Without the codes that are not in force a tree would lose the branches under them.
+	q, asTree := refdata.ListQuery{Options: opts, Paging: v.paging()}, opts.IncludeDeprecated && v.searchText() == ""
+	if asTree {
+		q.Parent = v.query.Get("parent")
+		q.Roots = q.Parent == ""
+	}
+	found, err := v.findCodes("", q)
+	if err != nil {
+		return err
+	}
+	if q.Parent != "" && page.Depth == 0 {
+		if page.Trail, err = v.trail(q.Parent, opts); err != nil {
+			return err
+		}
+	}
+	page.Pager = v.pager(found.NextCursor)
+	for _, code := range found.Items {
+		row := codeRow{Found: code}
+		if asTree {
+			if row.Children, err = v.childrenURL(code.Code, opts); err != nil {
+				return err
+			}
+		}
+		page.Rows, page.Tree = append(page.Rows, row), page.Tree || row.Children != "" || page.Depth > 0
+	}
+	return v.render("codes", page)
+}
+
+func (v *visit) childrenURL(code string, opts refdata.Options) (string, error) {
+	children, err := v.service.List(v.ctx, "", v.set.Key, refdata.ListQuery{Options: opts, Paging: refdata.Paging{Limit: 1}, Parent: code})
+	if len(children.Items) == 0 {
+		return "", err
+	}
+	return v.setURL("/codes", "parent", code, "locale", opts.Locale, "asOf", v.query.Get("asOf")), nil
+}
+
+// trail is a baseline code after its ancestors, the root first. In a deprecated set nothing resolves.
+func (v *visit) trail(code string, opts refdata.Options) ([]refdata.ResolvedCode, error) {
+	if v.set.Status == refdata.StatusDeprecated {
+		return nil, nil
+	}
+	last, err := v.service.ResolveCode(v.ctx, "", v.set.Key, code, opts)
+	if err != nil {
+		return nil, err
+	}
+	trail, err := v.service.Ancestors(v.ctx, "", v.set.Key, code, opts)
+	slices.Reverse(trail)
+	return append(trail, last), err
+}
+
+// Deeper is the depth of the rows under one of this page's.
+func (p codesPage) Deeper() int { return p.Depth + 1 }

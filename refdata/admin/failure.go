@@ -1,0 +1,105 @@
+package admin
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/access"
+)
+
+// A pageError is a refusal in the pages' own words.
+type pageError struct {
+	status  int
+	message string
+}
+
+func (e pageError) Error() string { return e.message }
+
+// A refusal is any error, made fit to show.
+type refusal struct {
+	Status     int
+	Message    string
+	Faults     []refdata.Fault
+	FaultCount int
+	code       refdata.ErrorCode
+}
+
+var errTryAgain = pageError{http.StatusServiceUnavailable, "The database is not answering just now. Try again in a moment."}
+
+// errStale is for a form whose record has no version of its own.
+var errStale = &refdata.Error{Code: refdata.ErrStaleEdit}
+
+func invalid(faults ...refdata.Fault) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	return &refdata.Error{Code: refdata.ErrInvalid, Faults: faults, FaultCount: len(faults)}
+}
+
+func (v *visit) explain(err error) *refusal {
+	if own, ok := errors.AsType[pageError](err); ok {
+		return &refusal{Status: own.status, Message: own.message}
+	}
+	if e, ok := errors.AsType[*refdata.Error](err); ok && e.Code != refdata.ErrUnavailable {
+		r := &refusal{Status: http.StatusConflict, Message: sentence(e.Message), Faults: e.Faults, FaultCount: e.FaultCount, code: e.Code}
+		switch e.Code {
+		case refdata.ErrInvalid:
+			r.Status = http.StatusUnprocessableEntity
+		case refdata.ErrNotFound:
+			r.Status = http.StatusNotFound
+		case refdata.ErrMassDeprecation:
+			r.Message = "This import deprecates a large part of the set. Tick the box to confirm that this is meant."
+		}
+		return r
+	}
+	if e, ok := errors.AsType[*idempotency.Error](err); ok && e.Kind != idempotency.Unavailable {
+		r := &refusal{Status: e.Status(), Message: "This form is out of date. Check it and send it again."}
+		switch e.Kind {
+		case idempotency.Conflict:
+			r.Message = "This form has been saved once already, with other values. Send it again if you want these too."
+		case idempotency.InFlight:
+			r.Message = "This form is still being saved. Wait a little, and look at the result before you send it again."
+		}
+		return r
+	}
+	if v.ctx.Err() == nil {
+		v.config.Logger.ErrorContext(v.ctx, "admin: a request failed", "path", v.path, "error", err)
+	}
+	if errors.Is(err, refdata.ErrUnavailable) || errors.Is(err, idempotency.Unavailable) {
+		return v.explain(errTryAgain)
+	}
+	return &refusal{Status: http.StatusInternalServerError, Message: "Something went wrong on the server. Its log has the cause."}
+}
+
+// fail answers a request that has no page of its own to show.
+func (v *visit) fail(err error) {
+	if errors.Is(err, access.ErrUnauthenticated) {
+		if v.config.Sessions != nil {
+			_ = v.redirect(v.loginURL())
+			return
+		}
+		err = pageError{http.StatusUnauthorized, "You are not signed in. Sign in to the application, and open this page again."}
+	}
+	v.refusal = v.explain(err)
+	if v.partial() {
+		v.w.Header().Set("HX-Retarget", "#alerts")
+		v.w.Header().Set("HX-Reswap", "innerHTML show:top")
+	}
+	if err := v.render("error", v.frame(http.StatusText(v.refusal.Status), "")); err != nil {
+		http.Error(v.w, v.explain(err).Message, http.StatusInternalServerError)
+	}
+}
+
+// sentence gives an error's text a capital and a full stop.
+func sentence(text string) string {
+	if text == "" {
+		return ""
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+}

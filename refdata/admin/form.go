@@ -1,0 +1,173 @@
+package admin
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+// A form is a page that makes one change.
+type form struct {
+	frame
+	Subject   refdata.Label // the label of the code that it is about
+	Intro     string
+	ForTenant bool // otherwise it says that it affects every tenant
+	Groups    []group
+	Submit    string
+	Danger    bool
+	Cancel    string
+
+	Target  string
+	Version int64
+	Was     string
+	// Stale says that someone else has changed the record, and Meanwhile how.
+	Stale     bool
+	Meanwhile []fieldChange
+	// Problems are the parts of a refusal that belong to no field.
+	Problems []string
+
+	shown values
+}
+
+type group struct {
+	Legend, Hint string
+	Rows         [][]field
+}
+
+type field struct {
+	Name, Title, Hint, Placeholder string
+	Locale                         string // of its text
+	Lines                          int    // a text area's height
+	Choices                        []choice
+	Required, Monospace            bool
+
+	Value, Error string
+}
+
+type choice struct{ Value, Title string }
+
+// newForm starts a form on a stored record. After a refusal it holds the
+// record as it is now, under the fields that the person had edited.
+func (v *visit) newForm(title, tab string, stored values, version int64) *form {
+	f := &form{frame: v.frame(title, tab), Target: v.here(), Version: version, Was: stored.form().Encode(), shown: values{}}
+	maps.Copy(f.shown, stored)
+	if v.refusal == nil {
+		return f
+	}
+	for name, text := range v.input.now {
+		if v.input.edited(name) {
+			f.shown[name] = text
+		}
+	}
+	f.Meanwhile = changesBetween(v.input.was, stored.asPosted())
+	f.Stale = len(f.Meanwhile) > 0 || version != v.input.version || v.refusal.code == refdata.ErrStaleEdit
+	return f
+}
+
+func (f *form) add(legend, hint string, rows ...[]field) {
+	f.Groups = append(f.Groups, group{legend, hint, rows})
+}
+
+func row(fields ...field) []field { return fields }
+
+// faultFields gives the field to blame for a refusal that lists no faults.
+var faultFields = map[refdata.ErrorCode]string{
+	refdata.ErrDuplicateKey: "key", refdata.ErrDuplicateCode: "code", refdata.ErrCodeCollides: "code",
+}
+
+// problems are a refusal's messages by field; "" has those of the whole form.
+func (f *form) problems() map[string]string {
+	problems := map[string]string{}
+	if f.Refusal == nil {
+		return problems
+	}
+	for _, change := range f.Meanwhile {
+		if text, sent := f.v.input.now[change.name]; sent && f.v.input.edited(change.name) && text != change.After {
+			problems[change.name] = "You both changed this. Saving again replaces their value with yours."
+		}
+	}
+	for _, fault := range f.Refusal.Faults {
+		name, problem := fault.Field, fault.Problem
+		switch name {
+		case "supersededByCodeId":
+			name = "successor"
+		case "validTo":
+			problem = strings.Replace(problem, "than validFrom", "than “Valid from”", 1)
+		}
+		problems[name] = strings.TrimSpace(problems[name] + " " + sentence(problem))
+	}
+	if len(f.Refusal.Faults) == 0 && f.Refusal.code != refdata.ErrStaleEdit {
+		problems[faultFields[f.Refusal.code]] = f.Refusal.Message
+	}
+	return problems
+}
+
+// fill gives each field its value and its error.
+func (f *form) fill() *form {
+	problems := f.problems()
+	placed := map[string]bool{}
+	for _, group := range f.Groups {
+		for _, fields := range group.Rows {
+			for i := range fields {
+				field := &fields[i]
+				field.Value, field.Error, placed[field.Name] = f.shown[field.Name], problems[field.Name], true
+				// A one-line input would drop the line breaks.
+				if strings.ContainsAny(field.Value, "\r\n") {
+					field.Lines = cmp.Or(field.Lines, 2)
+				}
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(problems)) {
+		if !placed[name] {
+			f.Problems = append(f.Problems, strings.TrimPrefix(name+": ", ": ")+problems[name])
+		}
+	}
+	return f
+}
+
+func (f *form) render() error { return f.v.render("form", f.fill()) }
+
+var reasonField = field{Name: "reason", Title: "Reason", Hint: "Kept in the audit trail.", Required: true, Lines: 2}
+
+// addCodeFields adds what baseline and tenant codes share. base is the period that an override lies over.
+func (f *form) addCodeFields(base *refdata.Period) {
+	set := f.Set
+	var under values
+	labelsHint := "To drop a language, clear its label and description."
+	fromHint, metadataHint := "Empty: since always.", "A JSON object."
+	if base != nil {
+		under = f.v.calendar.periodValues(*base)
+		labelsHint = "Where you leave a language empty, the baseline answers."
+		fromHint, metadataHint = "Before this, the baseline answers.", "A JSON object, laid over the baseline's key by key."
+	}
+	if set.ValidationSchema != "" {
+		metadataHint += " It must match the set's schema."
+	}
+
+	var labels [][]field
+	for _, locale := range defaultFirst(set.DefaultLocale, slices.Concat(f.shown.locales(), under.locales())) {
+		label, description := labelField+locale, descriptionField+locale
+		labels = append(labels, row(
+			field{Name: label, Title: "Label in " + languageName(locale), Locale: locale, Placeholder: under[label], Required: base == nil && locale == set.DefaultLocale},
+			field{Name: description, Title: "Description in " + languageName(locale), Locale: locale, Lines: 1}))
+	}
+	labels = append(labels, row(
+		field{Name: "newLocale", Title: "Another language", Placeholder: "fr, ar, zh-Hant"},
+		field{Name: "newLabel", Title: "Its label"},
+		field{Name: "newDescription", Title: "Its description", Lines: 1}))
+	f.add("Labels", labelsHint, labels...)
+
+	f.add("Validity", "A day, month, year or exact time, such as 2026-07-01, 2026-07 or 2026-07-01T08:00. The time zone is "+set.TimeZone+".", row(
+		field{Name: "validFrom", Title: "Valid from", Hint: fromHint, Placeholder: "YYYY-MM-DD"},
+		field{Name: "validTo", Title: "Valid until", Hint: "The last day is included. Empty: no end.", Placeholder: "YYYY-MM-DD"}))
+
+	place := row(field{Name: "sortOrder", Title: "Sort order", Hint: "Lower numbers come first."})
+	if base == nil {
+		place = append(row(field{Name: "parent", Title: "Parent", Hint: "The code above this one, if any.", Monospace: true}), place...)
+	}
+	f.add("Details", "", place, row(field{Name: "metadata", Title: "Metadata", Hint: metadataHint, Placeholder: under["metadata"], Lines: 3, Monospace: true}))
+}

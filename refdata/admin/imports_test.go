@@ -1,0 +1,101 @@
+package admin_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+// list is a file of the codes c000, c001 and so on.
+func list(header string, size int) string {
+	var file strings.Builder
+	file.WriteString(header + "\n")
+	for i := range size {
+		fmt.Fprintf(&file, "c%03d,Code %d\n", i, i)
+	}
+	return file.String()
+}
+
+func TestImportReviewCommitAndRollback(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	steward, file := s.as("acme steward"), list("kode,nama", 3)+"kg,Kilo\n,no code\n"
+	preview := steward.upload("/imports/preview", file, nil).says("kode nama c000 Code 0", "Choose them here")
+	steward.upload("/imports/check", file, preview.fields()).is(http.StatusUnprocessableEntity).says("Choose the column that holds the codes")
+
+	review := steward.check(file, "code", "kode", "label", "nama").says("3 created", "Left alone: 1 code", "Skipped: 1 row", "affects every tenant")
+	equal(t, "a code before the commit", s.seenBy("", "c000"), "")
+	first := review.submit().follow().says("Committed.")
+	review.submit().follow().says("Committed.")
+	equal(t, "a code after the commit", s.seenBy("", "c000"), "Code 0")
+
+	file = "kode,nama\nc000,Renamed\nc001,Code 1\nc009,New\n"
+	steward.upload("/imports/preview", file, nil).says("columns of the last import")
+	review = steward.check(file).says("1 created 1 updated 1 deprecated 1 unchanged", "Code 0 → Renamed")
+	review.click("1 deprecated").says("c002 Code 2")
+	second := review.submit().follow()
+
+	first.click("Roll back").submit().is(http.StatusConflict).says("c000").lacks("Someone else")
+	second.click("Roll back").submit().follow().says("Rolled back.").lacks("Roll back")
+	equal(t, "a code after the rollback", s.seenBy("", "c000"), "Code 0")
+	steward.open(inUnits("/imports")).says("rolled back", "committed")
+	steward.open(inUnits("/codes/view", "code", "c000")).says("updated by a rollback", "created by an import")
+	steward.check(list("kode,nama", 3)).says("nothing to commit")
+}
+
+func TestMassDeprecationNeedsConsent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	steward := s.as("acme steward")
+	steward.check(list("code,name", 20)).lacks("cut off").submit().follow()
+	review := steward.check(list("code,name", 2)).says("I do mean to deprecate 18 codes")
+	review = review.submit().is(http.StatusConflict).says("Tick the box")
+	equal(t, "a code without consent", s.seenBy("", "c019"), "Code 19")
+	review.submit("allowMassDeprecation", "on").follow()
+	equal(t, "a code with consent", s.seenBy("", "c019"), "")
+}
+
+func TestFaultsAreListedByRowAndColumnsAreKept(t *testing.T) {
+	t.Parallel()
+	steward := newSite(t).as("acme steward")
+	file := "a,b,c\nx,One,2026-01-01\ny,,2026-01-01\nz,Three,soon\n"
+	chosen := steward.upload("/imports/preview", file, nil).fields("code", "a", "label", "b", "validFrom", "c")
+	refused := steward.upload("/imports/check", file, chosen).is(http.StatusUnprocessableEntity).says("2 faults", "3 b", "4 c")
+	equal(t, "the column of dates", refused.fields().Get("validFrom"), "c")
+
+	latin := "code,name\ne,Caf\xe9\n"
+	steward.upload("/imports/preview", latin, nil).is(http.StatusUnprocessableEntity).says("UTF-8", "Text encoding")
+	steward.upload("/imports/preview", latin, url.Values{"encoding": {"windows-1252"}}).is(http.StatusOK).says("Café")
+}
+
+func TestAnExportComesBackUnchanged(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	steward := s.as("acme steward")
+	steward.check("code,name,label_ar,description,valid_from,size\na,One,واحد,First,2020-01-01,3\nb,Two,,,,\n", "meta", "size").submit().follow()
+	must(s.service.DeprecateCode(s.ctx, someone, ref("b"), refdata.Deprecation{Reason: "unused"}))
+	equal(t, "metadata", s.code("a").Metadata, `{"size":"3"}`)
+	for _, format := range []string{"CSV", "Excel workbook", "JSON"} {
+		export := steward.open(inUnits("/codes")).click(format)
+		if disposition := export.Header().Get("Content-Disposition"); !strings.HasPrefix(disposition, "attachment; filename=units.") {
+			t.Errorf("%s is sent as %q", format, disposition)
+		}
+		steward.check(export.html).says("nothing to commit")
+	}
+}
+
+func TestLargeUploadsLeaveNoFile(t *testing.T) {
+	steward, dir := newSite(t).as("acme steward"), t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	file := list("code,name", 100_000)
+	steward.upload("/imports/preview", file, nil).is(http.StatusOK)
+	equal(t, "files left", len(must(os.ReadDir(dir))), 0)
+
+	t.Setenv("TMPDIR", dir+"/missing")
+	steward.upload("/imports/preview", file, nil).is(http.StatusInternalServerError)
+}

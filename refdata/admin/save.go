@@ -1,0 +1,121 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"io/fs"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+
+	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/idempotency/pgstore"
+	"github.com/acuan/acuan/refdata"
+)
+
+const (
+	maxFormBytes = 10 << 20 // the most that net/http parses
+	uploadMemory = 1 << 20  // a larger upload goes to a temporary file
+)
+
+var errFileTooLarge = pageError{http.StatusRequestEntityTooLarge, "The file is larger than 200 MiB, the most that one import takes."}
+
+func (v *visit) readForm(withFile bool) (err error) {
+	limit, tooLarge := int64(maxFormBytes), pageError{http.StatusRequestEntityTooLarge, "The form is larger than 10 MiB."}
+	if withFile {
+		limit, tooLarge = refdata.MaxImportBytes+uploadMemory, errFileTooLarge
+	}
+	if v.r.ContentLength > limit {
+		return tooLarge
+	}
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
+	if withFile {
+		err = v.r.ParseMultipartForm(uploadMemory)
+	} else {
+		err = v.r.ParseForm()
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return tooLarge
+	}
+	if _, ourDisk := errors.AsType[*fs.PathError](err); ourDisk {
+		return err
+	}
+	if err != nil {
+		return pageError{http.StatusBadRequest, "The form did not arrive whole. Send it again."}
+	}
+	v.input = newInput(v.r.PostForm)
+	if withFile && v.upload() == nil {
+		return pageError{http.StatusBadRequest, "Choose a file first."}
+	}
+	return nil
+}
+
+func (v *visit) upload() *multipart.FileHeader {
+	if form := v.r.MultipartForm; form != nil && len(form.File["file"]) > 0 {
+		return form.File["file"][0]
+	}
+	return nil
+}
+
+func (v *visit) removeUploads() {
+	if form := v.r.MultipartForm; form != nil {
+		if err := form.RemoveAll(); err != nil {
+			v.config.Logger.WarnContext(v.ctx, "admin: removing an upload failed", "error", err)
+		}
+	}
+}
+
+// A submission is what makes two posts under one key the same.
+type submission struct {
+	Path         string
+	Query, Form  url.Values
+	FileChecksum []byte
+}
+
+// saveOnce runs save in the transaction that records the form's key. A repeated
+// post gets the first one's answer.
+func (v *visit) saveOnce(save func(*visit) (string, error)) (next string, err error) {
+	sent := submission{Path: v.path, Query: v.query, Form: v.r.PostForm}
+	if upload := v.upload(); upload != nil {
+		if sent.FileChecksum, err = checksum(upload); err != nil {
+			return "", err
+		}
+	}
+	op := idempotency.Operation{Scope: idempotency.BuildDeterministicKey("admin", v.who.TenantID, v.who.Subject), Key: v.input.key}
+	// The second click of two makes the browser drop the first request.
+	ctx := context.WithoutCancel(v.ctx)
+	next, _, err = idempotency.Do(ctx, v.engine, op, sent, func(ctx context.Context, _ submission) (string, error) {
+		tx, ok := pgstore.Tx(ctx)
+		if !ok {
+			return "", errors.New("Config.Store gives its work no PostgreSQL transaction")
+		}
+		bound := *v
+		bound.ctx, bound.service = ctx, v.service.WithTx(tx)
+		idempotency.AfterCommit(ctx, func(context.Context) { bound.service.Committed() })
+		return save(&bound)
+	})
+	return next, err
+}
+
+func checksum(upload *multipart.FileHeader) ([]byte, error) {
+	file, err := upload.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hash.Sum(nil), err
+}
+
+// actor ties a change's audit record and event to the id that a host has given
+// the request, or else to the form's key.
+func (v *visit) actor() refdata.Actor {
+	return v.who.Actor(cmp.Or(v.w.Header().Get("X-Correlation-Id"), v.input.key))
+}
+
+// unlessStale is the Service for a change to the record that the form showed.
+func (v *visit) unlessStale() *refdata.Service { return v.service.IfVersion(v.input.version) }

@@ -1,0 +1,104 @@
+package admin
+
+import (
+	"github.com/acuan/acuan/refdata"
+)
+
+type setsPage struct {
+	frame
+	Opens string // the route to which a set's name leads
+	Sets  []refdata.ValueSet
+	Pager pager
+}
+
+func showSets(v *visit) error { return v.listSets("Value sets", "/value-sets", "/codes") }
+
+func (v *visit) listSets(title, tab, opens string) error {
+	v.set = nil
+	page, err := v.service.ListValueSets(v.ctx, refdata.ValueSetQuery{Paging: v.paging()})
+	if err != nil {
+		return err
+	}
+	return v.render("sets", setsPage{v.frame(title, tab), opens, page.Items, v.pager(page.NextCursor)})
+}
+
+var (
+	nameField           = field{Name: "name", Title: "Name", Required: true}
+	setDescriptionField = field{Name: "description", Title: "Description", Lines: 2}
+)
+
+func showNewSet(v *visit) error {
+	v.set = nil
+	defaults := values{"overridePolicy": string(refdata.PolicyExtendAndOverride), "defaultLocale": "en", "timeZone": "UTC"}
+	f := v.newForm("New value set", "/value-sets", defaults, 0)
+	f.Submit, f.Cancel = "Create value set", v.url("/value-sets")
+	f.add("", "", row(nameField), row(setDescriptionField))
+	var policies []choice
+	for _, p := range []refdata.Policy{refdata.PolicyExtendAndOverride, refdata.PolicyExtend, refdata.PolicyOverride, refdata.PolicyNone} {
+		policies = append(policies, choice{string(p), policyNames[p]})
+	}
+	f.add("Settings", "These cannot be changed later.",
+		row(field{Name: "key", Title: "Key", Hint: "The name that programs use: lower-case letters, digits and _.", Placeholder: "unit_of_measure", Required: true, Monospace: true},
+			field{Name: "overridePolicy", Title: "Tenants may", Hint: "What a tenant changes, only that tenant sees.", Choices: policies}),
+		row(field{Name: "defaultLocale", Title: "Default language", Hint: "Every code needs a label in it: en, id, ar, zh-Hans…"},
+			field{Name: "timeZone", Title: "Time zone", Hint: "Where a day begins and ends, such as Asia/Jakarta."}),
+		row(field{Name: "validationSchema", Title: "Metadata schema", Hint: "Optional: a JSON Schema that the metadata of every code must match.", Lines: 2, Monospace: true}))
+	return f.render()
+}
+
+func createSet(v *visit) (string, error) {
+	in := &v.input
+	set, err := v.service.CreateValueSet(v.ctx, v.actor(), refdata.ValueSetInput{
+		Key: in.trimmed("key"), Name: in.trimmed("name"), Description: in.trimmed("description"),
+		OverridePolicy: refdata.Policy(in.text("overridePolicy")), ValidationSchema: refdata.JSON(in.trimmed("validationSchema")),
+		DefaultLocale: in.trimmed("defaultLocale"), TimeZone: in.trimmed("timeZone"),
+	})
+	return v.url("/codes", "valueSet", set.Key, doneParameter, created), err
+}
+
+// A set's version rises with every change to a code, so this form is stale only if its own fields differ.
+func showEditSet(v *visit) error {
+	f := v.newForm("Edit the value set", "/codes", setValues(*v.set), 0)
+	f.Submit, f.Cancel = "Save", v.setURL("/codes")
+	f.add("", "", row(nameField), row(setDescriptionField))
+	return f.render()
+}
+
+func updateSet(v *visit) (string, error) {
+	in := &v.input
+	if !in.anyEdited() {
+		return v.setURL("/codes", doneParameter, unchanged), nil
+	}
+	if len(changesBetween(in.was, setValues(*v.set).asPosted())) > 0 {
+		return "", errStale
+	}
+	_, err := v.service.IfVersion(v.set.Version).UpdateValueSet(v.ctx, v.actor(), v.set.Key, refdata.ValueSetPatch{
+		Name: ifEdited(in, "name", in.trimmed("name")), Description: ifEdited(in, "description", in.trimmed("description")),
+	})
+	return v.setURL("/codes", doneParameter, saved), err
+}
+
+func showDeprecateSet(v *visit) error {
+	f := v.newForm("Deprecate the value set", "/codes", setValues(*v.set), v.set.Version)
+	f.Intro = "Its codes stop resolving and cannot be changed until it is restored. Nothing is deleted."
+	f.Submit, f.Danger, f.Cancel = "Deprecate value set", true, v.setURL("/codes")
+	f.add("", "", row(reasonField))
+	return f.render()
+}
+
+func deprecateSet(v *visit) (string, error) {
+	_, err := v.unlessStale().DeprecateValueSet(v.ctx, v.actor(), v.set.Key, v.input.trimmed("reason"))
+	return v.setURL("/codes", doneParameter, deprecated), err
+}
+
+func showRestoreSet(v *visit) error {
+	f := v.newForm("Restore the value set", "/codes", setValues(*v.set), v.set.Version)
+	f.Intro = "Its codes resolve again and can be changed."
+	f.Submit, f.Cancel = "Restore value set", v.setURL("/codes")
+	return f.render()
+}
+
+func restoreSet(v *visit) (string, error) {
+	_, err := v.unlessStale().RestoreValueSet(v.ctx, v.actor(), v.set.Key)
+	return v.setURL("/codes", doneParameter, restored), err
+}

@@ -1,0 +1,146 @@
+package admin
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+// The kinds of tenant code.
+const (
+	override  = "override"
+	extension = "extension"
+)
+
+func tenantKind(c refdata.TenantCode) string {
+	if c.BaseCodeID == uuid.Nil {
+		return extension
+	}
+	return override
+}
+
+type tenantPage struct {
+	frame
+	filters
+	Rows      []tenantRow
+	Pager     pager
+	Selection refdata.Selection
+}
+
+// A tenantRow is one code in the baseline and as the tenant sees it.
+type tenantRow struct {
+	Code        string
+	Baseline    *refdata.ResolvedCode // nil for an extension
+	Seen        *refdata.ResolvedCode
+	Own         []refdata.TenantCode
+	Unselected  bool
+	Overridable bool
+}
+
+// tenantCodes is the tenant's rows whose code contains a text, withdrawn ones too, by code.
+func (v *visit) tenantCodes(containing string) (map[string][]refdata.TenantCode, error) {
+	if v.who.TenantID == "" {
+		return nil, nil
+	}
+	all, err := everyPage(func(paging refdata.Paging) (refdata.Page[refdata.TenantCode], error) {
+		return v.service.ListTenantCodes(v.ctx, v.who.TenantID, v.set.Key, refdata.CodeQuery{Paging: paging, IncludeDeprecated: true, Search: containing})
+	})
+	byCode := map[string][]refdata.TenantCode{}
+	for _, c := range all {
+		byCode[c.Code] = append(byCode[c.Code], c)
+	}
+	return byCode, err
+}
+
+// mayOverride reports whether a baseline period is open to an override, given the tenant's rows of its code.
+func (v *visit) mayOverride(period uuid.UUID, own []refdata.TenantCode) bool {
+	return v.set.OverridePolicy.AllowsOverride() &&
+		!slices.ContainsFunc(own, func(c refdata.TenantCode) bool { return c.BaseCodeID == period || c.BaseCodeID == uuid.Nil })
+}
+
+func showTenantCodes(v *visit) error {
+	if v.set == nil {
+		return v.listSets("Tenant codes", "/tenant-codes", "/tenant-codes")
+	}
+	opts, err := v.options()
+	if err != nil {
+		return err
+	}
+	page := tenantPage{frame: v.frame("Tenant view", "/tenant-codes")}
+	if v.set.Status == refdata.StatusDeprecated {
+		return v.render("tenant", page)
+	}
+	if page.Selection, err = v.service.GetSelection(v.ctx, v.who.TenantID, v.set.Key); err != nil {
+		return err
+	}
+	own, err := v.tenantCodes("")
+	if err != nil {
+		return err
+	}
+	var locales []string
+	for _, rows := range own {
+		for _, c := range rows {
+			for _, l := range c.Labels {
+				locales = append(locales, l.Locale)
+			}
+		}
+	}
+	if page.filters, err = v.filters(locales...); err != nil {
+		return err
+	}
+	codes, next, err := v.listedForTenant(opts)
+	if err != nil {
+		return err
+	}
+	page.Pager = v.pager(next)
+	for _, code := range codes {
+		row := tenantRow{Code: code, Own: own[code]}
+		if row.Baseline, err = v.resolveIfKnown("", code, opts); err != nil {
+			return err
+		}
+		if row.Seen, err = v.resolveIfKnown(v.who.TenantID, code, opts); err != nil {
+			return err
+		}
+		if row.Baseline != nil {
+			_, selected := slices.BinarySearch(page.Selection.Codes, code)
+			row.Unselected = page.Selection.Limited && !selected && (row.Seen == nil || !row.Seen.ShadowsBaseline)
+			row.Overridable = v.mayOverride(row.Baseline.CodeID, row.Own)
+		}
+		page.Rows = append(page.Rows, row)
+	}
+	return v.render("tenant", page)
+}
+
+// listedForTenant is one page of the codes that the parameter show asks for.
+func (v *visit) listedForTenant(opts refdata.Options) (codes []string, next string, err error) {
+	tenant := v.who.TenantID
+	switch v.query.Get("show") {
+	case "own":
+		page, err := v.service.ListTenantCodes(v.ctx, tenant, v.set.Key, refdata.CodeQuery{Paging: v.paging(), IncludeDeprecated: true, Search: v.searchText()})
+		for _, c := range page.Items {
+			if !slices.Contains(codes, c.Code) {
+				codes = append(codes, c.Code)
+			}
+		}
+		return codes, page.NextCursor, err
+	case "baseline":
+		tenant = ""
+	}
+	page, err := v.findCodes(tenant, refdata.ListQuery{Options: opts, Paging: v.paging()})
+	for _, found := range page.Items {
+		codes = append(codes, found.Code)
+	}
+	return codes, page.NextCursor, err
+}
+
+func (v *visit) resolveIfKnown(tenant, code string, opts refdata.Options) (*refdata.ResolvedCode, error) {
+	opts.IncludeDeprecated = true
+	resolved, err := v.service.ResolveCode(v.ctx, tenant, v.set.Key, code, opts)
+	if errors.Is(err, refdata.ErrNotFound) {
+		return nil, nil
+	}
+	return &resolved, err
+}

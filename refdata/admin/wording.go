@@ -1,0 +1,98 @@
+package admin
+
+import (
+	"cmp"
+	"html/template"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+// doneParameter names the notice that a page shows after a redirect. An address
+// can pick one of the notices, but cannot put words of its own on a page.
+const doneParameter = "done"
+
+const (
+	created      = "created"
+	saved        = "saved"
+	unchanged    = "unchanged"
+	deprecated   = "deprecated"
+	withdrawn    = "withdrawn"
+	restored     = "restored"
+	committed    = "committed"
+	rolledBack   = "rolled-back"
+	signedOut    = "signed-out"
+	sessionEnded = "session-ended"
+	linkUsed     = "link-used"
+)
+
+var notices = map[string]string{
+	created:      "Created.",
+	saved:        "Saved.",
+	unchanged:    "Nothing was edited, so nothing was saved.",
+	deprecated:   "Deprecated. It can be restored at any time.",
+	withdrawn:    "Withdrawn. It can be restored at any time.",
+	restored:     "Restored.",
+	committed:    "Committed. Every tenant now sees these codes.",
+	rolledBack:   "Rolled back. The codes are as they were before this import.",
+	signedOut:    "You are signed out.",
+	sessionEnded: "Your session had ended, so the form was not saved.",
+	linkUsed:     "That link has been used or has expired. Sign in with a token.",
+}
+
+var policyNames = map[refdata.Policy]string{
+	refdata.PolicyNone:              "Use as it is",
+	refdata.PolicyExtend:            "Add codes",
+	refdata.PolicyOverride:          "Override codes",
+	refdata.PolicyExtendAndOverride: "Add and override",
+}
+
+// wording is the functions of the templates.
+var wording = template.FuncMap{
+	"number":   number,
+	"count":    count,
+	"language": languageName,
+	"sentence": sentence,
+	"brief":    brief,
+	"kind":     tenantKind,
+	"policy":   func(p refdata.Policy) string { return policyNames[p] },
+	"words":    words[string],
+	"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	"utc":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 MST") },
+}
+
+// words turns a constant such as not_yet_valid into text.
+func words[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
+
+func number(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+func languageName(locale string) string {
+	return cmp.Or(display.English.Tags().Name(language.Make(locale)), locale)
+}
+
+// brief cuts text that would swamp a table.
+func brief(text string) string {
+	const most = 300
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
+}
