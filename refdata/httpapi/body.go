@@ -9,14 +9,14 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
 )
 
 // Limits of bodies, in bytes.
 const (
-	smallBody  = 128 << 10 // a reason, a name, a checksum
-	setBody    = 1 << 20   // a value set with its schema
+	smallBody  = 128 << 10 // a value set, a reason, a checksum
 	codeBody   = 4 << 20   // the longest texts in 24 locales, every character escaped
 	listBody   = 8 << 20   // 10,000 of the longest codes
 	importBody = refdata.MaxImportBytes
@@ -51,8 +51,12 @@ func (c *call) readBody() ([]byte, error) {
 	if c.body != nil {
 		return c.body, nil
 	}
-	// A declared length is trusted only as far as a client could not make it costly.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(c.r.ContentLength, 0), smallBody)+bytes.MinRead))
+	// Room is made for a large body only once it has arrived, as it has under a key.
+	room := max(c.r.ContentLength, 0)
+	if _, arrived := idempotency.Key(c.ctx()); !arrived {
+		room = min(room, smallBody)
+	}
+	body := bytes.NewBuffer(make([]byte, 0, room+bytes.MinRead))
 	if _, err := body.ReadFrom(c.r.Body); err != nil {
 		return nil, unreadable(err)
 	}

@@ -77,7 +77,7 @@ func routes() []route {
 		write("DELETE", set+"/selection", access.UpdateTenantCodes, smallBody, clearSelection),
 
 		read("/value-sets", access.ReadValueSets, listValueSets, "status", "scope").paged(),
-		write("POST", "/value-sets", access.CreateValueSets, setBody, createValueSet),
+		write("POST", "/value-sets", access.CreateValueSets, smallBody, createValueSet),
 		read(set, access.ReadValueSets, getValueSet),
 		write("PATCH", set, access.UpdateValueSets, smallBody, updateValueSet).shaped(parsesAs[refdata.ValueSetPatch]),
 		write("DELETE", set, access.DeleteValueSets, smallBody, deprecateValueSet),
