@@ -136,9 +136,9 @@ func (s *service) routes() http.Handler {
 		post("lock/release", s.direct(writes, s.releaseLock))
 		post("lock/status", s.direct(reads, s.lockStatus))
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		s.fail(w, r, refuse(http.StatusNotFound, "Not Found", "No action has this method and path; actions are POST "+Prefix+"{resource}/{action}"))
-	})
+	post("", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { // the mux itself answers other methods with 405
+		s.fail(w, r, refuse(http.StatusNotFound, "Not Found", "There is no such resource or action"))
+	}))
 	return mux
 }
 

@@ -63,7 +63,7 @@ func (t *table) prepareUpdate(r *request, rec record, changes bool) error {
 		return invalid("created_by", "cannot be changed")
 	case changes:
 		rec.setDefault("updated_by", r.actor)
-		rec.setDefault("updated_at", now())
+		rec.setDefault("updated_at", "now") // PostgreSQL reads this as the time of the transaction
 	}
 	return nil
 }

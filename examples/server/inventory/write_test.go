@@ -2,6 +2,8 @@ package inventory
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -198,6 +200,54 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 	r.post("supplier/create", `{"address":"`+strings.Repeat("x", maxBodyBytes)+`"}`).is(413)
 	r.post("supplier/create", `{"supplier_code":"S","supplier_name":"S"}`, "X-User-Id: \xff").is(400, "errors~X-User-Id")
 	r.post("supplier/adjust", `{}`).is(404, "success=false")
+	r.do("GET", "supplier/create", ``).is(405).hasHeader("Allow", "POST")
+}
+
+func TestNoValueAnywhereIsAServerError(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.addProduct(idA, 1)
+	const item = `{"item_product_id":"` + idA + `","line_number":1,"qty_received":1,"uom":"kg","unit_price":1}`
+	const view = `"where":[{"key":"total_items","value":1},{"key":"inbound_date","value":"2026-01-01"},{"key":"total_qty","value":1}],
+		"select":["notes"],"sort_columns":[{"column":"notes","direction":"ASC"}]`
+	awkward := []string{
+		`null`, `""`, `"\u0000"`, `"\ud800"`, `"'\"\\$1%s"`, `-1`, `2147483647`, `99999999999999999999`, `1e999999`, `true`, `[]`, `[null]`, `{}`,
+		`"` + strings.Repeat("é", 5000) + `"`,
+	}
+	token := regexp.MustCompile(`"[^"]*":?|\d+`)
+	for path, body := range map[string]string{
+		"item-product/update":            `{"item_product_id":"` + idA + `","sku":"s","uom":"kg","stock":1,"updated_by":"u"}`,
+		"item-product/adjust":            `{"item_product_id":"` + idA + `","adjustments":[{"field":"stock","value":1}],"reason":"r","updated_by":"u"}`,
+		"stock-inbound/create-composite": `{"stock_inbound":{"inbound_number":"I","inbound_date":"2026-01-01","stock_inbound_item":[` + item + `]}}`,
+		"stock-inbound/read":             `{"page":1,"per_page":1,"search_value":"a","search_by":"notes",` + view + `}`,
+		"stock-inbound/datatables":       `{"draw":1,"start":0,"length":1,"search":{"value":"a"}}`,
+		"supplier/delete":                `{"where":{"logic":"OR","conditions":[{"key":"supplier_id","operator":"=","value":"` + idB + `"}]}}`,
+		"lock/acquire":                   locking(`"ttl":1,"owner":"o"`, "a"),
+		"lock/release":                   locking(`"lock_token":"t"`, "a"),
+	} {
+		for _, at := range token.FindAllStringIndex(body, -1) {
+			if body[at[1]-1] == ':' {
+				continue
+			}
+			for _, value := range awkward {
+				if a := r.post(path, body[:at[0]]+value+body[at[1]:]); a.StatusCode >= 500 {
+					t.Errorf("%s\ngave %s", a.asked, a.body)
+				}
+			}
+		}
+	}
+}
+
+func TestLargestReceipt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.addProduct(idA, 0)
+	const item = `{"item_product_id":"` + idA + `","qty_received":1,"uom":"kg","unit_price":0.01}`
+	body := receiptOf("I", slices.Repeat([]string{item}, maxLines)...)
+	first := r.post("stock-inbound/create-composite", body, "Idempotency-Key: k").is(201, "data/total_amount=10", "data/stock_inbound_item/999/line_number=1000")
+	r.post("stock-inbound/create-composite", body, "Idempotency-Key: k").replays(first)
+	r.post("stock-inbound/update-composite", `{"stock_inbound":{"stock_inbound_id":"`+first.get("data/stock_inbound_id")+`","stock_inbound_item":{"insert":[`+item+`]}}}`).
+		is(400, "errors~at most 1000")
 }
 
 func TestMigrateIsSafeToRepeat(t *testing.T) {
