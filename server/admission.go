@@ -53,7 +53,7 @@ func (a *admission) admit(x *exchange) *refusal {
 		address, _, _ := net.SplitHostPort(x.request.RemoteAddr)
 		who = caller{subject: address}
 	}
-	if !a.rates.Get(who).AllowN(x.began, 1) {
+	if !a.rates.Get(who).Allow() {
 		return tooFast
 	}
 
@@ -94,11 +94,11 @@ func isImport(x *exchange) bool {
 
 // usesPool is false for what is known to be answered from memory.
 func usesPool(x *exchange) bool {
-	if x.area != areaAPI {
+	if x.area == areaHost {
 		return true
 	}
-	if x.authErr != nil {
-		return false
+	if x.authErr != nil || x.area == areaAdmin {
+		return x.authErr == nil
 	}
 	switch path := x.url.Path[len(apiPath):]; {
 	case path == "/resolve", path == "/validate", path == "/search":

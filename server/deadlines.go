@@ -1,8 +1,10 @@
 package server
 
 import (
+	"bufio"
 	"cmp"
 	"io"
+	"net"
 	"net/http"
 	"time"
 
@@ -10,7 +12,7 @@ import (
 )
 
 // writeStep is the most that is written under one deadline.
-const writeStep = 1 << 20
+const writeStep = 256 << 10
 
 // response notes the status, and gives up on a client that does not read.
 type response struct {
@@ -18,7 +20,7 @@ type response struct {
 	patience limit.Patience
 	deadline time.Time
 	status   int
-	wrote    bool
+	stream   bool // of HTTP/2
 }
 
 func (w *response) WriteHeader(status int) {
@@ -29,7 +31,8 @@ func (w *response) WriteHeader(status int) {
 }
 
 func (w *response) Write(p []byte) (written int, err error) {
-	w.status, w.wrote = cmp.Or(w.status, http.StatusOK), true
+	w.status = cmp.Or(w.status, http.StatusOK)
+	defer w.rest()
 	for {
 		step := p[written:min(len(p), written+writeStep)]
 		began := time.Now()
@@ -51,10 +54,28 @@ func (w *response) arm(now time.Time, size int) {
 	}
 }
 
+// rest lifts a stream's deadline, which would end it even while nothing is written.
+func (w *response) rest() {
+	if w.stream {
+		w.deadline = time.Time{}
+		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(w.deadline)
+	}
+}
+
+// Hijack implements [http.Hijacker].
+func (w *response) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffer, err := http.NewResponseController(w.ResponseWriter).Hijack()
+	if err == nil {
+		w.status = http.StatusSwitchingProtocols
+	}
+	return conn, buffer, err
+}
+
 // FlushError is what [http.ResponseController.Flush] calls.
 func (w *response) FlushError() error {
 	w.status = cmp.Or(w.status, http.StatusOK)
 	w.arm(time.Now(), 0)
+	defer w.rest()
 	return http.NewResponseController(w.ResponseWriter).Flush()
 }
 
@@ -73,8 +94,6 @@ type requestBody struct {
 }
 
 func (b *requestBody) Read(p []byte) (int, error) {
-	// After the body net/http watches the connection, and a deadline there would
-	// cancel the request's context.
 	if b.ended {
 		return b.ReadCloser.Read(p)
 	}
@@ -82,7 +101,10 @@ func (b *requestBody) Read(p []byte) (int, error) {
 	b.arm(began)
 	n, err := b.ReadCloser.Read(p)
 	b.patience.Spend(time.Since(began), n)
-	b.ended = err != nil
+	if b.ended = err != nil; err == io.EOF {
+		// net/http now watches the connection, and a deadline would cancel the request's context.
+		_ = b.conn.SetReadDeadline(time.Time{})
+	}
 	return n, err
 }
 

@@ -53,7 +53,7 @@ func (s *Server) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
 	x.request.URL, x.request.Pattern = &x.url, ""
 
 	patience := limit.Patience{Max: s.config.Limits.SlowClient}
-	x.response = response{ResponseWriter: w, patience: patience}
+	x.response = response{ResponseWriter: w, patience: patience, stream: r.ProtoMajor > 1}
 	if r.Body != nil && r.Body != http.NoBody && r.ContentLength != 0 {
 		body := &requestBody{ReadCloser: r.Body, conn: http.NewResponseController(w), patience: patience}
 		body.arm(x.began) // net/http reads what a handler leaves
@@ -81,9 +81,9 @@ func (x *exchange) leaveGates() {
 }
 
 func (x *exchange) end(now time.Time) {
-	if !x.response.wrote {
-		x.response.status = cmp.Or(x.response.status, http.StatusOK)
-		x.response.arm(now, 0)
+	x.response.status = cmp.Or(x.response.status, http.StatusOK)
+	if x.response.status != http.StatusSwitchingProtocols {
+		x.response.arm(now, 0) // for what net/http has buffered
 	}
 	// net/http does this only for the request that it made.
 	if form := x.request.MultipartForm; form != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -18,8 +19,9 @@ const (
 	pollTimeout  = 3 * time.Second
 	// pollPause is the least time between polls, however many callers ask for one.
 	pollPause = 20 * time.Millisecond
-	// freshFor is how old the last poll may be while PostgreSQL is reachable.
-	freshFor = 3 * time.Second
+	// freshFor is how old the last poll may be while PostgreSQL is reachable. By then
+	// a poll of a silent server has failed, so no request has to wait for one.
+	freshFor = pollInterval + pollTimeout + 500*time.Millisecond
 	// reloadEvery drops what has expired, and finds rows that were changed by hand.
 	reloadEvery = time.Minute
 )
@@ -185,9 +187,7 @@ func (k *keyring) load(ctx context.Context) error {
 		k.live, k.reloaded = changed, began
 		return nil
 	}
-	for hash, c := range changed {
-		k.live[hash] = c
-	}
+	maps.Copy(k.live, changed)
 	for _, hash := range revoked {
 		delete(k.live, hash)
 	}

@@ -72,8 +72,8 @@ func (p *program) connect(ctx context.Context) (*pgxpool.Pool, error) {
 	if unreadable, ok := errors.AsType[*os.PathError](err); ok {
 		return nil, fmt.Errorf("DATABASE_URL: %w", unreadable)
 	}
-	if err != nil {
-		// The library's error quotes the URL, and cannot find the password in a broken one.
+	// The library's errors quote the URL, and cannot find the password in a broken one.
+	if err != nil || splitsPassword(url) || strings.Contains(config.ConnConfig.Host, "@") {
 		return nil, errors.New("DATABASE_URL cannot be read: write postgres://user:password@host:port/database, " +
 			"with special characters percent-encoded, and check its options")
 	}
@@ -90,6 +90,15 @@ func (p *program) connect(ctx context.Context) (*pgxpool.Pool, error) {
 		return nil, fmt.Errorf("PostgreSQL cannot be used: %w", err)
 	}
 	return pool, nil
+}
+
+// splitsPassword reports whether an unescaped slash has put part of a URL's
+// password into its path, which errors show.
+func splitsPassword(url string) bool {
+	_, rest, isURL := strings.Cut(url, "://")
+	rest, _, _ = strings.Cut(rest, "?")
+	_, path, _ := strings.Cut(rest, "/")
+	return isURL && strings.Contains(path, "@")
 }
 
 // closePool does not wait for ever on a request that outlasted the shutdown.

@@ -28,8 +28,8 @@ func (s redisSettings) options() (rueidis.ClientOption, error) {
 		return rueidis.ClientOption{InitAddress: []string{net.JoinHostPort(s.RedisHost, s.RedisPort)}}, nil
 	}
 	options, err := rueidis.ParseURL(s.RedisURL)
-	if err != nil {
-		// The library's error quotes the URL, password and all.
+	// The library's error quotes the URL, password and all.
+	if err != nil || splitsPassword(s.RedisURL) {
 		return options, errors.New("REDIS_URL cannot be read: write redis://user:password@host:port/0, with special characters percent-encoded")
 	}
 	options.Sentinel.TLSConfig = options.TLSConfig

@@ -1,0 +1,216 @@
+package server_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/server"
+)
+
+// hold keeps requests running in a host's route until the returned function is called.
+func (n *node) hold(tokens ...string) (release func()) {
+	entered, released := make(chan struct{}, len(tokens)), make(chan struct{})
+	n.Routes().HandleFunc("/hold", func(http.ResponseWriter, *http.Request) {
+		entered <- struct{}{}
+		<-released
+	})
+	var holders sync.WaitGroup
+	for _, token := range tokens {
+		holders.Go(func() { n.get("/hold", token) })
+		<-entered
+	}
+	release = sync.OnceFunc(func() {
+		close(released)
+		holders.Wait()
+	})
+	n.t.Cleanup(release)
+	return release
+}
+
+func (a answer) wantRetry(t *testing.T, status int, parts ...string) {
+	t.Helper()
+	if a.want(t, status, parts...).header.Get("Retry-After") == "" {
+		t.Fatalf("%d without Retry-After", status)
+	}
+}
+
+func TestACallerThatIsTooFastGets429(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{Limits: server.Limits{RequestsPerSecond: 3}})
+	fast, colleague := n.secret("acme", access.Reader), n.secret("acme", access.Reader)
+	for _, token := range []string{fast, ""} {
+		var got answer
+		eventually(t, patience, "it is refused", func() bool { got = n.get(oneCode, token); return got.status == 429 })
+		got.wantRetry(t, 429, "RATE_LIMITED")
+	}
+	n.get(oneCode, colleague).want(t, 200)
+	n.get("/healthz", "").want(t, 200)
+	eventually(t, patience, "it recovers", func() bool { return n.get(oneCode, fast).status == 200 })
+}
+
+func TestOneTenantCannotTakeThePool(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{Limits: server.Limits{TenantConnections: 2, QueueWait: 50 * time.Millisecond}})
+	busy, other := n.secret("busy", access.Reader), n.secret("other", access.Reader)
+	release := n.hold(busy, busy)
+	n.get(api+"/value-sets", busy).wantRetry(t, 503, "this tenant's")
+	n.get(api+"/value-sets", other).want(t, 200)
+	n.get(oneCode, busy).want(t, 200)
+	n.get(api+"/tenant-codes?valueSet=currency&mode=resolved", busy).want(t, 200)
+	release()
+	n.get(api+"/value-sets", busy).want(t, 200)
+}
+
+func TestOverloadIs503AndPasses(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{Limits: server.Limits{InFlight: 3, TenantInFlight: 2, QueueWait: 50 * time.Millisecond}})
+	a, b, c := n.secret("a", access.Reader), n.secret("b", access.Reader), n.secret("c", access.Reader)
+	release := n.hold(a, a, b)
+	n.get(oneCode, a).wantRetry(t, 503, "this tenant's")
+	n.get(oneCode, c).wantRetry(t, 503, "overloaded")
+	n.get("/readyz", "").want(t, 200)
+	n.get("/metrics", "").want(t, 200, "acuan_http_requests_in_flight 3", `acuan_http_refusals_total{reason="overload"} 1`)
+	release()
+	for _, token := range []string{a, b, c, c, c} {
+		n.get(oneCode, token).want(t, 200)
+	}
+}
+
+func TestABurstOfWritesFromOneTenantQueues(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{Limits: server.Limits{QueueWait: time.Minute}}) // a busy machine must not fail it
+	token := n.secret("acme", access.Editor)
+	var clients sync.WaitGroup
+	for i := range 300 {
+		clients.Go(func() {
+			body := fmt.Sprintf(`{"valueSet":"currency","code":"X%d","labels":[{"locale":"en","label":"x"}]}`, i)
+			if got := n.post(api+"/tenant-codes", token, fmt.Sprint(i), body); got.status != 200 {
+				t.Errorf("got %d %s (%v)", got.status, got.body, got.err)
+			}
+		})
+	}
+	clients.Wait()
+}
+
+// dial sends the start of a request on a connection of its own.
+func (n *node) dial(text string) net.Conn {
+	conn, err := net.Dial("tcp", n.web.Listener.Addr().String())
+	must(n.t, err)
+	n.t.Cleanup(func() { conn.Close() })
+	must(n.t, conn.SetDeadline(time.Now().Add(patience)))
+	_, err = io.WriteString(conn, text)
+	must(n.t, err)
+	return conn
+}
+
+func TestImportsAtOnceAreLimitedBeforeTheBodyIsRead(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{Limits: server.Limits{Imports: 1, QueueWait: 50 * time.Millisecond}})
+	steward, reader := n.secret("acme", access.Steward), n.secret("acme", access.Reader)
+	const imports = api + "/value-sets/currency/imports"
+	upload := func(token string) (net.Conn, int) {
+		conn := n.dial("POST " + imports + " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + token +
+			"\r\nIdempotency-Key: slow\r\nContent-Type: application/json\r\nExpect: 100-continue\r\nContent-Length: 50000000\r\n\r\n")
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		must(t, err)
+		return conn, response.StatusCode
+	}
+	running, status := upload(steward)
+	if status != http.StatusContinue {
+		t.Fatalf("the first upload got %d", status)
+	}
+	for token, want := range map[string]int{steward: 503, reader: 403} {
+		if _, status := upload(token); status != want {
+			t.Errorf("a second upload got %d, want %d", status, want)
+		}
+	}
+	const id = "/0198c0de-0000-7000-8000-000000000000"
+	n.post(imports+id+"/commit", steward, "c", `{}`).wantRetry(t, 503, "imports")
+	n.post(imports+id+"/rollback", steward, "r", `{}`).wantRetry(t, 503, "imports")
+	n.get(imports, steward).want(t, 200)
+	n.post(api+"/value-sets/imports/codes", steward, "k", `{"code":"A","labels":[{"locale":"en","label":"a"}]}`).want(t, 404)
+
+	running.Close()
+	eventually(t, patience, "the next import runs", func() bool {
+		return n.post(imports, steward, "next", `{"codes":[{"code":"A","labels":[{"locale":"en","label":"a"}]}]}`).status == 200
+	})
+}
+
+const slowClient = 400 * time.Millisecond
+
+func TestAClientThatTricklesItsBodyIsCutOff(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{Limits: server.Limits{SlowClient: slowClient}})
+	n.Routes().HandleFunc("/reads", func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
+	n.Routes().HandleFunc("/ignores", func(http.ResponseWriter, *http.Request) {})
+	for _, path := range []string{"/reads", "/ignores"} {
+		conn := n.dial("POST " + path + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100000\r\n\r\n")
+		eventually(t, patience/2, path+" hangs up", func() bool {
+			_, err := conn.Write([]byte("x"))
+			return err != nil
+		})
+	}
+}
+
+func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{Limits: server.Limits{SlowClient: slowClient}})
+	failed := make(chan struct{})
+	n.Routes().HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) {
+		defer close(failed)
+		for chunk := make([]byte, 4096); ; {
+			if _, err := w.Write(chunk); err != nil {
+				return
+			}
+		}
+	})
+	n.dial("GET /endless HTTP/1.1\r\nHost: localhost\r\n\r\n")
+	select {
+	case <-failed:
+	case <-time.After(patience):
+		t.Fatal("the handler is still writing")
+	}
+}
+
+func TestALongTransferAndASlowHandlerGetThrough(t *testing.T) {
+	t.Parallel()
+	const limit = 1500 * time.Millisecond
+	n := start(t, server.Config{Limits: server.Limits{SlowClient: limit}})
+	n.Routes().HandleFunc("/count", func(w http.ResponseWriter, r *http.Request) {
+		size, err := io.Copy(io.Discard, r.Body)
+		fmt.Fprint(w, size, " ", err)
+		time.Sleep(limit * 5 / 4)
+		fmt.Fprint(w, " ", r.Context().Err())
+	})
+	h2 := httptest.NewUnstartedServer(n)
+	h2.EnableHTTP2 = true
+	h2.StartTLS()
+	defer h2.Close()
+
+	var clients sync.WaitGroup
+	for _, web := range []*httptest.Server{n.web, h2} {
+		body, sender := io.Pipe()
+		clients.Go(func() {
+			for range 40 {
+				_, _ = io.WriteString(sender, strings.Repeat("x", 100_000))
+				time.Sleep(limit / 32)
+			}
+			sender.Close()
+		})
+		clients.Go(func() {
+			if got := (&node{t: t, web: web}).send("POST", "/count", "", body); got.err != nil || got.body != "4000000 <nil> <nil>" {
+				t.Errorf("%s: got %q (%v)", web.URL, got.body, got.err)
+			}
+		})
+	}
+	clients.Wait()
+}
