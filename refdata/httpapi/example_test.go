@@ -43,7 +43,7 @@ func ExampleNew() {
 	mux.Handle("/lists/", http.StripPrefix("/lists", api))
 
 	for range 2 {
-		r := httptest.NewRequest("POST", "/lists/value-sets", strings.NewReader(`{"key":"currency","name":"Currencies"}`))
+		r := httptest.NewRequest(http.MethodPost, "/lists/value-sets", strings.NewReader(`{"key":"currency","name":"Currencies"}`))
 		r.Header.Set("Authorization", "Bearer secret")
 		r.Header.Set("Idempotency-Key", "create-currency")
 		w := httptest.NewRecorder()
@@ -56,7 +56,7 @@ func ExampleNew() {
 }
 
 func ExampleWriteError() {
-	w, r := httptest.NewRecorder(), httptest.NewRequest("GET", "/resolve", nil)
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/resolve", nil)
 	r.Header.Set(httpapi.CorrelationHeader, "order-42")
 
 	w.Header().Set("Retry-After", "1")

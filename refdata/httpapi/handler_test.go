@@ -156,7 +156,7 @@ func TestSecondCheckComesBeforeAReplay(t *testing.T) {
 
 func TestTheHostsCorrelationIDIsUsed(t *testing.T) {
 	c := withUnits(t)
-	w, r := httptest.NewRecorder(), httptest.NewRequest("GET", "/value-sets", nil)
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/value-sets", nil)
 	r.Header.Set(CorrelationHeader, "the client's")
 	w.Header().Set(CorrelationHeader, "the host's")
 	if c.handler.ServeHTTP(w, r); !strings.Contains(w.Body.String(), `"correlationId":"the host's"`) {

@@ -51,7 +51,7 @@ func (u *upload) read(form *multipart.Reader) error {
 	seen := map[string]bool{}
 	for {
 		part, err := form.NextPart()
-		if err == io.EOF { //nolint:errorlint // a form that breaks off gives a wrapped io.EOF
+		if err == io.EOF { // a form that breaks off gives a wrapped io.EOF
 			break
 		}
 		if err != nil {
