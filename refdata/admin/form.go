@@ -138,11 +138,12 @@ func (f *form) addCodeFields(base *refdata.Period) {
 	set := f.Set
 	var under values
 	labelsHint := "To drop a language, clear its label and description."
-	fromHint, metadataHint := "Empty: since always.", "A JSON object."
+	fromHint, toHint, metadataHint := "Empty: since always.", "The last day is included. Empty: no end.", "A JSON object."
 	if base != nil {
 		under = f.v.calendar.periodValues(*base)
 		labelsHint = "Where you leave a language empty, the baseline answers."
-		fromHint, metadataHint = "Before this, the baseline answers.", "A JSON object, laid over the baseline's key by key."
+		fromHint, toHint = "Before this, the baseline answers.", "After this day the code ends for this tenant."
+		metadataHint = "A JSON object, laid over the baseline's key by key."
 	}
 	if set.ValidationSchema != "" {
 		metadataHint += " It must match the set's schema."
@@ -163,7 +164,7 @@ func (f *form) addCodeFields(base *refdata.Period) {
 
 	f.add("Validity", "A day, month, year or exact time, such as 2026-07-01, 2026-07 or 2026-07-01T08:00. The time zone is "+set.TimeZone+".", row(
 		field{Name: "validFrom", Title: "Valid from", Hint: fromHint, Placeholder: "YYYY-MM-DD"},
-		field{Name: "validTo", Title: "Valid until", Hint: "The last day is included. Empty: no end.", Placeholder: "YYYY-MM-DD"}))
+		field{Name: "validTo", Title: "Valid until", Hint: toHint, Placeholder: "YYYY-MM-DD"}))
 
 	place := row(field{Name: "sortOrder", Title: "Sort order", Hint: "Lower numbers come first."})
 	if base == nil {

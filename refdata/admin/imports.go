@@ -112,8 +112,13 @@ func showRollback(v *visit) error {
 	}
 	counts := i.DiffSummary.Counts
 	f := v.newForm("Roll back the import of "+cmp.Or(i.SourceProvenance, "a list"), "/imports", nil, 0)
-	f.Intro = "This removes the " + count(counts.Created, "code") + " that it created, and puts back the " +
-		count(counts.Updated+counts.Deprecated, "code") + " that it updated or deprecated. The history stays."
+	if counts.Created > 0 {
+		f.Intro = "This removes the " + count(counts.Created, "code") + " that it created. "
+	}
+	if changed := counts.Updated + counts.Deprecated; changed > 0 {
+		f.Intro += "This puts back the " + count(changed, "code") + " that it updated or deprecated. "
+	}
+	f.Intro += "The history stays."
 	f.Submit, f.Danger, f.Cancel = "Roll back", true, v.importURL("")
 	return f.render()
 }

@@ -3,7 +3,6 @@ package admin_test
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -68,9 +67,21 @@ func TestFaultsAreListedByRowAndColumnsAreKept(t *testing.T) {
 	refused := steward.upload("/imports/check", file, chosen).is(http.StatusUnprocessableEntity).says("2 faults", "3 b", "4 c")
 	equal(t, "the column of dates", refused.fields().Get("validFrom"), "c")
 
+	mended := steward.upload("/imports/preview", "a,b,c\nx,One,2026-01-01\n", refused.fields()).is(http.StatusOK)
+	equal(t, "the column of dates in the mended file", mended.fields().Get("validFrom"), "c")
+	other := steward.upload("/imports/preview", "code,name\nx,One\n", refused.fields()).is(http.StatusOK)
+	equal(t, "the column of codes in a file with other headers", other.fields().Get("code"), "code")
+
 	latin := "code,name\ne,Caf\xe9\n"
-	steward.upload("/imports/preview", latin, nil).is(http.StatusUnprocessableEntity).says("UTF-8", "Text encoding")
-	steward.upload("/imports/preview", latin, url.Values{"encoding": {"windows-1252"}}).is(http.StatusOK).says("Café")
+	unread := steward.upload("/imports/preview", latin, nil).is(http.StatusUnprocessableEntity).says("UTF-8", "Text encoding")
+	steward.upload("/imports/preview", latin, unread.fields("encoding", "windows-1252")).is(http.StatusOK).says("Café")
+}
+
+func TestReviewShowsAChangeAtTheEndOfALongText(t *testing.T) {
+	t.Parallel()
+	steward, start := newSite(t).as("acme steward"), "code,name,description\na,A,"+strings.Repeat("long ", 500)
+	steward.check(start + "before\n").submit().follow()
+	steward.check(start+"after\n").says("long before → …", "long after")
 }
 
 func TestAnExportComesBackUnchanged(t *testing.T) {

@@ -32,10 +32,12 @@ type tenantPage struct {
 
 // A tenantRow is one code in the baseline and as the tenant sees it.
 type tenantRow struct {
-	Code        string
-	Baseline    *refdata.ResolvedCode // nil for an extension
-	Seen        *refdata.ResolvedCode
-	Own         []refdata.TenantCode
+	Code     string
+	Baseline *refdata.ResolvedCode // nil for an extension
+	Seen     *refdata.ResolvedCode
+	Own      []refdata.TenantCode
+	// Differences are what an override changes besides the label.
+	Differences []fieldChange
 	Unselected  bool
 	Overridable bool
 }
@@ -108,6 +110,9 @@ func showTenantCodes(v *visit) error {
 			_, selected := slices.BinarySearch(page.Selection.Codes, code)
 			row.Unselected = page.Selection.Limited && !selected && (row.Seen == nil || !row.Seen.ShadowsBaseline)
 			row.Overridable = v.mayOverride(row.Baseline.CodeID, row.Own)
+		}
+		if row.Baseline != nil && row.Seen != nil && row.Seen.IsTenantOverride {
+			row.Differences = changesBetween(v.calendar.resolvedValues(*row.Baseline), v.calendar.resolvedValues(*row.Seen))
 		}
 		page.Rows = append(page.Rows, row)
 	}

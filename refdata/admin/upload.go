@@ -19,7 +19,8 @@ import (
 
 type previewPage struct {
 	frame
-	Sample listfile.Sample
+	FileName string
+	Sample   listfile.Sample
 	// AsLast says that the columns are those of the set's last import.
 	AsLast bool
 	Code   columnPick
@@ -135,15 +136,25 @@ func checkImport(v *visit) (next string, err error) {
 
 const shownFaults = 200
 
-// showPreview shows a file's first rows and its columns: those that the reader
-// suggests or, after a refused check, those that were chosen.
+// showPreview shows a file's first rows and its columns. What was chosen for a
+// file of this name is kept, so that mending the file does not lose it.
 func showPreview(v *visit) error {
-	opts, err := listfile.Options{Mapping: readingOptions(v.r.PostForm)}.For(v.ctx, v.service, v.set.Key)
+	page, form := previewPage{FileName: v.upload().Filename}, v.r.PostForm
+	if form.Get("chosenFor") != page.FileName {
+		form = nil
+	}
+	opts, err := listfile.Options{Mapping: readingOptions(form)}.For(v.ctx, v.service, v.set.Key)
 	if err != nil {
 		return err
 	}
-	var page previewPage
+	chosen, unfit := chosenMapping(form, v.set.DefaultLocale)
 	err = v.withUpload(func(file listfile.File) (err error) {
+		if unfit == nil {
+			page.Sample, err = listfile.Preview(v.ctx, file, listfile.Options{Mapping: chosen, DefaultLocale: opts.DefaultLocale})
+			if err == nil && page.Sample.Problem == "" {
+				return nil
+			}
+		}
 		page.Sample, err = listfile.Preview(v.ctx, file, opts)
 		return err
 	})
@@ -153,8 +164,7 @@ func showPreview(v *visit) error {
 	case err != nil:
 		return err
 	case v.refusal != nil:
-		page.Sample.Mapping, _ = chosenMapping(v.r.PostForm, v.set.DefaultLocale) // its faults are the refusal
-		page.Sample.Problem = ""
+		page.Sample.Mapping, page.Sample.Problem = chosen, ""
 	default:
 		page.AsLast = opts.Last.Code != "" && reflect.DeepEqual(withoutOptions(opts.Last), withoutOptions(page.Sample.Mapping))
 	}

@@ -94,6 +94,13 @@ func (c calendar) codeValues(code refdata.Code) values {
 	return vs
 }
 
+// resolvedValues leaves out the label.
+func (c calendar) resolvedValues(code refdata.ResolvedCode) values {
+	vs := c.periodValues(refdata.Period{Parent: code.Parent, SortOrder: code.SortOrder, Metadata: code.Metadata, ValidFrom: code.ValidFrom, ValidTo: code.ValidTo})
+	vs["description"] = code.Description
+	return vs
+}
+
 func selectionValues(s refdata.Selection) values { return values{"codes": strings.Join(s.Codes, "\n")} }
 
 // indented writes metadata for people, and none as nothing.
@@ -118,6 +125,33 @@ var fieldNames = []fieldName{
 type fieldChange struct {
 	name                         string
 	Title, Locale, Before, After string
+}
+
+// Excerpt shortens long values to the part where they differ.
+func (c fieldChange) Excerpt() fieldChange {
+	if c.name == "codes" {
+		before, after := strings.Split(c.Before, "\n"), strings.Split(c.After, "\n")
+		c.Before, c.After = strings.Join(without(before, after), ", "), strings.Join(without(after, before), ", ")
+	} else if brief(c.Before) != c.Before || brief(c.After) != c.After {
+		const leadIn = 40
+		before, after, same := []rune(c.Before), []rune(c.After), 0
+		for same < min(len(before), len(after)) && before[same] == after[same] {
+			same++
+		}
+		if same > leadIn {
+			c.Before, c.After = "…"+string(before[same-leadIn:]), "…"+string(after[same-leadIn:])
+		}
+	}
+	c.Before, c.After = brief(c.Before), brief(c.After)
+	return c
+}
+
+// without is the codes that a sorted list lacks.
+func without(codes, sorted []string) []string {
+	return slices.DeleteFunc(slices.Clone(codes), func(code string) bool {
+		_, found := slices.BinarySearch(sorted, code)
+		return found
+	})
 }
 
 func changesBetween(before, after values) []fieldChange {

@@ -71,14 +71,22 @@ on("htmx:afterRequest", ".twisty", (twisty, event) => {
 
 // Imports
 
+/**
+ * While hidden, the chosen columns still travel with the next file.
+ * @param {boolean} shown
+ */
+const showMapping = (shown) => document.getElementById("mapping")?.toggleAttribute("hidden", !shown);
+
 // Choosing the same file again, after mending it, must count as a change.
 on("click", ".drop input", (/** @type {HTMLInputElement} */ input) => {
   input.value = "";
-  document.getElementById("mapping")?.replaceChildren();
+  showMapping(false);
 });
 
+on("htmx:afterSwap", "#mapping", () => showMapping(true));
+
 on("change", ".drop input", (/** @type {HTMLInputElement} */ input, event) => {
-  document.getElementById("mapping")?.replaceChildren();
+  showMapping(false);
   const file = input.files?.[0];
   if (file && file.size <= Number(input.dataset.maxBytes)) return;
   event.stopPropagation();
