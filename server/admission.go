@@ -31,7 +31,7 @@ type admission struct {
 // All such callers together have the share of one tenant.
 type caller struct{ tenant, subject string }
 
-type tenantGates struct{ pool, all *limit.Gate }
+type tenantGates struct{ heavy, all *limit.Gate }
 
 func newAdmission(l Limits) *admission {
 	return &admission{
@@ -67,11 +67,11 @@ func (a *admission) admit(x *exchange) *refusal {
 		return ok
 	}
 	tenant := a.tenants.Get(who.tenant)
-	x.usesPool = usesPool(x)
+	x.heavy = isHeavy(x)
 	switch {
 	case isImport(x) && !enter(a.imports):
 		return tooManyImports
-	case x.usesPool && !enter(tenant.pool), !enter(tenant.all):
+	case x.heavy && !enter(tenant.heavy), !enter(tenant.all):
 		return tenantBusy
 	case !enter(a.all):
 		return overloaded
@@ -84,27 +84,28 @@ func isImport(x *exchange) bool {
 	if isRead(x.request.Method) || x.area == areaHost || x.authErr != nil || !x.who.Can(access.CreateImports) {
 		return false
 	}
-	path := x.url.Path
-	if _, set, ok := strings.Cut(path, "/value-sets/"); ok {
-		_, path, _ = strings.Cut(set, "/") // a key may be "imports"
-		return under(path, "imports")
-	}
-	return strings.Contains(path, "/import")
+	// What is cut off leaves a set's key without its slash, since a key may be "imports".
+	return strings.Contains(strings.TrimPrefix(x.url.Path, apiPath+"/value-sets/"), "/imports")
 }
 
-// usesPool is false for what is known to be answered from memory.
-func usesPool(x *exchange) bool {
-	if x.area == areaHost {
+// smallBody is the largest body that need not wait for a tenant's few heavy places.
+const smallBody = 64 << 10
+
+// isHeavy is false for what is known to need neither the pool nor much memory.
+func isHeavy(x *exchange) bool {
+	switch size := x.request.ContentLength; {
+	case x.area == areaHost, size < 0, size > smallBody:
+		return true
+	case x.authErr != nil: // it is only refused, or shown the sign-in page
+		return false
+	case x.area == areaAdmin:
 		return true
 	}
-	if x.authErr != nil || x.area == areaAdmin {
-		return x.authErr == nil
-	}
-	switch path := x.url.Path[len(apiPath):]; {
-	case path == "/resolve", path == "/validate", path == "/search":
+	switch x.url.Path[len(apiPath):] {
+	case "/resolve", "/validate", "/search":
 		return false
-	case path == "/tenant-codes" && isRead(x.request.Method):
-		return queryValue(x.url.RawQuery, "mode=") != "resolved"
+	case "/tenant-codes":
+		return !isRead(x.request.Method) || queryValue(x.url.RawQuery, "mode=") != "resolved"
 	}
 	return true
 }

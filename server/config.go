@@ -63,8 +63,8 @@ type Limits struct {
 	InFlight int
 	// TenantInFlight is how many of them may be one tenant's. Default an eighth.
 	TenantInFlight int
-	// TenantConnections is how many of those may be of a kind that uses the pool,
-	// unlike resolving and validating. Default half the pool's size.
+	// TenantConnections is how many of those may use the pool or have a large
+	// body; resolving needs neither. Default half the pool's size.
 	TenantConnections int
 	// Imports is how many uploads, dry runs, commits and rollbacks run at once. Default 2.
 	Imports int

@@ -28,7 +28,7 @@ type exchange struct {
 	correlationID [1]string
 	who           access.Principal
 	authErr       error
-	usesPool      bool
+	heavy         bool
 	refused       bool
 	gates         [4]*limit.Gate // those that it has entered
 }

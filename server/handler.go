@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/admin"
 	"github.com/acuan/acuan/refdata/httpapi"
 )
 
@@ -82,12 +83,11 @@ func (s *Server) identify(x *exchange, r *http.Request) (access.Principal, error
 	if x.area != areaAdmin || s.sessions == nil {
 		return s.authenticator.Authenticate(r)
 	}
-	for _, cookie := range r.Cookies() {
-		if kindSession.issued(cookie.Value) {
-			return s.sessions.Lookup(x, cookie.Value)
-		}
+	cookie, err := r.Cookie(admin.SessionCookie)
+	if err != nil {
+		return access.Principal{}, access.ErrUnauthenticated
 	}
-	return access.Principal{}, access.ErrUnauthenticated
+	return s.sessions.Lookup(x, cookie.Value)
 }
 
 func (s *Server) handlerFor(x *exchange) http.Handler {
@@ -166,7 +166,7 @@ func (s *Server) logRequest(x *exchange, took time.Duration) {
 	case x.refused: // a flood must not become a flood of log lines
 	case status >= 500:
 		level = slog.LevelWarn
-	case x.usesPool && !isRead(x.request.Method) && status != http.StatusUnauthorized:
+	case x.heavy && !isRead(x.request.Method) && (x.authErr == nil || status < 400):
 		level = slog.LevelInfo
 	}
 	if s.config.Logger.Enabled(x, level) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/admin"
 	"github.com/acuan/acuan/server"
 )
 
@@ -64,6 +65,7 @@ func TestOneTenantCannotTakeThePool(t *testing.T) {
 	release := n.hold(busy, busy)
 	n.get(api+"/value-sets", busy).wantRetry(t, 503, "this tenant's")
 	n.get(api+"/value-sets", other).want(t, 200)
+	n.post(api+"/validate", busy, "", strings.Repeat(" ", 100_000)).wantRetry(t, 503, "this tenant's")
 	n.get(oneCode, busy).want(t, 200)
 	n.get(api+"/tenant-codes?valueSet=currency&mode=resolved", busy).want(t, 200)
 	release()
@@ -136,6 +138,9 @@ func TestImportsAtOnceAreLimitedBeforeTheBodyIsRead(t *testing.T) {
 	const id = "/0198c0de-0000-7000-8000-000000000000"
 	n.post(imports+id+"/commit", steward, "c", `{}`).wantRetry(t, 503, "imports")
 	n.post(imports+id+"/rollback", steward, "r", `{}`).wantRetry(t, 503, "imports")
+	session, err := n.Sessions().Begin(t.Context(), steward)
+	must(t, err)
+	n.send("POST", "/admin/reference-data/imports/upload", "", nil, "Cookie", admin.SessionCookie+"="+session).wantRetry(t, 503, "imports")
 	n.get(imports, steward).want(t, 200)
 	n.post(api+"/value-sets/imports/codes", steward, "k", `{"code":"A","labels":[{"locale":"en","label":"a"}]}`).want(t, 404)
 

@@ -162,7 +162,7 @@ func (s *Server) openHandlers(context.Context) (err error) {
 	}
 	pages := admin.Config{
 		Service: s.service, Store: s.store, Prefix: s.config.Prefix + adminPath,
-		SecondCheck: s.config.SecondCheck, Logger: s.config.Logger,
+		SecondCheck: s.config.SecondCheck, Observe: s.ObserveIdempotency, Logger: s.config.Logger,
 	}
 	if s.sessions != nil {
 		pages.Sessions = s.sessions

@@ -18,6 +18,7 @@ import (
 	"github.com/acuan/acuan/internal/relay"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/admin"
 	"github.com/acuan/acuan/server"
 )
 
@@ -193,6 +194,25 @@ func TestALinkSignsInOnce(t *testing.T) {
 	}
 }
 
+func TestALinkOpensTheAdminPagesUnderAPrefix(t *testing.T) {
+	t.Parallel()
+	// Without prepared statements, as behind an older PgBouncer.
+	pool := pgtest.Connect(t, pgtest.URL(pgtest.New(t, server.Migrate))+"&default_query_exec_mode=exec")
+	n := start(t, server.Config{Pool: pool, Prefix: "/lists"})
+	token, _ := n.token("acme", access.Steward)
+	path, err := server.CreateLink(t.Context(), pool, token.ID)
+	must(t, err)
+	signedIn := n.get("/lists"+path, "").want(t, 303).header
+	cookie, _, _ := strings.Cut(signedIn.Get("Set-Cookie"), ";")
+	contains(t, signedIn.Get("Location"), "/lists/admin/")
+	n.get(signedIn.Get("Location"), "", "Cookie", cookie).want(t, 200, "unit_of_measure")
+	if again := n.get("/lists"+path, "").header.Get("Set-Cookie"); again != "" {
+		t.Errorf("the link worked twice: %s", again)
+	}
+	n.send("POST", "/lists/admin/logout", "", nil, "Cookie", cookie).want(t, 303)
+	contains(t, n.get(signedIn.Get("Location"), "", "Cookie", cookie).header.Get("Location"), "/lists/admin/login")
+}
+
 func TestASessionEndsWithSignOutItsTokenOrAHundredLaterOnes(t *testing.T) {
 	t.Parallel()
 	n := start(t, server.Config{})
@@ -235,7 +255,7 @@ func TestNoSecretReachesTheDatabaseOrTheLog(t *testing.T) {
 	session, err := n.Sessions().Begin(t.Context(), secret)
 	must(t, err)
 	n.get(path, "")
-	n.get(path, "", "Cookie", "s="+session)
+	n.get(path, "", "Cookie", admin.SessionCookie+"="+session)
 	n.get(oneCode+"&access_token="+secret, secret)
 	n.post(api+"/value-sets", secret, "k", newSet).want(t, 200)
 

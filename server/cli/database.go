@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -193,7 +194,11 @@ func (c withDatabaseCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
-	child := exec.Command(c.Command[0], c.Command[1:]...) // not ended with ctx: in psql, Ctrl-C only cancels a query
+	// Ctrl-C is the child's business: in psql it only cancels a query.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+	child := exec.Command(c.Command[0], c.Command[1:]...)
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, p.stdout, p.stderr
 	child.Env = append(os.Environ(), "PGHOST="+super.Host, "PGPORT="+strconv.Itoa(int(super.Port)),
 		"PGUSER="+super.User, "PGPASSWORD="+super.Password, "PGDATABASE="+super.Database, "PGSSLMODE=disable")

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/contribution/samples"
 	"github.com/acuan/acuan/internal/pgtest"
@@ -30,8 +32,12 @@ func TestMain(m *testing.M) {
 			os.Unsetenv(m[1])
 		}
 	}
-	pgtest.Main(m)
+	goleak.VerifyTestMain(withDatabase{m})
 }
+
+type withDatabase struct{ m *testing.M }
+
+func (w withDatabase) Run() int { return pgtest.Main(w.m) }
 
 var withSamples = cli.App{Contributions: []contribution.Module{samples.Module()}}
 

@@ -17,6 +17,7 @@ type redisSettings struct {
 	RedisPort          string `setting:"REDIS_PORT" default:"6379" help:"Its port."`
 	RedisPassword      string `setting:"REDIS_PASSWORD" placeholder:"TEXT" help:"Its password."`
 	RedisURL           string `setting:"REDIS_URL" placeholder:"URL" help:"In place of host and port; also for TLS, Sentinel and Cluster."`
+	SentinelPassword   string `name:"redis-sentinel-password" setting:"REDIS_SENTINEL_PASSWORD" placeholder:"TEXT" help:"The Sentinels' own password."`
 	RedisAllowEviction bool   `setting:"REDIS_ALLOW_EVICTION" help:"Accept a Redis that evicts keys, and may so drop a held lock."`
 }
 
@@ -32,7 +33,7 @@ func (s redisSettings) options() (rueidis.ClientOption, error) {
 	if err != nil || splitsPassword(s.RedisURL) {
 		return options, errors.New("REDIS_URL cannot be read: write redis://user:password@host:port/0, with special characters percent-encoded")
 	}
-	options.Sentinel.TLSConfig = options.TLSConfig
+	options.Sentinel.TLSConfig, options.Sentinel.Password = options.TLSConfig, s.SentinelPassword
 	return options, nil
 }
 
