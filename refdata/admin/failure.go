@@ -27,6 +27,15 @@ type refusal struct {
 	Faults     []refdata.Fault
 	FaultCount int
 	code       refdata.ErrorCode
+	inFlight   bool
+}
+
+// Outcome heads the refusal of a form. After a failure, a commit may have gone through unheard.
+func (r *refusal) Outcome() string {
+	if r.inFlight || r.Status >= http.StatusInternalServerError {
+		return "It is not known whether this was saved."
+	}
+	return "Nothing was changed."
 }
 
 var errTryAgain = pageError{http.StatusServiceUnavailable, "The database is not answering just now. Try again in a moment."}
@@ -63,7 +72,7 @@ func (v *visit) explain(err error) *refusal {
 		case idempotency.Conflict:
 			r.Message = "This form has been saved once already, with other values. Send it again if you want these too."
 		case idempotency.InFlight:
-			r.Message = "This form is still being saved. Wait a little, and look at the result before you send it again."
+			r.Message, r.inFlight = "An earlier click is still at work. Wait a little, and look at the result before you send it again.", true
 		}
 		return r
 	}
@@ -86,6 +95,9 @@ func (v *visit) fail(err error) {
 		err = pageError{http.StatusUnauthorized, "You are not signed in. Sign in to the application, and open this page again."}
 	}
 	v.refusal = v.explain(err)
+	if v.posted() && !v.partial() && v.refusal.Status == http.StatusServiceUnavailable {
+		v.refusal.Message += " Reloading this page sends the form again."
+	}
 	if v.partial() {
 		v.w.Header().Set("HX-Retarget", "#alerts")
 		v.w.Header().Set("HX-Reswap", "innerHTML show:top")

@@ -2,10 +2,13 @@ package admin_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/acuan/acuan/refdata"
 )
@@ -109,4 +112,16 @@ func TestLargeUploadsLeaveNoFile(t *testing.T) {
 
 	t.Setenv("TMPDIR", dir+"/missing")
 	steward.upload("/imports/preview", file, nil).is(http.StatusInternalServerError)
+}
+
+func TestOversizedPostsAreRefusedUnread(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for route, limit := range map[string]string{"/imports/preview": "200 MiB", "/codes/new": "10 MiB"} {
+		r := httptest.NewRequest(http.MethodPost, inUnits(route), iotest.ErrReader(io.ErrUnexpectedEOF))
+		r.Header, r.ContentLength = s.as("acme steward").header, 300<<20
+		w := httptest.NewRecorder()
+		s.handler.ServeHTTP(w, r)
+		page{s.as(""), w, w.Body.String()}.is(http.StatusRequestEntityTooLarge).says(limit)
+	}
 }

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+
+	"github.com/acuan/acuan/idempotency/pgstore"
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/admin"
+)
+
+func init() { register("A1", adminPages) }
+
+type adminPage struct {
+	name, target string
+	typed        bool // asked for while typing, so only the results are sent
+}
+
+// adminPagesOf loads a set, gives a tenant ten overrides, and lists the set's pages.
+func (l lists) adminPagesOf(key string, pairs [][2]string) []adminPage {
+	l.createSet(key)
+	imported := l.load(key, entriesOf(pairs)).ID.String()
+	l.overrideSome(key, []string{listSteward.TenantID}, 10)
+	code, err := l.GetCode(l.Context(), refdata.CodeRef{ValueSet: key, Code: pairs[0][0]})
+	l.Must(err)
+	var nearTheEnd string
+	for left := len(pairs) - 50; left > 0; left -= refdata.MaxPage {
+		page, err := l.List(l.Context(), "", key, refdata.ListQuery{Paging: refdata.Paging{Limit: min(left, refdata.MaxPage), Cursor: nearTheEnd}})
+		l.Must(err)
+		nearTheEnd = page.NextCursor
+	}
+	at := func(route string, query url.Values) string {
+		return "/admin/reference-data" + route + "?valueSet=" + key + "&" + query.Encode()
+	}
+	return []adminPage{
+		{"codes", at("/codes", nil), false},
+		{"the last codes", at("/codes", url.Values{"cursor": {nearTheEnd}}), false},
+		{"a search for one letter", at("/codes", url.Values{"q": {"a"}}), true},
+		{"a search for a name", at("/codes", url.Values{"q": {pairs[0][1]}}), true},
+		{"a code and its history", at("/codes/view", url.Values{"code": {code.Code}}), false},
+		{"a code's form", at("/codes/edit", url.Values{"code": {code.Code}, "period": {code.ID.String()}}), false},
+		{"imports", at("/imports", nil), false},
+		{"an import's changes", at("/imports/view", url.Values{"id": {imported}}), false},
+		{"the tenant's view", at("/tenant-codes", nil), false},
+		{"the selection", at("/tenant-codes/selection", nil), false},
+		{"the audit trail", at("/audit", nil), false},
+	}
+}
+
+// adminPages serves each page of the villages beside the same page of their first 200.
+func adminPages(b *B) {
+	l := newLists(b)
+	b.Must(pgstore.Migrate(b.Context(), l.pool))
+	store, err := pgstore.New(l.pool, pgstore.Config{})
+	b.Must(err)
+	defer store.Close()
+	steward := access.Principal{TenantID: listSteward.TenantID, Subject: listSteward.Subject, Roles: []access.Role{access.Steward}}
+	handler, err := admin.New(admin.Config{
+		Service: l.Service, Store: store,
+		Authenticator: access.AuthenticatorFunc(func(*http.Request) (access.Principal, error) { return steward, nil }),
+	})
+	b.Must(err)
+
+	largest := 0
+	millis := func(page adminPage) float64 {
+		request := httptest.NewRequestWithContext(b.Context(), http.MethodGet, page.target, nil)
+		request.Header.Set("HX-Request", fmt.Sprint(page.typed))
+		return b.microsEach(30, func(int) error {
+			answer := httptest.NewRecorder()
+			handler.ServeHTTP(answer, request)
+			if largest = max(largest, answer.Body.Len()); answer.Code != http.StatusOK {
+				return fmt.Errorf("%s: status %d", page.target, answer.Code)
+			}
+			return nil
+		}) / 1000
+	}
+	_, pairs := villageFile(b)
+	large, small := l.adminPagesOf("villages", pairs), l.adminPagesOf("few", pairs[:200])
+	for i, page := range large {
+		m := b.Medians(7, func() float64 { return millis(page) }, func() float64 { return millis(small[i]) })
+		b.Within("ms for the page of "+page.name+", 83,762 codes against 200", m[0], m[1], 3)
+	}
+	b.AtMost("kB of the largest page", float64(largest)/1000, 150)
+}
