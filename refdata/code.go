@@ -54,6 +54,9 @@ const (
 	ProvenanceImport Provenance = "import"
 )
 
+// MarshalJSON writes the empty Provenance, which a tenant's row has, as null.
+func (p Provenance) MarshalJSON() ([]byte, error) { return wordOrNull(string(p)), nil }
+
 // TenantCode is a tenant's override of a baseline code or, where BaseCodeID is
 // nil, a code of its own (an extension).
 type TenantCode struct {

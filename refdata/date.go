@@ -3,7 +3,6 @@ package refdata
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/acuan/acuan/internal/wire"
@@ -81,12 +80,7 @@ func (d Date) String() string {
 }
 
 // MarshalJSON writes the zero Date as null.
-func (d Date) MarshalJSON() ([]byte, error) {
-	if d.IsZero() {
-		return []byte("null"), nil
-	}
-	return strconv.AppendQuote(nil, d.String()), nil
-}
+func (d Date) MarshalJSON() ([]byte, error) { return wordOrNull(d.String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Date) UnmarshalText(text []byte) (err error) {

@@ -94,3 +94,30 @@ func TestAuditAndHistoryKeepBeforeAndAfter(t *testing.T) {
 	equal(t, fmt.Sprint(len(changes), changes[0].Kind, changes[1].Tenant), "2deprecatedtrue")
 	equal(t, len(must(f.Compare(ctx, "acme", set, refdata.DiffQuery{From: "2", To: "4"})).Items), 0)
 }
+
+func TestHistoryPagesThroughEveryPeriod(t *testing.T) {
+	f := newFixture(t)
+	early := refdata.CodeRef{ValueSet: set, Code: "A", AsOf: date("1995")}
+	own := f.override(acme, f.period("A", "0", "1990", "1999"), "mine")
+	want := 2
+	for i := range 12 {
+		if i == 3 {
+			f.period("A", "later", "2010", "")
+			want++
+		}
+		must(f.UpdateCode(t.Context(), steward, early, relabel(fmt.Sprint(i+1))))
+		must(f.UpdateTenantCode(t.Context(), acme, own.ID, relabel(fmt.Sprint(i))))
+		want += 2
+	}
+	must(f.UpdateCode(t.Context(), steward, ref("A"), relabel("last")))
+	for _, limit := range []int{1, 3} {
+		got := 0
+		for paging := (refdata.Paging{Limit: limit}); ; {
+			page := must(f.CodeHistory(t.Context(), refdata.Viewer{TenantID: "acme"}, set, "A", paging))
+			if got, paging.Cursor = got+len(page.Items), page.NextCursor; paging.Cursor == "" {
+				break
+			}
+		}
+		equal(t, got, want+1)
+	}
+}

@@ -41,6 +41,13 @@ func (j JSON) Decode(into any) error {
 	return json.Unmarshal(text, into)
 }
 
+func wordOrNull(word string) []byte {
+	if word == "" {
+		return []byte("null")
+	}
+	return strconv.AppendQuote(make([]byte, 0, len(word)+2), word)
+}
+
 // members splits a checked object by key.
 func (j JSON) members() map[string]jsontext.Value {
 	members := map[string]jsontext.Value{}

@@ -28,6 +28,10 @@ type position struct {
 	Label  []byte  `json:"l,omitzero"`
 	Code   string  `json:"c,omitzero"`
 	Period instant `json:"p,omitzero"`
+
+	// Version is no part of the order. In the audit trail it is the last baseline
+	// version passed, which bounds the search for a code's earlier ones.
+	Version int64 `json:"v,omitzero"`
 }
 
 func (p position) compare(q position) int {

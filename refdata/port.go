@@ -2,7 +2,6 @@ package refdata
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -77,9 +76,4 @@ const (
 )
 
 // MarshalJSON writes the empty Reason as null.
-func (r Reason) MarshalJSON() ([]byte, error) {
-	if r == "" {
-		return []byte("null"), nil
-	}
-	return strconv.AppendQuote(nil, string(r)), nil
-}
+func (r Reason) MarshalJSON() ([]byte, error) { return wordOrNull(string(r)), nil }

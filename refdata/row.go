@@ -35,7 +35,7 @@ type row struct {
 
 // blankRow is a code with nothing said about it.
 func blankRow(code string) row {
-	return row{code: code, metadata: emptyObject, from: earliest, to: never, deprecated: never}
+	return row{code: code, metadata: emptyObject, from: earliest, to: never, deprecated: never, created: earliest, updated: earliest}
 }
 
 func (r *row) isDeprecated() bool { return r.deprecated != never }

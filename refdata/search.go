@@ -50,7 +50,7 @@ func (r *Resolver) Search(ctx context.Context, tenantID, valueSet string, q Sear
 	if err := v.requireCode(q.Parent); err != nil {
 		return none, err
 	}
-	s := search{view: v, pager: p, parent: q.Parent, needles: needlesOf(q.Text)}
+	s := search{view: v, pager: p, parent: q.Parent, needles: needlesOf(q.Text), below: map[string]bool{q.Parent: true}}
 	settled := func(func(hit) bool) {}
 	if v.own.selected == nil {
 		settled = s.settled(r.textIndex(v))
@@ -96,12 +96,29 @@ type search struct {
 	pager   pager
 	parent  string
 	needles needles
+	below   map[string]bool // whether each code climbed so far is parent or under it
 }
 
 func (s search) hit(m match, rank int64) (hit, bool) {
 	h := hit{m, placeByOrder(m)}
 	h.at.Rank = rank
-	return h, s.parent == "" || s.isUnder(m, s.parent)
+	return h, s.parent == "" || m.main().code != s.parent && s.climb(m)
+}
+
+// climb is isUnder for many codes, which passes each ancestor once.
+func (s search) climb(m match) (under bool) {
+	var path []string
+	for above := range s.ancestors(m) {
+		var known bool
+		if under, known = s.below[above.main().code]; known {
+			break
+		}
+		path = append(path, above.main().code)
+	}
+	for _, code := range path {
+		s.below[code] = under
+	}
+	return under
 }
 
 func (s search) touchedHits() (hits []hit) {

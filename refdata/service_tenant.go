@@ -92,7 +92,7 @@ func (w *tenantWrite) saveCode(ctx context.Context, c change, own []row, e entry
 	if !c.after.isOverride() {
 		var above, baselineParent []row
 		if parent := c.after.parent; moved && parent != "" {
-			err := sendAs(ctx, w.tx, tenant, func(b *pgx.Batch) {
+			err := w.send(ctx, func(b *pgx.Batch) {
 				queueLineage(b, w.set.Key, parent, tenant, &above)
 				queuePeriods(b, w.set.Key, parent, &baselineParent)
 			})

@@ -28,15 +28,22 @@ func send(ctx context.Context, db batcher, queue func(*pgx.Batch)) error {
 // sendAs is send for statements on a tenant's tables. It leaves a caller's
 // transaction in the role that it came in.
 func sendAs(ctx context.Context, db batcher, tenant string, queue func(*pgx.Batch)) error {
+	_, err := enterTenant(ctx, db, tenant, queue)
+	return err
+}
+
+// enterTenant is sendAs, and reports whether a transaction is still in the tenant
+// afterwards, as it is unless its role had to step down.
+func enterTenant(ctx context.Context, db batcher, tenant string, queue func(*pgx.Batch)) (entered bool, err error) {
 	var previousRole *string
-	err := send(ctx, db, func(b *pgx.Batch) {
+	err = send(ctx, db, func(b *pgx.Batch) {
 		queueScan(b, `SELECT acuan.enter_tenant($1)`, args{tenant}, &previousRole)
 		queue(b)
 	})
 	if tx, inTx := db.(pgx.Tx); inTx && previousRole != nil && err == nil {
 		_, err = tx.Exec(ctx, `SELECT set_config('role', $1, true)`, *previousRole)
 	}
-	return err
+	return previousRole == nil, err
 }
 
 type args = []any

@@ -97,7 +97,8 @@ func loadOverlay(ctx context.Context, db batcher, tenant, set string) (*overlay,
 		selection storedSelection
 	)
 	err := sendAs(ctx, db, tenant, func(b *pgx.Batch) {
-		queueTenantState(b, tenant, "$2", set, &state)
+		queueScan(b, `SELECT revision, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1 AND set_key = $2`,
+			args{tenant, set}, &state.revision, &state.updated)
 		queueRows(b, tenantRows.selectRows+` WHERE tenant_id = $1 AND set_key = $2`, args{tenant, set}, &rows)
 		queueSelection(b, tenant, set, math.MaxInt64, &selection)
 	})
@@ -142,11 +143,6 @@ type tenantState struct {
 	revision int64
 	size     int
 	updated  time.Time
-}
-
-func queueTenantState(b *pgx.Batch, tenant, setIs string, key any, into *tenantState) {
-	queueScan(b, `SELECT revision, size, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1 AND set_key = `+setIs,
-		args{tenant, key}, &into.revision, &into.size, &into.updated)
 }
 
 type storedSelection struct {

@@ -11,15 +11,18 @@ const (
 	selectSets = `SELECT ` + setColumns + ` FROM acuan.value_sets`
 )
 
-func scanSet(rows pgx.CollectableRow) (ValueSet, error) {
+func scanSet(rows pgx.CollectableRow) (ValueSet, error) { return scanSetAnd(rows) }
+
+// scanSetAnd reads setColumns and the columns that follow them.
+func scanSetAnd(rows pgx.CollectableRow, more ...any) (ValueSet, error) {
 	var (
 		s          ValueSet
 		id         pgtype.UUID
 		schema     pgtype.Text
 		deprecated instant
 	)
-	err := rows.Scan(&s.Key, &id, &s.OwnerModule, &s.Name, &s.Description, &s.Scope, &s.OverridePolicy, &schema,
-		&s.DefaultLocale, &s.TimeZone, &s.Version, &s.Size, &s.CreatedAt, &s.UpdatedAt, &deprecated)
+	err := rows.Scan(append(args{&s.Key, &id, &s.OwnerModule, &s.Name, &s.Description, &s.Scope, &s.OverridePolicy, &schema,
+		&s.DefaultLocale, &s.TimeZone, &s.Version, &s.Size, &s.CreatedAt, &s.UpdatedAt, &deprecated}, more...)...)
 	s.ID, s.ValidationSchema, s.DeprecatedAt = id.Bytes, JSON(schema.String), deprecated.time()
 	s.CreatedAt, s.UpdatedAt = s.CreatedAt.UTC(), s.UpdatedAt.UTC()
 	s.derive()

@@ -105,7 +105,8 @@ func (w *baselineWrite) queueRecord(b *pgx.Batch, e entry) {
 
 type tenantWrite struct {
 	write
-	state tenantState
+	state   tenantState
+	entered bool // the transaction's statements are the tenant's already
 }
 
 // tenantTarget finds the set of a tenant's write: setIs is SQL for its key, in
@@ -129,11 +130,17 @@ func (s *Service) changeTenant(ctx context.Context, by Actor, target tenantTarge
 	}
 	return s.mutate(ctx, by, func(tx pgx.Tx) (layerKey, int64, error) {
 		w := &tenantWrite{write: write{tx: tx, by: by}}
-		err := sendAs(ctx, tx, by.TenantID, func(b *pgx.Batch) {
+		var err error
+		w.entered, err = enterTenant(ctx, tx, by.TenantID, func(b *pgx.Batch) {
 			b.Queue(`SELECT `+lockTenantSQL("key", "$1")+` FROM (SELECT `+target.setIs+` OFFSET 0) target (key)`, by.TenantID, target.value)
-			queueSetWhere(b, target.setIs, args{by.TenantID, target.value}, &w.set)
-			queueTenantState(b, by.TenantID, target.setIs, target.value, &w.state)
-			w.queueClock(b)
+			queueEach(b, `SELECT `+setColumns+`, clock_timestamp(), coalesce(revision, 0), coalesce(own, 0), coalesce(revised, created_at)
+				FROM acuan.value_sets LEFT JOIN (
+					SELECT set_key, revision, size, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1
+				) state (set_key, revision, own, revised) ON set_key = key WHERE key = `+target.setIs,
+				args{by.TenantID, target.value}, func(rows pgx.Rows) (err error) {
+					w.set, err = scanSetAnd(rows, &w.now, &w.state.revision, &w.state.size, &w.state.updated)
+					return err
+				})
 			read(b)
 		})
 		if err == nil && w.set.Version == 0 {
@@ -148,12 +155,19 @@ func (s *Service) changeTenant(ctx context.Context, by Actor, target tenantTarge
 	})
 }
 
+func (w *tenantWrite) send(ctx context.Context, queue func(*pgx.Batch)) error {
+	if w.entered {
+		return send(ctx, w.tx, queue)
+	}
+	return sendAs(ctx, w.tx, w.by.TenantID, queue)
+}
+
 // save sends the statements that queue adds, with the journal entry and the
 // tenant's new revision.
 func (w *tenantWrite) save(ctx context.Context, e entry, queue func(*pgx.Batch)) error {
 	w.state.revision = w.version
 	e.by, e.at, e.version, e.tenant = w.by, w.now, w.version, true
-	return sendAs(ctx, w.tx, w.by.TenantID, func(b *pgx.Batch) {
+	return w.send(ctx, func(b *pgx.Batch) {
 		queue(b)
 		e.queue(b, w.set)
 		b.Queue(`INSERT INTO acuan.tenant_revisions VALUES ($1, $2, $3, $4, $5, currval('acuan.journal_seq'))

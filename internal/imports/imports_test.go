@@ -29,6 +29,7 @@ var (
 	commandLine     = []string{"server/cli/...", "server/cmd/..."}
 	testSupport     = []string{
 		"idempotency/storetest", "lock/locktest", "internal/pgtest", "internal/redistest", "internal/realdata",
+		"internal/proctest", "internal/relay",
 	}
 	public = slices.Concat([]string{"patch/...", "idempotency/...", "lock/..."}, refdataAndAbove)
 )

@@ -45,7 +45,7 @@ CREATE INDEX codes_by_code ON acuan.codes (set_key, code);
 
 -- A superseded row was the current one from version up to, not including, until_version.
 CREATE TABLE acuan.code_history (LIKE acuan.codes, until_version bigint NOT NULL);
-CREATE INDEX code_history_by_version ON acuan.code_history (set_key, until_version);
+CREATE INDEX code_history_by_version ON acuan.code_history (set_key, until_version, version);
 CREATE INDEX code_history_by_code ON acuan.code_history (set_key, code, until_version);
 
 -- Bulk updates are copied here and moved on in the same transaction, so nobody
@@ -139,6 +139,7 @@ CREATE TABLE acuan.journal (
 );
 CREATE INDEX journal_by_version ON acuan.journal (set_key, version);
 CREATE INDEX journal_by_time ON acuan.journal (set_key, at);
+CREATE INDEX journal_by_actor ON acuan.journal (actor, seq);
 CREATE INDEX journal_of_sets ON acuan.journal (set_key, version) WHERE kind LIKE 'value-set.%';
 
 -- Tenants' own rows. Every table from here on is under forced row-level security.
