@@ -33,7 +33,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	for _, authorization := range []string{"", "Bearer " + token} {
-		r, w := httptest.NewRequest("GET", "/lists/api/v1/reference-data/value-sets", nil), httptest.NewRecorder()
+		r, w := httptest.NewRequest(http.MethodGet, "/lists/api/v1/reference-data/value-sets", nil), httptest.NewRecorder()
 		r.Header.Set("Authorization", authorization)
 		mux.ServeHTTP(w, r)
 		fmt.Println(w.Code)

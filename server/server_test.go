@@ -220,7 +220,7 @@ func TestCloseReleasesLeasesAndRefusesRequests(t *testing.T) {
 }
 
 func bearer(token string) *http.Request {
-	r := httptest.NewRequest("GET", "http://localhost"+oneCode, nil)
+	r := httptest.NewRequest(http.MethodGet, "http://localhost"+oneCode, nil)
 	r.Header.Set("Authorization", "bearer "+token)
 	return r
 }

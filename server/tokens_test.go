@@ -136,7 +136,9 @@ func TestReadsOutlastPostgreSQLForAWhile(t *testing.T) {
 	const staleness = 3 * time.Second
 	n := start(t, server.Config{Pool: pgtest.Connect(t, pgtest.URLVia(direct, link.Addr())), Refdata: refdata.Config{MaxStaleness: staleness}})
 	used, unused := n.secret("acme", access.Reader), n.secret("acme", access.Reader)
-	n.get(oneCode, used).want(t, 200)
+	for range 2 { // a poll during the first load leaves the set marked for another
+		n.get(oneCode, used).want(t, 200)
+	}
 	n.get("/readyz", "").want(t, 200)
 
 	link.Refuse()
@@ -144,9 +146,11 @@ func TestReadsOutlastPostgreSQLForAWhile(t *testing.T) {
 	n.get("/readyz", "").want(t, 503)
 	n.get("/healthz", "").want(t, 200)
 	n.get(oneCode, "acuan_token_UNKNOWN").want(t, 503)
-	eventually(t, patience, "reads end", func() bool { return n.get(oneCode, unused).status != 200 })
+	var last answer
+	eventually(t, patience, "reads end", func() bool { last = n.get(oneCode, unused); return last.status != 200 })
+	last.want(t, 503)
 	if lasted := time.Since(cut); lasted < staleness/2 {
-		t.Errorf("reads went on for only %s", lasted)
+		t.Errorf("reads went on for only %s, then: %s\n%s", lasted, last.body, n.log)
 	}
 	eventually(t, patience, "tokens are no longer vouched for", func() bool {
 		_, err := n.Authenticator().Authenticate(bearer(used))

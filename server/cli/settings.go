@@ -134,17 +134,17 @@ func (c *count) UnmarshalText(text []byte) error {
 type seconds time.Duration
 
 func (s *seconds) UnmarshalText(text []byte) error {
-	value, scale := string(text), time.Duration(1)
+	value, scale := string(text), int64(1)
 	if days, ok := strings.CutSuffix(value, "d"); ok {
 		value, scale = days+"h", 24
 	} else if _, err := strconv.ParseFloat(value, 64); err == nil {
 		value += "s"
 	}
 	d, err := time.ParseDuration(value)
-	if err != nil || d <= 0 || d > math.MaxInt64/scale {
+	if err != nil || d <= 0 || int64(d) > math.MaxInt64/scale {
 		return fmt.Errorf("%.40q is not a time above zero, such as 300 (seconds), 5m, 12h or 90d", text)
 	}
-	*s = seconds(d * scale)
+	*s = seconds(int64(d) * scale)
 	return nil
 }
 

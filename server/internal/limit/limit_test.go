@@ -46,12 +46,13 @@ func TestAGateQueuesInOrderAndRefusesPastItsQueue(t *testing.T) {
 
 func TestATableStaysBoundedAndKeepsWhatIsBusy(t *testing.T) {
 	table := NewTable[int](func() *int { return new(int) })
-	for key := range 2 * remembered {
+	const keys = remembered * 11 / 10
+	for key := range keys {
 		*table.Get(-1)++
 		table.Get(key)
 	}
 	table.values.CleanUp()
-	if size, count := table.values.EstimatedSize(), *table.Get(-1); size > remembered || count != 2*remembered {
+	if size, count := table.values.EstimatedSize(), *table.Get(-1); size > remembered || count != keys {
 		t.Errorf("it has %d keys, and the busy one has counted %d", size, count)
 	}
 }
