@@ -2,7 +2,7 @@
 // module of its own, so that the product does not depend on chromedp.
 //
 //	go test .                              every page, on a desktop and a phone, light and dark
-//	go test -tags realdata .               also a steward's journey with a list of 83,762 villages
+//	go test -tags realdata .               also publishers' files, and two releases of 83,762 villages
 //	ACUAN_SCREENSHOTS=/tmp/shots go test . also keeps a picture of each page
 //
 // Chromium or Chrome must be on the PATH.

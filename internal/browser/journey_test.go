@@ -63,7 +63,7 @@ func TestStewardLoadsTwoReleasesOfTheVillages(t *testing.T) {
 	b.follow("Imports")
 	b.follow("Roll back")
 	b.follow("Roll back")
-	b.sees("Nothing was changed.", renamed)
+	b.sees("Nothing was saved.", renamed)
 	b.keep("villages-refused", chromedp.CaptureScreenshot())
 
 	b.follow("Sign out")

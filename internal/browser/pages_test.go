@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -237,4 +238,35 @@ func TestOneTimeLinkLeavesNoTrace(t *testing.T) {
 	b.until(`location.search == ""`)
 	b.follow("Continue")
 	b.sees("omar")
+}
+
+func TestUploadShowsProgressAndTakesFurtherColumns(t *testing.T) {
+	s := newSite(t)
+	must(s.Service().CreateValueSet(t.Context(), refdata.Actor{Subject: "omar"}, refdata.ValueSetInput{Key: "rooms", Name: "Rooms"}))
+	b := s.newTab()
+	_, link := s.token("acme", "sari", access.Steward)
+	b.open(link)
+	b.follow("Rooms")
+	rooms := "code,name,parent,francais\nhall,Hall,,Salle\n"
+	for i := range 60 {
+		rooms += fmt.Sprintf("r%02d,Room %[1]d,hall,Chambre %[1]d\n", i)
+	}
+	b.until(`((box) => {
+		window.shown = "";
+		new MutationObserver(() => { if (!box.hidden) shown += box.innerText }).observe(box, {subtree: true, childList: true});
+		return true;
+	})(document.querySelector(".progress"))`)
+	b.pick(file(t, "rooms.csv", rooms))
+	b.sees("Check the file")
+	b.until(`shown.includes("Sending the file") && document.querySelector(".progress").hidden`)
+
+	b.do("adding a label", chromedp.Click(control("Add a column")), chromedp.KeyEvent("fr"+kb.Tab+"fr"), chromedp.Click(control("Check the file")))
+	b.sees("61 created", "Label (fr) Salle")
+	b.follow("Commit")
+	b.follow("Codes")
+	b.click(".twisty")
+	b.sees("Room 49")
+	b.do("asking for more", chromedp.Click(control("Show more")))
+	b.sees("Room 49 always r50 Room 50", "Room 59")
+	b.loses("Show more")
 }

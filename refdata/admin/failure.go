@@ -35,7 +35,7 @@ func (r *refusal) Outcome() string {
 	if r.inFlight || r.Status >= http.StatusInternalServerError {
 		return "It is not known whether this was saved."
 	}
-	return "Nothing was changed."
+	return "Nothing was saved."
 }
 
 var errTryAgain = pageError{http.StatusServiceUnavailable, "The database is not answering just now. Try again in a moment."}

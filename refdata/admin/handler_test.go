@@ -164,6 +164,6 @@ func TestConfigIsChecked(t *testing.T) {
 	}
 
 	s := newSite(t, func(c *admin.Config) { c.Store = store })
-	s.as("acme steward").open(inUnits("/codes/new")).submit("code", "g", "labels.en", "Gram").is(http.StatusInternalServerError).lacks("Nothing was changed")
+	s.as("acme steward").open(inUnits("/codes/new")).submit("code", "g", "labels.en", "Gram").is(http.StatusInternalServerError).lacks("Nothing was saved")
 	equal(t, "a code saved without a transaction", s.seenBy("", "g"), "")
 }

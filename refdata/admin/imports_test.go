@@ -125,3 +125,8 @@ func TestOversizedPostsAreRefusedUnread(t *testing.T) {
 		page{s.as(""), w, w.Body.String()}.is(http.StatusRequestEntityTooLarge).says(limit)
 	}
 }
+
+func TestColumnWithALineBreakInItsHeaderCanBeChosen(t *testing.T) {
+	t.Parallel()
+	newSite(t).as("acme steward").check("code,\"Short\ntitle\"\na,One\n", "label", "Short\r\ntitle").says("1 created", "One")
+}
