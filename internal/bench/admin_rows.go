@@ -53,13 +53,15 @@ func (l lists) adminPagesOf(key string, pairs [][2]string) []adminPage {
 // adminPages serves each page of the villages beside the same page of their first 200.
 func adminPages(b *B) {
 	l := newLists(b)
+	_, pairs := villageFile(b)
+	large, small := l.adminPagesOf("villages", pairs), l.adminPagesOf("few", pairs[:200])
 	b.Must(pgstore.Migrate(b.Context(), l.pool))
 	store, err := pgstore.New(l.pool, pgstore.Config{})
 	b.Must(err)
 	defer store.Close()
 	steward := access.Principal{TenantID: listSteward.TenantID, Subject: listSteward.Subject, Roles: []access.Role{access.Steward}}
 	handler, err := admin.New(admin.Config{
-		Service: l.Service, Store: store,
+		Service: l.coldNode().Service, Store: store, // a node that holds both sets as it would after a start
 		Authenticator: access.AuthenticatorFunc(func(*http.Request) (access.Principal, error) { return steward, nil }),
 	})
 	b.Must(err)
@@ -77,8 +79,6 @@ func adminPages(b *B) {
 			return nil
 		}) / 1000
 	}
-	_, pairs := villageFile(b)
-	large, small := l.adminPagesOf("villages", pairs), l.adminPagesOf("few", pairs[:200])
 	for i, page := range large {
 		m := b.Medians(7, func() float64 { return millis(page) }, func() float64 { return millis(small[i]) })
 		b.Within("ms for the page of "+page.name+", 83,762 codes against 200", m[0], m[1], 3)
