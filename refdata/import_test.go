@@ -259,3 +259,12 @@ func TestFileFaultsNameColumnsAndTheMappingIsKept(t *testing.T) {
 	page = must(f.ListImports(t.Context(), set, refdata.Paging{Limit: 1, Cursor: page.NextCursor}))
 	equal(t, page.Items[0].File.Name+page.NextCursor, "a.csv")
 }
+
+func TestFileDescriptionWithNULIsRefused(t *testing.T) {
+	f := newFixture(t)
+	_, err := f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{
+		Codes: []refdata.Entry{entry("A", "Apple")}, File: &refdata.SourceFile{Mapping: `{"sheet":"a\u0000"}`},
+	})
+	equal(t, must(f.LastMapping(t.Context(), set)), "")
+	refused(t, err, refdata.ErrInvalid, "file", "NUL")
+}

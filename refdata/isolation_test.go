@@ -1,0 +1,43 @@
+package refdata_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+// frozen returns the Service in a transaction that sees nothing committed from now on.
+func (f fixture) frozen() *refdata.Service {
+	tx := must(f.pool.BeginTx(f.t.Context(), pgx.TxOptions{IsoLevel: pgx.RepeatableRead}))
+	f.t.Cleanup(func() { _ = tx.Rollback(context.Background()) })
+	must(tx.Exec(f.t.Context(), `SELECT 1`))
+	return f.WithTx(tx)
+}
+
+func TestRollbackSeesReferencesNewerThanItsSnapshot(t *testing.T) {
+	f := newFixture(t)
+	loaded := f.load(entry("A", "Apple"))
+	old := f.frozen()
+	f.extend(acme, "A1", "Gala", "A")
+	_, err := old.RollbackImport(t.Context(), steward, refdata.ImportRef{ValueSet: set, ID: loaded.ID})
+	refused(t, err, refdata.ErrReferenced, "A")
+}
+
+func TestTenantWriteIsNotCheckedAgainstAnOutdatedBaseline(t *testing.T) {
+	f := newFixture(t)
+	loaded := f.load(entry("A", "Apple"))
+	old := f.frozen()
+	must(f.rollback(loaded))
+	_, err := old.CreateTenantCode(t.Context(), acme, refdata.TenantCodeInput{ValueSet: set, Code: "A1", Parent: "A", Labels: en("Gala")})
+	refused(t, err, refdata.ErrUnavailable)
+}
+
+func TestTenantWriteWorksOnASnapshotThatIsCurrent(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "Apple"))
+	selection := must(f.frozen().SelectCodes(t.Context(), acme, set, []string{"A"}))
+	equal(t, selection.Limited, true)
+}
