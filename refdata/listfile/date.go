@@ -72,7 +72,8 @@ func parseDate(text string, isEnd bool) (reading, error) {
 }
 
 func parseSingleDate(text string) (reading, error) {
-	if date, err := refdata.ParseDate(text); err == nil {
+	// What may be midnight is left to cutClock.
+	if date, err := refdata.ParseDate(text); err == nil && (!strings.Contains(text, "T00:00") || strings.HasSuffix(text, "Z")) {
 		return reading{date, date}, nil
 	}
 	text, clock := cutClock(text)
