@@ -93,7 +93,7 @@ type TenantCodeInput struct {
 }
 
 // CodePatch changes a baseline or tenant code. Labels and Metadata are
-// replaced whole; null makes a field what it is when left out of a create.
+// replaced whole; null clears a field, and makes SortOrder 0.
 type CodePatch struct {
 	Parent    patch.Field[string]  `json:"parent,omitzero"`
 	Labels    patch.Field[[]Label] `json:"labels,omitzero" patch:"notnull"`

@@ -110,8 +110,9 @@ func (s *Service) Close() { s.close() }
 
 // WithTx returns a Service that works in the caller's transaction, so that the
 // caller's own writes commit together with its mutations. A refusal leaves the
-// transaction usable. Like tx, the result is not for concurrent use, and its
-// [Resolver] still answers with committed data.
+// transaction usable. Above READ COMMITTED, a write to a set that has changed since
+// the transaction's snapshot is [ErrUnavailable]: begin anew. Like tx, the result
+// is not for concurrent use, and its [Resolver] still answers with committed data.
 func (s *Service) WithTx(tx pgx.Tx) *Service {
 	bound := *s
 	bound.bound = &boundTx{tx: tx, written: map[layerKey]int64{}}

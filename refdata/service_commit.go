@@ -26,7 +26,7 @@ func (s *Service) changeImport(ctx context.Context, by Actor, ref ImportRef, fro
 			return err
 		}
 		if base.set.Version != w.set.Version {
-			return unavailable(refuse(ErrStaleEdit, "the transaction's snapshot is older than value set %q", w.set.Key))
+			return outdatedSnapshot(w.set.Key)
 		}
 		return fn(w, &i, base)
 	})
@@ -58,7 +58,7 @@ func (s *Service) CommitImport(ctx context.Context, by Actor, ref ImportRef, in 
 		if err != nil {
 			return err
 		}
-		blocked, err := blockedReplacements(ctx, w.tx, w.set.Key, p)
+		blocked, err := s.blockedReplacements(ctx, w.tx, w.set.Key, p)
 		if err != nil || len(blocked) > 0 {
 			return cmp.Or(err, replaceBlocked(blocked))
 		}

@@ -31,7 +31,7 @@ func (s *Service) DryRunImport(ctx context.Context, by Actor, valueSet string, i
 		Checksum: packed.checksum, BaseVersion: base.set.Version, CreatedAt: w.now, UpdatedAt: w.now,
 	}}
 	err = s.mutate(ctx, by, func(tx pgx.Tx) (layerKey, int64, error) {
-		blocked, err := blockedReplacements(ctx, tx, valueSet, p)
+		blocked, err := s.blockedReplacements(ctx, tx, valueSet, p)
 		if err != nil {
 			return layerKey{}, 0, err
 		}
@@ -80,8 +80,8 @@ func (in ImportInput) check(base baseline, now instant) (*plan, payload, error) 
 	if n := len(in.Codes); n == 0 && (in.File == nil || len(in.File.Faults) == 0) || n > MaxImportEntries {
 		f.add("codes", "must have from 1 to %d entries, not %d", MaxImportEntries, n)
 	}
-	if in.File != nil && snapshot(in.File) == "" {
-		f.add("file", "its name, notes and mapping must be valid UTF-8")
+	if in.File != nil && !in.File.storable() {
+		f.add("file", "its name, notes and mapping must be valid UTF-8 without NUL characters")
 	}
 	if err := cmp.Or(f.err(), base.set.acceptsCodes()); err != nil {
 		return nil, payload{}, err
@@ -101,6 +101,13 @@ func (in ImportInput) check(base baseline, now instant) (*plan, payload, error) 
 		f.add("codes", "an entry has text that is not valid UTF-8, or metadata that is not JSON")
 	}
 	return p, packed, cmp.Or(err, f.err())
+}
+
+// storable also rules out an escaped NUL: PostgreSQL would keep it, and then fail
+// on each look for the set's last mapping.
+func (file *SourceFile) storable() bool {
+	text := snapshot(file)
+	return text != "" && checkTokens([]byte(text), maxSchemaDepth) == nil
 }
 
 // blame names columns in place of fields, and adds the reader's own faults.

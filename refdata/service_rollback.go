@@ -21,7 +21,7 @@ func (s *Service) RollbackImport(ctx context.Context, by Actor, ref ImportRef) (
 		if err != nil {
 			return err
 		}
-		if err := checkUndo(ctx, w.tx, base, undo); err != nil {
+		if err := s.checkUndo(ctx, w.tx, base, undo); err != nil {
 			return err
 		}
 		err = w.saveImport(ctx, i, ImportRolledBack, EventImportRolledBack, undo, func(c change) row {
@@ -67,7 +67,7 @@ func changedSince(cause string) error {
 	return refuse(ErrChangedSinceImport, "%s; undo the later changes first, the newest import before the others", cause)
 }
 
-func checkUndo(ctx context.Context, db batcher, base baseline, undo []change) error {
+func (s *Service) checkUndo(ctx context.Context, tx pgx.Tx, base baseline, undo []change) error {
 	after := &shape{stored: base.periods, changes: undo}
 	deleted := map[uuid.UUID]string{}
 	var codes []string
@@ -77,11 +77,11 @@ func checkUndo(ctx context.Context, db batcher, base baseline, undo []change) er
 		}
 	}
 	if len(deleted) > 0 {
-		references, err := loadReferences(ctx, db, base.set.Key, codes)
+		references, err := s.references(ctx, tx, base.set.Key, codes)
 		if err != nil {
 			return err
 		}
-		hosts, err := loadHostReferences(ctx, db, deleted)
+		hosts, err := loadHostReferences(ctx, tx, deleted)
 		if err != nil {
 			return err
 		}

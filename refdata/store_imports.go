@@ -69,25 +69,19 @@ type reference struct {
 	period uuid.UUID // nil if any period of the code serves
 }
 
-func loadReferences(ctx context.Context, db batcher, set string, codes []string) (found []reference, err error) {
-	if len(codes) == 0 {
-		return nil, nil
-	}
-	err = send(ctx, db, func(b *pgx.Batch) {
-		queueList(b, `SELECT DISTINCT code, code_id FROM acuan.code_references WHERE set_key = $1 AND code = ANY ($2) ORDER BY code`,
-			args{set, codes}, &found, func(rows pgx.CollectableRow) (r reference, err error) {
-				var period pgtype.UUID
-				err = rows.Scan(&r.code, &period)
-				r.period = period.Bytes
-				return r, err
-			})
-	})
-	return found, err
+func queueReferencesTo(b *pgx.Batch, set string, codes []string, into *[]reference) {
+	queueList(b, `SELECT DISTINCT code, code_id FROM acuan.code_references WHERE set_key = $1 AND code = ANY ($2)`,
+		args{set, codes}, into, func(rows pgx.CollectableRow) (r reference, err error) {
+			var period pgtype.UUID
+			err = rows.Scan(&r.code, &period)
+			r.period = period.Bytes
+			return r, err
+		})
 }
 
 // blockedReplacements lists the codes that a plan replaces and a tenant refers to.
-func blockedReplacements(ctx context.Context, db batcher, set string, p *plan) (codes []string, err error) {
-	references, err := loadReferences(ctx, db, set, p.replaced)
+func (s *Service) blockedReplacements(ctx context.Context, tx pgx.Tx, set string, p *plan) (codes []string, err error) {
+	references, err := s.references(ctx, tx, set, p.replaced)
 	for _, r := range references {
 		codes = append(codes, r.code)
 	}

@@ -130,21 +130,25 @@ func (s *Service) changeTenant(ctx context.Context, by Actor, target tenantTarge
 	}
 	return s.mutate(ctx, by, func(tx pgx.Tx) (layerKey, int64, error) {
 		w := &tenantWrite{write: write{tx: tx, by: by}}
+		var fixed bool
 		var err error
 		w.entered, err = enterTenant(ctx, tx, by.TenantID, func(b *pgx.Batch) {
 			b.Queue(`SELECT `+lockTenantSQL("key", "$1")+` FROM (SELECT `+target.setIs+` OFFSET 0) target (key)`, by.TenantID, target.value)
-			queueEach(b, `SELECT `+setColumns+`, clock_timestamp(), coalesce(revision, 0), coalesce(own, 0), coalesce(revised, created_at)
+			queueEach(b, `SELECT `+setColumns+`, clock_timestamp(), coalesce(revision, 0), coalesce(own, 0), coalesce(revised, created_at), `+snapshotIsFixed+`
 				FROM acuan.value_sets LEFT JOIN (
 					SELECT set_key, revision, size, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1
 				) state (set_key, revision, own, revised) ON set_key = key WHERE key = `+target.setIs,
 				args{by.TenantID, target.value}, func(rows pgx.Rows) (err error) {
-					w.set, err = scanSetAnd(rows, &w.now, &w.state.revision, &w.state.size, &w.state.updated)
+					w.set, err = scanSetAnd(rows, &w.now, &w.state.revision, &w.state.size, &w.state.updated, &fixed)
 					return err
 				})
 			read(b)
 		})
 		if err == nil && w.set.Version == 0 {
 			err = target.missing
+		}
+		if err == nil && fixed {
+			err = s.requireLatest(ctx, w.set)
 		}
 		if err == nil {
 			w.version = w.state.revision + 1
