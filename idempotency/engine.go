@@ -62,7 +62,7 @@ func (e *Engine) begin(ctx context.Context, c *call) (*run, []byte, *Error) {
 		case err != nil:
 			return e.storeFailed(ctx, c, err, !waitingSince.IsZero())
 		case entry.State == StateAcquired:
-			return e.start(ctx, c, entry.Claim, asked), nil, nil
+			return e.startIfTimely(ctx, c, entry.Claim, asked)
 		case entry.State == StateConflict:
 			return nil, nil, newError(Conflict, nil)
 		case entry.State == StateCompleted && len(entry.Result) == 0:
@@ -87,6 +87,22 @@ func (e *Engine) begin(ctx context.Context, c *call) (*run, []byte, *Error) {
 			return nil, nil, newError(InFlight, err)
 		}
 	}
+}
+
+var errLateClaim = errors.New("the store's answer took longer than Config.Lease")
+
+// startIfTimely refuses a claim whose lease ran out before it arrived, since another
+// process may be doing the work by now. Config.FailOpen does not apply, for the same reason.
+func (e *Engine) startIfTimely(ctx context.Context, c *call, claim Claim, asked time.Time) (*run, []byte, *Error) {
+	r := e.start(ctx, c, claim, asked)
+	if r.transactional || time.Since(asked) < e.cfg.Lease {
+		return r, nil, nil
+	}
+	r.settle()
+	defer r.end()
+	err := errors.Join(errLateClaim, claim.Release(r.detached))
+	e.cfg.Logger.ErrorContext(ctx, "idempotency: a claim came too late", "error", err)
+	return nil, nil, newError(Unavailable, err)
 }
 
 // ask looks for the key among this engine's runs, and then in the store.

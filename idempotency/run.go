@@ -44,7 +44,7 @@ func (e *Engine) start(ctx context.Context, c *call, claim Claim, asked time.Tim
 	if !r.transactional {
 		r.mu.Lock()
 		r.leaseEnds = asked.Add(e.cfg.Lease)
-		r.renewal = time.AfterFunc(e.cfg.Lease/3, r.renew)
+		r.renewal = time.AfterFunc(e.cfg.Lease/3-time.Since(asked), r.renew)
 		r.mu.Unlock()
 	}
 	return r
