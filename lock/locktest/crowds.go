@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -83,7 +84,8 @@ func (s suite) releaseDuringRenewals(t *testing.T) {
 					return err
 				}
 				group.Go(func() error {
-					for lease.Extend(t.Context(), long) == nil { //nolint:revive // the work is in the condition
+					for lease.Extend(t.Context(), long) == nil {
+						runtime.Gosched() // a store in memory never blocks, and the release would wait for preemption
 					}
 					return nil
 				})

@@ -9,6 +9,7 @@ import (
 	"github.com/acuan/acuan/internal/pgtest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
+	"github.com/acuan/acuan/lock/internal/stresstest"
 	"github.com/acuan/acuan/lock/locktest"
 	"github.com/acuan/acuan/lock/pglock"
 )
@@ -39,4 +40,13 @@ func TestWaitingLeavesNoSessionStateBehindPgBouncer(t *testing.T) {
 	if traces > 0 {
 		t.Fatalf("the one server session has %d channels, prepared statements and advisory locks", traces)
 	}
+}
+
+func TestFenceRisesAfterACrash(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.Private(t, pgtest.Options{Durable: true})
+	stresstest.Restart(t, newStore(t, cluster.New(t, pglock.Migrate), pglock.Config{}), func() {
+		rig.Must(t, cluster.Crash())
+		rig.Must(t, cluster.Start())
+	})
 }

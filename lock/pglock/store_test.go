@@ -54,15 +54,6 @@ func TestFaults(t *testing.T) {
 	})
 }
 
-func TestFenceRisesAfterACrash(t *testing.T) {
-	t.Parallel()
-	cluster := pgtest.Private(t, pgtest.Options{Durable: true})
-	stresstest.Restart(t, newStore(t, cluster.New(t, pglock.Migrate), pglock.Config{}), func() {
-		rig.Must(t, cluster.Crash())
-		rig.Must(t, cluster.Start())
-	})
-}
-
 func TestFenceRisesAfterARestoreOfOlderData(t *testing.T) {
 	t.Parallel()
 	pool := pgtest.New(t, pglock.Migrate)
