@@ -82,14 +82,14 @@ func (p *program) connect(ctx context.Context) (*pgxpool.Pool, error) {
 		config.MaxConns = defaultPoolSize
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	if err := suitPooler(ctx, config.ConnConfig, url); err != nil {
+		return nil, fmt.Errorf("PostgreSQL cannot be used: %w", err)
+	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
 		return nil, err
 	}
 	p.onExit(func() error { return closePool(pool) })
-	if err := pool.Ping(ctx); err != nil {
-		return nil, fmt.Errorf("PostgreSQL cannot be used: %w", err)
-	}
 	return pool, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/rueidis"
 )
@@ -34,6 +35,7 @@ func (s redisSettings) options() (rueidis.ClientOption, error) {
 		return options, errors.New("REDIS_URL cannot be read: write redis://user:password@host:port/0, with special characters percent-encoded")
 	}
 	options.Sentinel.TLSConfig, options.Sentinel.Password = options.TLSConfig, s.SentinelPassword
+	options.Sentinel.TopologyRefreshInterval = 5 * time.Second // in case the news of a failover is missed
 	return options, nil
 }
 
