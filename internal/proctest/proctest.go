@@ -61,13 +61,26 @@ var build = sync.OnceValues(func() (binary string, err error) {
 // Cleanup removes the built program. Call it from TestMain, after the tests.
 func Cleanup() { _ = os.RemoveAll(buildDir) }
 
-func command(tb testing.TB, env, args []string) *exec.Cmd {
+// Program is a binary with Acuan's commands.
+type Program struct {
+	Path string
+	// Prepare may change a command before it starts, such as its user.
+	Prepare func(*exec.Cmd)
+}
+
+// Example is the example server.
+func Example(tb testing.TB) Program {
 	tb.Helper()
 	binary, err := build()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	cmd := exec.Command(binary, args...)
+	return Program{Path: binary}
+}
+
+// Command is the program with these settings and no others, in a folder of its own.
+func (p Program) Command(tb testing.TB, env []string, args ...string) *exec.Cmd {
+	cmd := exec.Command(p.Path, args...)
 	cmd.Dir = tb.TempDir()
 	cmd.Env = []string{"ACUAN_DATA_DIR=" + filepath.Join(cmd.Dir, "data")}
 	for _, name := range []string{"PATH", "HOME", "TMPDIR", "XDG_CACHE_HOME"} {
@@ -77,13 +90,22 @@ func command(tb testing.TB, env, args []string) *exec.Cmd {
 	}
 	cmd.Env = append(cmd.Env, env...)
 	child.DieWithParent(cmd)
+	if p.Prepare != nil {
+		p.Prepare(cmd)
+	}
 	return cmd
 }
 
-// Run runs one command to its end and returns what it printed. It fails the test if the command fails.
+// Run is [Program.Run] for the example server.
 func Run(tb testing.TB, env []string, args ...string) string {
 	tb.Helper()
-	cmd := command(tb, env, args)
+	return Example(tb).Run(tb, env, args...)
+}
+
+// Run runs one command to its end and returns what it printed. It fails the test if the command fails.
+func (p Program) Run(tb testing.TB, env []string, args ...string) string {
+	tb.Helper()
+	cmd := p.Command(tb, env, args...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -96,6 +118,7 @@ func Run(tb testing.TB, env []string, args ...string) string {
 // Server is a serving process. Its address and data folder stay the same through
 // restarts. Kill, Stop and Restart must not be called concurrently.
 type Server struct {
+	program       Program
 	addr, logPath string
 	env           []string
 	process       *os.Process
@@ -103,20 +126,23 @@ type Server struct {
 	exitErr       error
 }
 
+// Start is [Program.Start] for the example server.
+func Start(tb testing.TB, env []string) *Server {
+	tb.Helper()
+	return Example(tb).Start(tb, env)
+}
+
 // Start starts a server on a free loopback port and waits until it answers. It is
 // stopped when the test ends, and the end of its log is shown if the test failed.
-func Start(tb testing.TB, env []string) *Server {
+func (p Program) Start(tb testing.TB, env []string) *Server {
 	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		tb.Fatal(err)
 	}
 	dir := tb.TempDir()
-	s := &Server{addr: listener.Addr().String(), logPath: filepath.Join(dir, "log")}
+	s := &Server{program: p, addr: listener.Addr().String(), logPath: filepath.Join(dir, "log")}
 	s.env = append([]string{"ACUAN_ADDR=" + s.addr, "ACUAN_DATA_DIR=" + filepath.Join(dir, "data")}, env...)
-	if _, err := build(); err != nil { // before the port is given up
-		tb.Fatal(err)
-	}
 	_ = listener.Close()
 	tb.Cleanup(func() {
 		_ = s.Stop()
@@ -149,7 +175,7 @@ func (s *Server) Restart(tb testing.TB) {
 		tb.Fatal(err)
 	}
 	defer log.Close()
-	cmd := command(tb, s.env, nil)
+	cmd := s.program.Command(tb, s.env)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		tb.Fatal(err)
