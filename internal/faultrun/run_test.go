@@ -1,0 +1,155 @@
+//go:build deploy
+
+package faultrun
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"flag"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/internal/proctest"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "fixes the order of the faults and the clients' choices")
+	length = flag.Duration("length", 25*time.Second, "how long to cause faults; each kind comes at least once")
+)
+
+func TestMain(m *testing.M) {
+	defer proctest.Cleanup()
+	m.Run()
+}
+
+// work keeps every client busy for as long as during takes, and lets each finish its write.
+func (w *world) work(during func()) {
+	type client struct {
+		step  func()
+		pause time.Duration
+	}
+	var clients []client
+	var followers []func()
+	stream := func() int { return 2 + len(clients) }
+	w.createSet(editedSet)
+	for i, set := range importedSets {
+		clients = append(clients, client{w.importer(set, w.tenants[i], w.random(stream())), 200 * time.Millisecond})
+	}
+	for _, who := range w.tenants {
+		follow := w.follower(who)
+		followers = append(followers, follow)
+		clients = append(clients, client{w.editor(who, w.random(stream())), 40 * time.Millisecond}, client{follow, 100 * time.Millisecond})
+	}
+	for _, n := range w.nodes {
+		clients = append(clients, client{w.reader(n, w.random(stream())), 10 * time.Millisecond})
+	}
+	time.Sleep(freshWithin) // until then a node need not know the sets
+
+	func() {
+		var running sync.WaitGroup
+		defer running.Wait()
+		ctx, stop := context.WithCancel(w.t.Context())
+		defer stop()
+		for _, c := range clients {
+			running.Go(func() {
+				for ; ctx.Err() == nil; time.Sleep(c.pause) {
+					c.step()
+				}
+			})
+		}
+		during()
+	}()
+	for _, catchUp := range followers {
+		catchUp()
+	}
+}
+
+func TestFaultRun(t *testing.T) {
+	w := newWorld(t, *seed, 12)
+	w.work(func() { w.causeFaults(*length) })
+	w.check()
+	t.Logf("seed %d: %d writes to reference data, %d reads, %d replies lost and replayed", *seed, len(w.writes), len(w.sightings), w.replays)
+	for g, breaches := range w.broken {
+		t.Errorf("broken %d times: %s\n%s", len(breaches), g, strings.Join(breaches[:min(5, len(breaches))], "\n"))
+	}
+	if w.replays == 0 {
+		t.Error("no fault fell between a write and its reply")
+	}
+}
+
+func (w *world) wantBroken(guarantees ...guarantee) {
+	w.t.Helper()
+	w.check()
+	for _, g := range guarantees {
+		if len(w.broken[g]) == 0 {
+			w.t.Errorf("the checker did not notice: %s", g)
+		}
+	}
+}
+
+func TestCheckerNoticesAClientThatChangesItsKey(t *testing.T) {
+	w := newWorld(t, *seed, 2)
+	balancer := w.retrying.Transport.(*idempotency.Transport).Base
+	var tried sync.Map
+	w.retryThrough(roundTripper(func(r *http.Request) (*http.Response, error) {
+		if !strings.HasSuffix(r.URL.Path, "/adjust") && !strings.HasSuffix(r.URL.Path, "/imports") {
+			return balancer.RoundTrip(r)
+		}
+		_, isRetry := tried.LoadOrStore(r.Header.Get("Idempotency-Key"), true)
+		r = r.Clone(r.Context())
+		r.Header.Set("Idempotency-Key", rand.Text())
+		response, err := balancer.RoundTrip(r)
+		if err != nil || isRetry {
+			return response, err
+		}
+		_ = response.Body.Close()
+		return nil, io.ErrUnexpectedEOF
+	}))
+	w.work(func() { time.Sleep(2 * time.Second) })
+	w.wantBroken(writtenOnce, auditedOnce)
+}
+
+func TestCheckerNoticesRowsChangedBySQL(t *testing.T) {
+	w := newWorld(t, *seed, 2)
+	w.work(func() { time.Sleep(time.Second) })
+	w.check() // which also brings every node's memory up to date
+	if len(w.broken) > 0 {
+		t.Fatalf("before any harm was done: %v", w.broken)
+	}
+	_, err := w.super.Exec(t.Context(), `
+		DELETE FROM acuan.tenant_journal WHERE correlation_id = 't00-own';
+		DELETE FROM acuan.codes WHERE set_key = 'list_a' AND code = 'C0007';
+		UPDATE acuan.tenant_codes SET tenant_id = 't00', code = 'MOVED' WHERE tenant_id = 't01' AND code = 'OWN'`)
+	w.must(err)
+	w.wantBroken(writtenOnce, auditedOnce, oneEvent, noEventLost, wholeImports, isolated, nodesAgree)
+}
+
+func TestCheckerNoticesACacheInFrontOfTheNodes(t *testing.T) {
+	w := newWorld(t, *seed, 2)
+	network := w.direct.Transport
+	var cache sync.Map
+	w.direct.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {
+		key := r.URL.String() + r.Header.Get("Authorization")
+		body, ok := cache.Load(key)
+		if !ok {
+			response, err := network.RoundTrip(r)
+			if err != nil {
+				return nil, err
+			}
+			defer response.Body.Close()
+			if body, err = io.ReadAll(response.Body); err != nil {
+				return nil, err
+			}
+			cache.Store(key, body)
+		}
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body.([]byte)))}, nil
+	})
+	w.work(func() { time.Sleep(time.Second) })
+	w.wantBroken(fresh)
+}

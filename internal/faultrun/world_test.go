@@ -1,0 +1,116 @@
+//go:build deploy
+
+package faultrun
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/relay"
+)
+
+// A node is a server process, with a relay on each side.
+type node struct {
+	*proctest.Server
+	name            string
+	front, database *relay.Relay
+	maxStaleness    time.Duration
+}
+
+type tenant struct {
+	name, token string
+	ownCodeID   string
+}
+
+type world struct {
+	*ledger
+	t        *testing.T
+	seed     uint64
+	postgres *pgtest.Cluster
+	super    *pgxpool.Pool
+	redis    *redistest.Server
+	toRedis  *relay.Relay
+	nodes    []*node
+	tenants  []*tenant
+	direct   *http.Client // one attempt
+	retrying *http.Client // any node, until it is answered
+}
+
+func newWorld(t *testing.T, seed uint64, tenants int) *world {
+	w := &world{ledger: newLedger(), t: t, seed: seed, redis: redistest.New(t)}
+	w.postgres = pgtest.Private(t, pgtest.Options{Durable: true})
+	pool := w.postgres.New(t)
+	w.super, w.toRedis = pgtest.Super(t, pool), relay.New(t, w.redis.Addr())
+
+	env := []string{"DATABASE_URL=" + pgtest.URL(pool)}
+	proctest.Run(t, env, "migrate")
+	proctest.Run(t, env, "contributions", "sync")
+	for i := range tenants {
+		name := fmt.Sprintf("t%02d", i)
+		// Only a steward is shown the correlation ids of baseline changes.
+		w.tenants = append(w.tenants, &tenant{name: name, token: proctest.Run(t, env, "token", "create", "--tenant", name, "--role", "steward")})
+	}
+	// The last node's bound is short, so that a short run outlasts it.
+	for i, maxStaleness := range []time.Duration{30 * time.Second, 30 * time.Second, 2 * time.Second} {
+		n := &node{name: fmt.Sprint("node", i), database: relay.New(t, pgtest.Addr(pool)), maxStaleness: maxStaleness}
+		n.Server = proctest.Start(t, []string{
+			"DATABASE_URL=" + pgtest.URLVia(pool, n.database.Addr()) + "&application_name=" + n.name,
+			"CACHE_ENABLED=true", "REDIS_URL=redis://" + w.toRedis.Addr(), "LOCK_DISTRIBUTED_TTL=1",
+			"ACUAN_MAX_STALENESS=" + maxStaleness.String(), "ACUAN_LOG_LEVEL=error",
+		})
+		n.front = relay.New(t, n.Addr())
+		w.nodes = append(w.nodes, n)
+	}
+
+	transport := &http.Transport{MaxIdleConnsPerHost: 64}
+	t.Cleanup(transport.CloseIdleConnections)
+	w.direct = &http.Client{Transport: transport, Timeout: 10 * time.Second}
+	random, mu := w.random(0), new(sync.Mutex)
+	w.retryThrough(roundTripper(func(r *http.Request) (*http.Response, error) {
+		r = r.Clone(r.Context())
+		mu.Lock()
+		r.URL.Host = pick(random, w.nodes).front.Addr()
+		mu.Unlock()
+		return transport.RoundTrip(r)
+	}))
+	return w
+}
+
+func (w *world) retryThrough(base http.RoundTripper) {
+	w.retrying = &http.Client{Timeout: 2 * time.Minute, Transport: &idempotency.Transport{
+		Base: base, MaxAttempts: 1000, AttemptTimeout: 15 * time.Second, MinBackoff: 10 * time.Millisecond, MaxBackoff: 200 * time.Millisecond,
+	}}
+}
+
+func (w *world) anyNode(who *tenant) proctest.Client {
+	return proctest.Client{HTTP: w.retrying, URL: w.nodes[0].URL(), Token: who.token}
+}
+
+func (w *world) at(n *node, who *tenant) proctest.Client {
+	return proctest.Client{HTTP: w.direct, URL: "http://" + n.front.Addr(), Token: who.token}
+}
+
+func (w *world) random(stream int) *rand.Rand { return rand.New(rand.NewPCG(w.seed, uint64(stream))) }
+
+func (w *world) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
