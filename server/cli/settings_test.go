@@ -117,10 +117,12 @@ func TestRedisIsUsedWhenAskedFor(t *testing.T) {
 
 func TestTheManualHasEverySettingAndFlag(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../../docs/cli.md")
-	must(t, err)
-	importing, err := os.ReadFile("../../docs/importing.md")
-	must(t, err)
+	var manual []byte
+	for _, page := range []string{"cli", "importing", "limits"} {
+		text, err := os.ReadFile("../../docs/" + page + ".md")
+		must(t, err)
+		manual = append(manual, text...)
+	}
 	sh := shell{t: t}
 	for _, command := range [][]string{
 		{"serve"}, {"token", "create"}, {"token", "list"}, {"admin-link"}, {"import"}, {"commit"}, {"rollback"},
@@ -129,7 +131,7 @@ func TestTheManualHasEverySettingAndFlag(t *testing.T) {
 		help := sh.ok(append(command, "--help")...)
 		contains(t, help, "Usage: acuan "+command[0])
 		for _, name := range regexp.MustCompile(`--[a-z-]+|[A-Z]+(_[A-Z]+)+`).FindAllString(help, -1) {
-			if !regexp.MustCompile(name + `[^\w-]`).Match(append(manual, importing...)) {
+			if !regexp.MustCompile(name + `[^\w-]`).Match(manual) {
 				t.Errorf("%s: %s is not in the manual", command, name)
 			}
 		}

@@ -1,0 +1,7 @@
+// Package deploytest holds tests, behind the build tag deploy, that run the real
+// binary as it is deployed and installed. They take their SQL and commands from
+// docs/operations.md and the README, so that those pages cannot go wrong unnoticed.
+//
+// They need psql, pg_dump, PgBouncer, redis-server, git and curl, and
+// ACUAN_TEST_NEWEST_BIN as .ci/run sets it.
+package deploytest
