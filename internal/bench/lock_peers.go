@@ -75,9 +75,7 @@ func (b lockBench) peers(retryDelays ...time.Duration) []lockSetup {
 				return redsyncOn(syncgoredis.NewPool(b.goRedis()), delay)
 			}},
 			lockSetup{"redsync", "rueidis, " + retry, func() lockClient {
-				options := b.server.Options()
-				options.PipelineMultiplex = -1 // one connection pipelines best
-				return redsyncOn(syncrueidis.NewPool(rueidiscompat.NewAdapter(redistest.Connect(b, options))), delay)
+				return redsyncOn(rueidisPool(b.B, b.server), delay)
 			}})
 	}
 	return setups
@@ -87,6 +85,12 @@ func (b lockBench) goRedis() *goredis.Client {
 	client := goredis.NewClient(&goredis.Options{Addr: b.server.Addr(), PoolSize: 64})
 	b.Cleanup(func() { b.Must(client.Close()) })
 	return client
+}
+
+func rueidisPool(b *B, server *redistest.Server) syncredis.Pool {
+	options := server.Options()
+	options.PipelineMultiplex = -1 // one connection pipelines best
+	return syncrueidis.NewPool(rueidiscompat.NewAdapter(redistest.Connect(b, options)))
 }
 
 func redsyncOn(pool syncredis.Pool, retryDelay time.Duration) lockClient {
