@@ -119,6 +119,9 @@ BEGIN
     FROM pg_locks
     WHERE locktype = 'advisory' AND mode = 'ShareLock' AND objsubid = 1 AND classid::bigint >> 16 = x'4163'::bigint
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database());
+    -- Stop at a committed number: a crash can take back later ones, which are then drawn again.
+    settled := greatest(1, (SELECT max(seq) FROM acuan.journal WHERE seq <= settled),
+                           (SELECT max(seq) FROM acuan.tenant_revisions WHERE seq <= settled));
 END $$;
 
 CREATE TABLE acuan.journal (
