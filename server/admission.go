@@ -28,7 +28,7 @@ type admission struct {
 }
 
 // A caller without credentials has no tenant, and its address as its subject.
-// All such callers together have the share of one tenant.
+// The heavy requests of all such callers together have the share of one tenant.
 type caller struct{ tenant, subject string }
 
 type tenantGates struct{ heavy, all *limit.Gate }
@@ -57,6 +57,12 @@ func (a *admission) admit(x *exchange) *refusal {
 		return tooFast
 	}
 
+	// A stranger's light request costs no more than its connection does. If it took
+	// a place, slow strangers could take them all, and nobody could sign in.
+	if x.heavy = isHeavy(x); !x.heavy && x.authErr != nil {
+		return nil
+	}
+
 	deadline := x.began.Add(a.wait)
 	entered := x.gates[:0]
 	enter := func(gate *limit.Gate) bool {
@@ -67,7 +73,6 @@ func (a *admission) admit(x *exchange) *refusal {
 		return ok
 	}
 	tenant := a.tenants.Get(who.tenant)
-	x.heavy = isHeavy(x)
 	switch {
 	case isImport(x) && !enter(a.imports):
 		return tooManyImports
@@ -96,7 +101,7 @@ func isHeavy(x *exchange) bool {
 	switch size := x.request.ContentLength; {
 	case x.area == areaHost, size < 0, size > smallBody:
 		return true
-	case x.authErr != nil: // it is only refused, or shown the sign-in page
+	case x.authErr != nil: // it is refused, or it signs in: see [signIn.turn]
 		return false
 	case x.area == areaAdmin:
 		return true

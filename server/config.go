@@ -59,7 +59,8 @@ type Limits struct {
 	// credentials, an IP address. Past it the answer is 429. Default 200,000.
 	RequestsPerSecond int
 
-	// InFlight is how many requests run at once. Default 1,024.
+	// InFlight is how many requests run at once. Default 1,024. A small request
+	// without credentials to the API or the pages, such as a sign-in, is not counted.
 	InFlight int
 	// TenantInFlight is how many of them may be one tenant's. Default an eighth.
 	TenantInFlight int

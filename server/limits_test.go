@@ -219,3 +219,66 @@ func TestALongTransferAndASlowHandlerGetThrough(t *testing.T) {
 	}
 	clients.Wait()
 }
+
+// stall sends a request's head, and returns once a handler waits for its body.
+func (n *node) stall(head string) {
+	n.t.Helper()
+	conn := n.dial(head + "Host: localhost\r\nExpect: 100-continue\r\n\r\n")
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	must(n.t, err)
+	if response.StatusCode != http.StatusContinue {
+		n.t.Fatalf("%sgot %s", head, response.Status)
+	}
+}
+
+const formType = "application/x-www-form-urlencoded"
+
+func (n *node) signIn(token string) answer {
+	return n.send("POST", "/admin/login", "", strings.NewReader("token="+token), "Content-Type", formType)
+}
+
+func TestSlowStrangersKeepNobodyFromSigningIn(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{Limits: server.Limits{InFlight: 3, TenantInFlight: 2, TenantConnections: 1, QueueWait: 50 * time.Millisecond}})
+	steward := n.secret("acme", access.Steward)
+	const login = "POST /admin/login HTTP/1.1\r\nContent-Type: " + formType + "\r\n"
+	n.stall(login + "Content-Length: 1000000\r\n")
+	for range 4 {
+		n.stall(login + "Content-Length: 100\r\n")
+		n.stall("PATCH " + api + "/value-sets/currency HTTP/1.1\r\nAuthorization: Bearer unknown\r\nIdempotency-Key: k\r\nContent-Length: 100\r\n")
+	}
+	n.get("/admin/login", "").want(t, 200)
+	n.signIn(steward).want(t, 303)
+	n.get(oneCode, steward).want(t, 200)
+	n.signIn(strings.Repeat("x", 100_000)).wantRetry(t, 503)
+}
+
+func TestABurstOfSignInsLeavesThePoolToOthers(t *testing.T) {
+	t.Parallel()
+	n := start(t, server.Config{})
+	busy, other, pool := n.secret("busy", access.Reader), n.secret("other", access.Reader), n.config.Pool
+	slow, err := pool.Begin(t.Context())
+	must(t, err)
+	defer func() { _ = slow.Rollback(t.Context()) }()
+	_, err = slow.Exec(t.Context(), `SELECT FROM acuan.installation FOR UPDATE`)
+	must(t, err)
+
+	var browsers sync.WaitGroup
+	for range 2 * pool.Config().MaxConns {
+		browsers.Go(func() {
+			if got := n.signIn(busy); got.status != 303 {
+				t.Errorf("got %d (%v)", got.status, got.err)
+			}
+		})
+	}
+	eventually(t, patience, "a sign-in waits", func() bool { return pool.Stat().AcquiredConns() > 1 })
+	for range 200 {
+		if used := pool.Stat().AcquiredConns() - 1; used > 2 { // a clean-up may have one too
+			t.Errorf("sign-ins hold %d connections", used)
+			break
+		}
+		n.get(oneCode, other).want(t, 200)
+	}
+	must(t, slow.Rollback(t.Context()))
+	browsers.Wait()
+}

@@ -140,7 +140,7 @@ func (s *Server) openSignIn(ctx context.Context) (err error) {
 	if s.authenticator = s.config.Authenticator; s.authenticator != nil {
 		return nil
 	}
-	s.sessions = &signIn{pool: s.config.Pool, keyring: s.keyring}
+	s.sessions = &signIn{pool: s.config.Pool, keyring: s.keyring, turn: make(chan struct{}, 1)}
 	s.authenticator = s.sessions
 	if s.config.OIDC.Issuer == "" {
 		return nil

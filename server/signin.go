@@ -53,6 +53,9 @@ type signIn struct {
 	pool     *pgxpool.Pool
 	keyring  *keyring
 	provider *provider // nil without OIDC
+	// turn lets one sign-in at a time use the pool. All wait for the same row, and
+	// they come without credentials, so no tenant's limit holds them.
+	turn chan struct{}
 }
 
 // Authenticate implements [access.Authenticator].
@@ -91,6 +94,12 @@ func (s *signIn) Begin(ctx context.Context, token string) (session string, err e
 	}
 	if end := time.Now().Add(SessionLifetime); !c.expired(end) {
 		c.expires = end
+	}
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return "", ctx.Err()
 	}
 	err = changeCredentials(ctx, s.pool, func(tx pgx.Tx, revision int64) error {
 		if kindLink.issued(token) {
