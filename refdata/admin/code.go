@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/access"
 )
 
 type codePage struct {
@@ -44,6 +45,9 @@ type historyRow struct {
 var bulkChanges = map[refdata.EventType]string{refdata.EventImportCommitted: "an import", refdata.EventImportRolledBack: "a rollback"}
 
 func showCode(v *visit) error {
+	if err := v.require(access.ReadTenantCodes); err != nil { // it shows the tenant's rows too
+		return err
+	}
 	code, now := v.query.Get("code"), time.Now()
 	page := codePage{frame: v.frame(code, "/codes"), Code: code}
 	own, err := v.tenantCodes(code)

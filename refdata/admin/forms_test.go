@@ -1,11 +1,14 @@
 package admin_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
@@ -184,4 +187,35 @@ func TestSelection(t *testing.T) {
 	equal(t, "the selection", strings.Join(must(s.service.GetSelection(s.ctx, "acme", "units")).Codes, " "), "kg")
 	view.click("Choose the selection").submit("codes", "").follow().says("Mass")
 	editor.open(inUnits("/audit")).says("Selected codes kg")
+}
+
+func TestNoValueInAFormOrAddressIsAServerError(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	steward, kg := s.as("acme steward"), s.code("kg")
+	awkward := []string{"\x00", "\xff", "-99999999999999999999", `{"a":1e999999,"b":"\\u0000"}`, strings.Repeat("é", 3000)}
+	sound := func(p page, what string) {
+		if p.Code >= http.StatusInternalServerError {
+			t.Errorf("%s gave %d", what, p.Code)
+		}
+	}
+	for _, target := range []string{
+		base + "/value-sets/new", inUnits("/codes/new"), periodPage("/codes/edit", kg), periodPage("/codes/deprecate", kg),
+		periodPage("/tenant-codes/override", kg), inUnits("/tenant-codes/selection"),
+	} {
+		form := steward.open(target)
+		for name := range form.fields() {
+			for _, value := range awkward {
+				fields := form.fields("_key", uuid.NewString(), "reason", "r", name, value)
+				sound(steward.post(form.target(), fields), fmt.Sprintf("%s with %s=%.20q", target, name, value))
+			}
+		}
+	}
+	for _, route := range []string{"/codes", "/codes/view", "/tenant-codes", "/audit"} {
+		for _, name := range []string{"q", "code", "parent", "locale", "asOf", "cursor", "actor"} {
+			for _, value := range awkward {
+				sound(steward.get(inUnits(route, name, value)), fmt.Sprintf("%s?%s=%.20q", route, name, value))
+			}
+		}
+	}
 }

@@ -3,6 +3,7 @@ package admin_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"html"
 	"net/http"
 	"net/url"
@@ -54,9 +55,18 @@ func TestHostSignInAndSecondCheck(t *testing.T) {
 			if p.HighRisk() && r.Header.Get("Recent") == "" {
 				return errors.New("sign in again first")
 			}
+			if r.Header.Get("Down") != "" {
+				return fmt.Errorf("dial policies.internal: %w", refdata.ErrUnavailable)
+			}
+			if p == access.ReadTenantCodes && r.Header.Get("Baseline") != "" {
+				return errors.New("only the baseline")
+			}
 			return nil
 		}
 	})
+	down := s.as("acme steward").with("Down", "yes").get(base + "/value-sets").is(http.StatusServiceUnavailable).lacks("policies.internal")
+	equal(t, "Retry-After", down.Header().Get("Retry-After"), "2")
+	s.as("acme steward").with("Baseline", "yes").get(inUnits("/codes/view", "code", "kg")).is(http.StatusForbidden).says("Only the baseline.")
 	s.as("").get(base + "/value-sets").is(http.StatusUnauthorized)
 	s.as("").get("/admin/login").is(http.StatusNotFound)
 	steward := s.as("acme steward")

@@ -52,6 +52,9 @@ func (v *visit) render(page string, data any) error {
 	if v.refusal != nil {
 		status = v.refusal.Status
 	}
+	if status == http.StatusServiceUnavailable {
+		v.w.Header().Set("Retry-After", "2")
+	}
 	v.w.WriteHeader(status)
 	_, _ = body.WriteTo(v.w) // fails only if the browser has gone
 	return nil

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -56,15 +57,21 @@ func (v *visit) authorize(permission access.Permission) (err error) {
 	if v.who, err = v.authenticate(); err != nil {
 		return err
 	}
+	return v.require(permission)
+}
+
+func (v *visit) require(permission access.Permission) error {
 	if !v.who.Can(permission) {
 		return pageError{http.StatusForbidden, fmt.Sprintf("Your role does not allow this. It needs the permission %s.", permission)}
 	}
-	if check := v.config.SecondCheck; check != nil {
-		if err := check(v.r, v.who, permission); err != nil {
-			return pageError{http.StatusForbidden, sentence(err.Error())}
-		}
+	if v.config.SecondCheck == nil {
+		return nil
 	}
-	return nil
+	err := v.config.SecondCheck(v.r, v.who, permission)
+	if err == nil || errors.Is(err, refdata.ErrUnavailable) {
+		return err
+	}
+	return pageError{http.StatusForbidden, sentence(err.Error())}
 }
 
 func (v *visit) redirect(to string) error {
