@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
@@ -29,8 +31,6 @@ const (
 	codeInternal         refdata.ErrorCode = "INTERNAL_ERROR"
 )
 
-const retryAfterSeconds = "2"
-
 var (
 	errUnauthenticated = refuse(http.StatusUnauthorized, codeAuthRequired, "%v", access.ErrUnauthenticated)
 	errKeyRequired     = refuse(http.StatusBadRequest, codeKeyRequired, "this request needs an Idempotency-Key header")
@@ -47,6 +47,7 @@ type refusal struct {
 }
 
 func (e *refusal) Error() string { return e.message }
+func (e *refusal) Unwrap() error { return e.cause }
 
 func refuse(status int, code refdata.ErrorCode, format string, args ...any) *refusal {
 	return &refusal{status: status, code: code, message: fmt.Sprintf(format, args...)}
@@ -77,9 +78,20 @@ func (c *call) refuse(err error) {
 	case http.StatusUnauthorized:
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusServiceUnavailable:
-		c.w.Header().Set("Retry-After", retryAfterSeconds)
+		c.w.Header().Set("Retry-After", retryAfter(err))
 	}
 	writeRefusal(c.w, c.correlation, e)
+}
+
+// retryAfter is short for a database that is busy or has dropped one connection,
+// and long for one that cannot be reached.
+func retryAfter(err error) (seconds string) {
+	const tooManyConnections = "53300"
+	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+	if reply, ok := errors.AsType[*pgconn.PgError](err); !unreachable || ok && reply.Code == tooManyConnections {
+		return "2"
+	}
+	return "30"
 }
 
 func (c *call) logFailure(err error) {

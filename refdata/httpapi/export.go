@@ -5,12 +5,16 @@ import (
 	"mime"
 	"net/http"
 
+	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/refdata/listfile"
 )
 
 func export(c *call) error {
 	tenant := ""
 	if c.tenantView {
+		if err := c.authorize(access.ReadTenantCodes); err != nil {
+			return err
+		}
 		tenant = c.who.TenantID
 	}
 	set, codes, err := c.service.ExportCodes(c.ctx(), tenant, c.valueSet)

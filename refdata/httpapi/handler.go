@@ -51,7 +51,7 @@ type Handler struct {
 	config  Config
 	router  router
 	guarded http.Handler // runs a mutation under its key
-	lists   *listCache
+	cache   *listCache
 }
 
 // New returns the API for paths relative to its mount.
@@ -72,7 +72,7 @@ func New(config Config) (*Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("httpapi: %w", err)
 	}
-	return &Handler{config: config, router: newRouter(routes()), guarded: guarded, lists: newListCache(config.CacheBytes)}, nil
+	return &Handler{config: config, router: newRouter(routes()), guarded: guarded, cache: newListCache(config.CacheBytes)}, nil
 }
 
 // call is one request on its way through the checks to its route.
@@ -143,7 +143,7 @@ func (c *call) admit() error {
 	if unrecognised != nil {
 		return unrecognised
 	}
-	return c.authorize()
+	return c.authorize(c.route.permission)
 }
 
 func (c *call) authenticate() (err error) {
@@ -171,8 +171,7 @@ func sameTenant(a, b string) bool {
 	return a == b || strings.EqualFold(a, b) && uuid.Validate(a) == nil
 }
 
-func (c *call) authorize() error {
-	permission := c.route.permission
+func (c *call) authorize(permission access.Permission) error {
 	if !c.who.Can(permission) {
 		return refuse(http.StatusForbidden, codeAccessDenied, "this needs the permission %s", permission)
 	}

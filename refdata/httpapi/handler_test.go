@@ -117,9 +117,11 @@ func TestAnUnreachableDatabaseIsBusy(t *testing.T) {
 	c := client{t: t}.node(cluster.New(t, migrations.Migrate, pgstore.Migrate))
 	must(0, cluster.Stop())
 	defer func() { must(0, cluster.Start()) }() // so that the database can be dropped
-	c.get("/value-sets").refused(503, "DATABASE_BUSY").hasHeader("Retry-After", "2")
+	c.get("/value-sets").refused(503, "DATABASE_BUSY")
 	c.get("/resolve?valueSet=unit&code=KG").refused(503, "DATABASE_BUSY")
-	c.post("/value-sets", `{"key":"k","name":"K"}`).refused(503, "DATABASE_BUSY").hasHeader("Retry-After", "2")
+	c.pool.Reset() // one lost connection does not yet show that the database is failing
+	c.get("/value-sets").refused(503, "DATABASE_BUSY").hasHeader("Retry-After", "30")
+	c.post("/value-sets", `{"key":"k","name":"K"}`).refused(503, "DATABASE_BUSY").hasHeader("Retry-After", "30")
 }
 
 func TestAuthenticatorsFailureIsNotABadToken(t *testing.T) {
@@ -152,6 +154,25 @@ func TestSecondCheckComesBeforeAReplay(t *testing.T) {
 	verdict = &refdata.Error{Code: "TENANT_READ_ONLY", Message: "the account is frozen"}
 	c.delete(units).refused(403, "TENANT_READ_ONLY", "frozen")
 	c.get(units).ok()
+}
+
+func TestSecondCheckGuardsATenantsRowsOnEveryRoute(t *testing.T) {
+	c := withUnits(t)
+	c.createCode("unit", "PAL", "Pallet")
+	c.override("unit", "PAL", "Acme's")
+	c = c.node(c.pool, func(config *Config) {
+		config.SecondCheck = func(_ *http.Request, _ access.Principal, permission access.Permission) error {
+			if permission == access.ReadTenantCodes {
+				return errors.New("only the baseline")
+			}
+			return nil
+		}
+	})
+	c.get(units + "/export").ok()
+	c.get(units+"/export?view=tenant").refused(403, "ACCESS_DENIED", "only the baseline")
+	for _, target := range []string{units + "/codes/PAL/history", units + "/diff?from=1"} {
+		c.get(target).refused(403, "ACCESS_DENIED", "only the baseline")
+	}
 }
 
 func TestTheHostsCorrelationIDIsUsed(t *testing.T) {

@@ -842,7 +842,7 @@ components:
         or IDEMPOTENCY_IN_PROGRESS; 413 PAYLOAD_TOO_LARGE; 422 IDEMPOTENCY_CONFLICT. A 429, or 503 DATABASE_BUSY, has
         Retry-After. After a 503 a mutation may have been made: retry it with the same key.
       headers:
-        Retry-After: {description: Seconds to wait., schema: {type: integer}}
+        Retry-After: {description: "Seconds to wait: 30 if the database cannot be reached.", schema: {type: integer}}
       content:
         application/json: {schema: {$ref: "#/components/schemas/Error"}}
   schemas:

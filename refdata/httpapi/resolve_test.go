@@ -2,6 +2,8 @@ package httpapi
 
 import (
 	"bytes"
+	"context"
+	"net/http/httptest"
 	"net/url"
 	"reflect"
 	"slices"
@@ -125,7 +127,32 @@ func TestAListChangesWhenADateArrives(t *testing.T) {
 func TestAListLargerThanTheCacheIsStillSent(t *testing.T) {
 	c := withUnits(t, func(config *Config) { config.CacheBytes = 1 })
 	c.createCode("unit", "KG", "Kilogram")
-	c.get(resolved).has("data.codes.*.code", "KG")
+	tag := c.get(resolved).has("data.codes.*.code", "KG").Header().Get("ETag")
+	c.handler.cache.lists.InvalidateAll()
+	c.with("If-None-Match", `"other"`).get(resolved).has("data.codes.*.code", "KG")
+
+	c.handler.cache.lists.InvalidateAll()
+	c.handler.cache.turnOf("acme") <- struct{}{} // nothing can be encoded now
+	if got := c.with("If-None-Match", tag).get(resolved); got.Code != 304 {
+		t.Errorf("with its ETag: %d", got.Code)
+	}
+}
+
+func TestATenantEncodesOneListAtATime(t *testing.T) {
+	c := withUnits(t)
+	c.get(resolved).ok()
+	turn, other := c.handler.cache.turnOf("acme"), "other"
+	for c.handler.cache.turnOf(other) == turn {
+		other += "s"
+	}
+	turn <- struct{}{}
+	c.get(resolved).ok()
+	c.as(other + "/reader").get(resolved + "&asOf=2020").ok()
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	c.send(httptest.NewRequestWithContext(ctx, "GET", mount+resolved+"&asOf=2021", nil)).refused(503, "DATABASE_BUSY")
+	<-turn
+	c.get(resolved + "&asOf=2021").ok()
 }
 
 func TestTreesSearchAndOrder(t *testing.T) {
@@ -184,4 +211,19 @@ func TestEventsResumeAndStayWithTheirTenant(t *testing.T) {
 	c.get("/audit?valueSet=unit&code=KG").has("data.records.#", "2")
 	c.as("globex/steward").get("/audit?actor=ana").has("data.records", "[]")
 	c.get("/events?cursor=nonsense").invalid("cursor")
+}
+
+// After a restore from a backup, a revision's number is given out again for another change.
+func TestAnETagDoesNotOutliveItsDatabase(t *testing.T) {
+	t.Parallel()
+	lost, restored := newClient(t), newClient(t)
+	for label, c := range map[string]client{"Lost": lost, "Restored": restored} {
+		c.createSet("unit")
+		c.createCode("unit", "KG", label)
+	}
+	tag := lost.get(resolved).ok().Header().Get("ETag")
+	restored.with("If-None-Match", tag).get(resolved).ok().has("data.codes.0.label", "Restored")
+	if got := lost.node(lost.pool).with("If-None-Match", tag).get(resolved); got.Code != 304 {
+		t.Errorf("another node of the same database answers %d", got.Code)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"hash/maphash"
 	"math"
 	"net/http"
 	"strconv"
@@ -17,7 +18,15 @@ import (
 
 // listCache keeps resolved lists as they are sent. An entry never goes stale,
 // since its id covers the revision that it shows.
-type listCache = otter.Cache[listID, encodedList]
+type listCache struct {
+	lists *otter.Cache[listID, encodedList]
+	// tags outlast their lists, so that a 304 need not encode a large one again.
+	tags *otter.Cache[listID, string]
+	// turns let a tenant encode one list at a time: a hundred of its clients that each
+	// ask as of their own instant would otherwise have a hundred lists in the making.
+	turns [256]chan struct{}
+	seed  maphash.Seed
+}
 
 // listID sums up all that a resolved list depends on.
 type listID [sha256.Size]byte
@@ -25,16 +34,29 @@ type listID [sha256.Size]byte
 type encodedList struct {
 	data       []byte
 	nextCursor string
+	tag        string // quoted
 }
 
 func newListCache(maxBytes int64) *listCache {
-	const entryBytes = 200
-	return otter.Must(&otter.Options[listID, encodedList]{
-		MaximumWeight: uint64(maxBytes),
-		Weigher: func(_ listID, list encodedList) uint32 {
-			return uint32(min(int64(entryBytes+cap(list.data)+len(list.nextCursor)), math.MaxUint32))
-		},
-	})
+	const entryBytes, maxTags = 200, 20_000
+	cache := &listCache{
+		lists: otter.Must(&otter.Options[listID, encodedList]{
+			MaximumWeight: uint64(maxBytes),
+			Weigher: func(_ listID, list encodedList) uint32 {
+				return uint32(min(int64(entryBytes+cap(list.data)+len(list.nextCursor)), math.MaxUint32))
+			},
+		}),
+		tags: otter.Must(&otter.Options[listID, string]{MaximumSize: maxTags}),
+		seed: maphash.MakeSeed(),
+	}
+	for i := range cache.turns {
+		cache.turns[i] = make(chan struct{}, 1)
+	}
+	return cache
+}
+
+func (cache *listCache) turnOf(tenant string) chan struct{} {
+	return cache.turns[maphash.String(cache.seed, tenant)%uint64(len(cache.turns))]
 }
 
 func listResolved(c *call) error {
@@ -46,31 +68,46 @@ func listResolved(c *call) error {
 	q := refdata.ListQuery{Options: c.options, Paging: c.paging, Parent: c.parent, Roots: c.roots, Sort: c.sort}
 	q.Revision, q.KnownAt = revision, time.Time{}
 	id := identifyList(c.who.TenantID, c.valueSet, &q)
-	tag := `"` + base64.RawURLEncoding.EncodeToString(id[:18]) + `"`
 
+	list, kept := c.cache.lists.GetIfPresent(id)
+	held := c.r.Header["If-None-Match"]
+	if !kept {
+		if list.tag, kept = c.cache.tags.GetIfPresent(id); !kept || !hasTag(held, list.tag) {
+			if list, err = c.loadList(id, q); err != nil {
+				return err
+			}
+		}
+	}
 	h := c.w.Header()
-	if hasTag(c.r.Header["If-None-Match"], tag) {
-		describeList(h, tag)
+	h.Set("Etag", "W/"+list.tag) // weak, since the correlation id differs
+	h.Add("Vary", "Authorization")
+	if hasTag(held, list.tag) {
 		h.Set("Cache-Control", revalidate)
 		c.w.WriteHeader(http.StatusNotModified)
 		return nil
 	}
-	list, err := c.lists.Get(c.ctx(), id, otter.LoaderFunc[listID, encodedList](func(ctx context.Context, _ listID) (encodedList, error) {
-		// Others may be waiting for this list, so one client's leaving must not end it.
-		page, err := c.service.List(context.WithoutCancel(ctx), c.who.TenantID, c.valueSet, q)
-		return encodeList(page), err
-	}))
-	if err != nil {
-		return err
-	}
-	describeList(h, tag)
 	c.sendData(list.data, &list.nextCursor, revalidate)
 	return nil
 }
 
-func describeList(h http.Header, tag string) {
-	h.Set("Etag", "W/"+tag) // weak, since the correlation id differs
-	h.Add("Vary", "Authorization")
+func (c *call) loadList(id listID, q refdata.ListQuery) (encodedList, error) {
+	turn := c.cache.turnOf(c.who.TenantID)
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-c.ctx().Done():
+		return encodedList{}, c.ctx().Err()
+	}
+	return c.cache.lists.Get(c.ctx(), id, otter.LoaderFunc[listID, encodedList](func(ctx context.Context, id listID) (encodedList, error) {
+		// Others may be waiting for this list, so one client's leaving must not end it.
+		page, err := c.service.List(context.WithoutCancel(ctx), c.who.TenantID, c.valueSet, q)
+		if err != nil {
+			return encodedList{}, err
+		}
+		list := encodeList(id, page)
+		c.cache.tags.Set(id, list.tag)
+		return list, nil
+	}))
 }
 
 // identifyList leaves out the tenant where it sees the plain baseline, so that all such tenants share a list.
@@ -100,7 +137,9 @@ func hasTag(lines []string, tag string) bool {
 	return false
 }
 
-func encodeList(page refdata.Page[refdata.ResolvedCode]) encodedList {
+// encodeList tags a list by its bytes as well as its id: a database that has been
+// restored or made anew gives a revision's number out again, for other codes.
+func encodeList(id listID, page refdata.Page[refdata.ResolvedCode]) encodedList {
 	data := append(make([]byte, 0, resolvedBytes*len(page.Items)+16), `{"codes":[`...)
 	for i := range page.Items {
 		if i > 0 {
@@ -108,5 +147,10 @@ func encodeList(page refdata.Page[refdata.ResolvedCode]) encodedList {
 		}
 		data = appendResolved(data, &page.Items[i])
 	}
-	return encodedList{append(data, "]}"...), page.NextCursor}
+	data = append(data, "]}"...)
+	sum := sha256.New()
+	for _, part := range [][]byte{id[:], data, []byte(page.NextCursor)} {
+		sum.Write(part)
+	}
+	return encodedList{data, page.NextCursor, `"` + base64.RawURLEncoding.EncodeToString(sum.Sum(nil)[:18]) + `"`}
 }

@@ -53,6 +53,16 @@ func (r route) resolving() route {
 	return r
 }
 
+// withTenantRows is for a baseline route whose answer has the tenant's rows too.
+func withTenantRows(handle func(*call) error) func(*call) error {
+	return func(c *call) error {
+		if err := c.authorize(access.ReadTenantCodes); err != nil {
+			return err
+		}
+		return handle(c)
+	}
+}
+
 func routes() []route {
 	const (
 		set        = "/value-sets/{key}"
@@ -82,7 +92,7 @@ func routes() []route {
 		write("PATCH", set, access.UpdateValueSets, smallBody, updateValueSet).shaped(parsesAs[refdata.ValueSetPatch]),
 		write("DELETE", set, access.DeleteValueSets, smallBody, deprecateValueSet),
 		write("POST", set+"/restore", access.RestoreValueSets, smallBody, restoreValueSet),
-		read(set+"/diff", access.ReadCodes, compareVersions, "to", "kind").needs("from").paged(),
+		read(set+"/diff", access.ReadCodes, withTenantRows(compareVersions), "to", "kind").needs("from").paged(),
 		read(set+"/export", access.ReadCodes, export, "format", "view"),
 
 		read(set+"/codes", access.ReadCodes, listCodes, "includeDeprecated", "search").paged(),
@@ -92,7 +102,7 @@ func routes() []route {
 		write("DELETE", code, access.DeleteCodes, smallBody, deprecateCode, "code", "asOf"),
 		write("POST", code+"/restore", access.RestoreCodes, smallBody, restoreCode, "code", "asOf"),
 		read(code+"/periods", access.ReadCodes, getPeriods, "code"),
-		read(code+"/history", access.ReadCodes, codeHistory, "code").paged(),
+		read(code+"/history", access.ReadCodes, withTenantRows(codeHistory), "code").paged(),
 
 		read(set+"/imports", access.ReadImports, listImports).paged(),
 		write("POST", set+"/imports", access.CreateImports, importBody, dryRunImport),
