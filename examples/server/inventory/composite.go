@@ -2,11 +2,9 @@ package inventory
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5"
+	"strconv"
 )
 
 // The composite actions write a receipt and its lines in one transaction.
@@ -51,11 +49,11 @@ func createComposite(r *request) (plan, error) {
 	header := recordOf(in.Receipt.inbound)
 	err = inbounds.prepareInsert(r, header, "stock_inbound.")
 	added, linesErr := newLines(r, in.Receipt.Lines, "stock_inbound.stock_inbound_item")
-	return plan{work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		if _, err := inbounds.of(r.tenant).insert(ctx, tx, header); err != nil {
+	return plan{work: func() (object, error) {
+		if _, err := inbounds.of(r).insert(header); err != nil {
 			return nil, err
 		}
-		row, err := receipt{tx, r.tenant, header.text(inbounds.key)}.finish(ctx, added, in.Receipt.Lines)
+		row, err := finishReceipt(r, header.text(inbounds.key), added)
 		return success("stock-inbound data successfully created (with detail items)", row), err
 	}}, cmp.Or(err, linesErr)
 }
@@ -73,23 +71,22 @@ func updateComposite(r *request) (plan, error) {
 	err = inbounds.prepareUpdate(r, header, len(header)+len(existing)+len(changes.Insert) > 1)
 	added, linesErr := newLines(r, changes.Insert, "stock_inbound.stock_inbound_item.insert")
 	key := header.text(inbounds.key)
-	return plan{records: []string{inbounds.lockKey(key)}, work: func(ctx context.Context, tx pgx.Tx) (object, error) {
+	return plan{records: []string{inbounds.lockKey(key)}, work: func() (object, error) {
 		// The header goes first: its row lock keeps the totals right with record locks off, too.
-		if _, err := inbounds.of(r.tenant).patch(ctx, tx, header); err != nil {
+		if _, err := inbounds.of(r).patch(header); err != nil {
 			return nil, err
 		}
-		this := receipt{tx, r.tenant, key}
 		for _, l := range changes.Delete {
-			if _, err := lines.one(this.lines().with(lines.key, recordOf(l).text(lines.key)).remove(ctx, tx)); err != nil {
+			if _, err := lines.one(linesOf(r, key).with(lines.key, recordOf(l).text(lines.key)).remove()); err != nil {
 				return nil, err
 			}
 		}
 		for _, l := range changes.Update {
-			if _, err := this.lines().patch(ctx, tx, recordOf(l)); err != nil {
+			if _, err := linesOf(r, key).patch(recordOf(l)); err != nil {
 				return nil, err
 			}
 		}
-		row, err := this.finish(ctx, added, changes.Insert)
+		row, err := finishReceipt(r, key, added)
 		if err != nil {
 			return nil, err
 		}
@@ -109,50 +106,44 @@ func newLines(r *request, given []line, path string) ([]record, error) {
 	return added, nil
 }
 
-// A receipt is a stock_inbound row that tx has written, and so has locked.
-type receipt struct {
-	tx         pgx.Tx
-	tenant, id string
-}
+func linesOf(r *request, receipt string) *query { return lines.of(r).with(inbounds.key, receipt) }
 
-func (r receipt) lines() *query { return lines.of(r.tenant).with(inbounds.key, r.id) }
-
-// finish inserts the new lines, works out the totals, and returns the header with all its lines.
-func (r receipt) finish(ctx context.Context, added []record, given []line) (record, error) {
-	all := r.lines()
+// finishReceipt inserts the new lines, works out the totals, and returns the header with all its lines.
+func finishReceipt(r *request, receipt string, added []record) (record, error) {
+	all := linesOf(r, receipt)
 	from := " FROM " + all.name + " WHERE " + all.conditions
 	var count, last int
-	if err := r.tx.QueryRow(ctx, "SELECT count(*), coalesce(max(line_number), 0)"+from, all.args...).Scan(&count, &last); err != nil {
+	if err := r.tx.QueryRow(r.Context(), "SELECT count(*), coalesce(max(line_number), 0)"+from, all.args...).Scan(&count, &last); err != nil {
 		return nil, err
 	}
 	if count+len(added) > maxLines {
 		return nil, invalid("stock_inbound.stock_inbound_item", "must be at most %d in number", maxLines)
 	}
-	for _, l := range given {
-		number, _ := l.Number.Get()
+	for _, rec := range added {
+		number, _ := strconv.Atoi(string(rec["line_number"]))
 		last = max(last, number)
 	}
 	for _, rec := range added {
-		rec.setDefault(inbounds.key, r.id)
+		rec.setDefault(inbounds.key, receipt)
 		if rec["line_number"] == nil {
 			last++
 			rec["line_number"] = encode(last)
 		}
-		if _, err := lines.of(r.tenant).insert(ctx, r.tx, rec); err != nil {
+		if _, err := lines.of(r).insert(rec); err != nil {
 			return nil, err
 		}
 	}
 	// A repeated line number must be a 409 now, not a failed COMMIT later.
-	if _, err := r.tx.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
+	if _, err := r.tx.Exec(r.Context(), "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
 		return nil, err
 	}
-	header, err := inbounds.of(r.tenant).with(inbounds.key, r.id).set(ctx, r.tx, `(total_items, total_qty, total_amount) =
-		(SELECT count(*), trim_scale(coalesce(sum(qty_received), 0)), trim_scale(coalesce(sum(total_amount), 0))`+from+")")
+	header, err := inbounds.of(r).with(inbounds.key, receipt).set(`(total_items, total_qty, total_amount) =
+		(SELECT count(*), trim_scale(coalesce(sum(qty_received), 0)), trim_scale(coalesce(sum(total_amount), 0))` + from + ")")
 	if err != nil {
 		return nil, err
 	}
 	all.order = "line_number"
-	items, err := all.list(ctx, r.tx, maxLines, 0)
+	items, err := all.list(maxLines, 0)
 	header["stock_inbound_item"] = encode(items)
 	return header, err
 }

@@ -70,6 +70,7 @@ type request struct {
 	tenant, actor string
 	body          []byte
 	validate      *validator.Validate
+	tx            pgx.Tx // while its work runs
 }
 
 // An action checks a request and plans its work, before any lock or transaction.
@@ -77,14 +78,13 @@ type action func(*request) (plan, error)
 
 type plan struct {
 	records []string // to lock, from table.lockKey
-	work    func(context.Context, pgx.Tx) (object, error)
+	work    func() (object, error)
 }
 
-type callerKey struct{}
+type scopeKey struct{}
 
 // New returns the handler for all paths under [Prefix].
 func New(config Config) (http.Handler, error) {
-	config.KeyTTL = cmp.Or(config.KeyTTL, 5*time.Minute)
 	config.MaxLockTTL = cmp.Or(config.MaxLockTTL, 5*time.Minute)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	if config.Pool == nil || config.Codes == nil || config.Authenticator == nil {
@@ -97,21 +97,15 @@ func New(config Config) (http.Handler, error) {
 	}
 	if config.Keys != nil {
 		s.once, err = idempotency.New(config.Keys, idempotency.Config{
-			Scope: func(r *http.Request) string {
-				who := r.Context().Value(callerKey{}).(access.Principal)
-				return idempotency.BuildDeterministicKey("mini-inventory", who.TenantID, who.Subject)
-			},
+			Scope: func(r *http.Request) string { return r.Context().Value(scopeKey{}).(string) },
 			WriteError: func(w http.ResponseWriter, _ *http.Request, e *idempotency.Error) {
 				send(w, e.Status(), refuse(e.Status(), e.Title, e.Detail))
 			},
-			TTL: config.KeyTTL, MaxRequestBytes: maxBodyBytes, MaxResponseBytes: 8 << 20,
+			TTL: cmp.Or(config.KeyTTL, 5*time.Minute), MaxRequestBytes: maxBodyBytes, MaxResponseBytes: 8 << 20,
 			Observe: config.ObserveKeys, Logger: config.Logger,
 		})
-		if err != nil {
-			return nil, err
-		}
 	}
-	return s.routes(), nil
+	return s.routes(), err
 }
 
 func (s *service) routes() http.Handler {
@@ -122,11 +116,11 @@ func (s *service) routes() http.Handler {
 		post(t.resource+"/create", s.write(http.StatusCreated, t.create))
 		post(t.resource+"/update", s.write(http.StatusOK, t.update))
 		post(t.resource+"/delete", s.write(http.StatusOK, t.delete))
-		post(t.resource+"/read", s.direct(reads, s.reading(t.read)))
-		post(t.resource+"/first", s.direct(reads, s.reading(t.first)))
-		post(t.resource+"/datatables", s.direct(reads, s.reading(t.datatables)))
-		post(t.resource+"/lookup", s.direct(reads, s.reading(t.staticLookup)))
-		mux.Handle("GET "+Prefix+t.resource+"/lookup", s.direct(reads, s.reading(t.dynamicLookup)))
+		post(t.resource+"/read", s.read(t.read))
+		post(t.resource+"/first", s.read(t.first))
+		post(t.resource+"/datatables", s.read(t.datatables))
+		post(t.resource+"/lookup", s.read(t.lookup))
+		mux.Handle("GET "+Prefix+t.resource+"/lookup", s.read(t.lookup))
 	}
 	post("item-product/adjust", s.write(http.StatusOK, adjust))
 	post("stock-inbound/create-composite", s.write(http.StatusCreated, createComposite))
@@ -160,7 +154,8 @@ func (s *service) admit(writes bool, next func(http.ResponseWriter, *request)) h
 		case !utf8.ValidString(actor) || utf8.RuneCountInString(actor) > 255:
 			s.fail(w, r, invalid("X-User-Id", "must be UTF-8 text of at most 255 characters"))
 		default:
-			ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), callerKey{}, who), requestTimeout)
+			scope := idempotency.BuildDeterministicKey("mini-inventory", who.TenantID, who.Subject)
+			ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), scopeKey{}, scope), requestTimeout)
 			defer cancel()
 			r = r.WithContext(ctx)
 			r.Body = io.NopCloser(bytes.NewReader(body)) // for the fingerprint
@@ -183,12 +178,12 @@ func (s *service) write(status int, prepare action) http.Handler {
 		}
 		// An error so far waits until the key has been looked up: a retry gets its replay
 		// even if the record is busy, the lock store is down or its unit has been retired.
-		run := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		run := http.HandlerFunc(func(w http.ResponseWriter, keyed *http.Request) {
 			var reply object
-			if err == nil {
-				reply, err = s.transact(r.Context(), pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, p)
+			if r.Request = keyed; err == nil {
+				reply, err = s.transact(r, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, p.work)
 			}
-			s.answer(w, r, status, reply, err)
+			s.answer(w, keyed, status, reply, err)
 		})
 		s.once.RequireIf(idempotency.IsWriteAction)(run).ServeHTTP(w, r.Request)
 	})
@@ -202,27 +197,27 @@ func (s *service) direct(writes bool, serve func(*request) (object, error)) http
 	})
 }
 
-// reading runs an action on one snapshot, so that its counts and rows agree.
-func (s *service) reading(prepare action) func(*request) (object, error) {
-	return func(r *request) (object, error) {
-		p, err := prepare(r)
-		if err != nil {
-			return nil, err
-		}
-		return s.transact(r.Context(), pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, p)
-	}
+// read serves an action on one snapshot, so that its counts and rows agree.
+func (s *service) read(serve func(*request) (object, error)) http.Handler {
+	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+	return s.direct(false, func(r *request) (object, error) {
+		return s.transact(r, snapshot, func() (object, error) { return serve(r) })
+	})
 }
 
 // transact works in the transaction that holds the idempotency record, which commits
 // only after a 2xx, or else in one of its own. The work never touches the pool.
-func (s *service) transact(ctx context.Context, options pgx.TxOptions, p plan) (reply object, err error) {
-	if tx, ok := pgstore.Tx(ctx); ok {
-		return p.work(ctx, tx)
-	}
-	err = pgx.BeginTxFunc(ctx, s.Pool, options, func(tx pgx.Tx) error {
-		reply, err = p.work(ctx, tx)
+func (s *service) transact(r *request, options pgx.TxOptions, work func() (object, error)) (reply object, err error) {
+	run := func(tx pgx.Tx) (err error) {
+		r.tx = tx
+		reply, err = work()
 		return err
-	})
+	}
+	if tx, ok := pgstore.Tx(r.Context()); ok {
+		err = run(tx)
+	} else {
+		err = pgx.BeginTxFunc(r.Context(), s.Pool, options, run)
+	}
 	return reply, err
 }
 

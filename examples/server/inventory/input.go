@@ -141,11 +141,6 @@ func invalid(field, format string, args ...any) error {
 // A record is a row, or the part of one that a client sent: an absent field has no entry.
 type record map[column]jsontext.Value
 
-func parseRecord[F any](r *request) (record, error) {
-	fields, err := parse[F](r)
-	return recordOf(fields), err
-}
-
 func recordOf[F any](fields F) (rec record) {
 	_ = json.Unmarshal(encode(fields), &rec) // a struct is an object
 	return rec

@@ -2,8 +2,8 @@ package inventory
 
 import (
 	"cmp"
-	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -18,10 +18,7 @@ import (
 type column string
 
 func (t *table) column(name string) (column, bool) {
-	if i := slices.Index(t.columns, column(name)); i >= 0 {
-		return t.columns[i], true
-	}
-	return "", false
+	return column(name), slices.Contains(t.columns, column(name))
 }
 
 func join(columns []column, separator string, sql func(column) string) string {
@@ -35,6 +32,7 @@ func join(columns []column, separator string, sql func(column) string) string {
 // A query is a statement on some rows of one tenant. It runs once, after any counts.
 type query struct {
 	*table
+	r          *request
 	conditions string
 	args       []any
 	order      string
@@ -43,8 +41,8 @@ type query struct {
 }
 
 // of begins every statement, so none can forget the tenant.
-func (t *table) of(tenant string) *query {
-	return &query{table: t, conditions: "tenant_id = $1", args: []any{tenant}, order: string(t.key), shown: t.columns}
+func (t *table) of(r *request) *query {
+	return &query{table: t, r: r, conditions: "tenant_id = $1", args: []any{r.tenant}, order: string(t.key), shown: t.columns}
 }
 
 func (q *query) bind(value string) string {
@@ -58,24 +56,24 @@ func (q *query) with(c column, value string) *query {
 }
 
 // run adds the shown columns to the end of a statement. PostgreSQL writes the JSON, so numerics keep their digits.
-func (q *query) run(ctx context.Context, tx pgx.Tx, before, after string) ([]record, error) {
+func (q *query) run(before, after string) ([]record, error) {
 	pairs := join(q.shown, ", ", func(c column) string {
 		if c == "created_at" || c == "updated_at" {
 			return fmt.Sprintf(`'%s', to_char(%[1]s AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`, c)
 		}
 		return fmt.Sprintf("'%s', %[1]s", c)
 	})
-	rows, _ := tx.Query(ctx, before+" json_build_object("+strings.TrimSuffix(q.extra+pairs, ",")+") "+after, q.args...)
+	rows, _ := q.r.tx.Query(q.r.Context(), before+" json_build_object("+strings.TrimSuffix(q.extra+pairs, ",")+") "+after, q.args...)
 	return pgx.CollectRows(rows, pgx.RowTo[record])
 }
 
-func (q *query) list(ctx context.Context, tx pgx.Tx, limit, offset int) ([]record, error) {
-	return q.run(ctx, tx, "SELECT", fmt.Sprintf("FROM %s WHERE %s ORDER BY %s LIMIT %s OFFSET %s",
+func (q *query) list(limit, offset int) ([]record, error) {
+	return q.run("SELECT", fmt.Sprintf("FROM %s WHERE %s ORDER BY %s LIMIT %s OFFSET %s",
 		q.name, q.conditions, q.order, q.bind(fmt.Sprint(limit)), q.bind(fmt.Sprint(offset))))
 }
 
-func (q *query) count(ctx context.Context, tx pgx.Tx) (n int, err error) {
-	err = tx.QueryRow(ctx, "SELECT count(*) FROM "+q.name+" WHERE "+q.conditions, q.args...).Scan(&n)
+func (q *query) count() (n int, err error) {
+	err = q.r.tx.QueryRow(q.r.Context(), "SELECT count(*) FROM "+q.name+" WHERE "+q.conditions, q.args...).Scan(&n)
 	return n, err
 }
 
@@ -86,28 +84,28 @@ func (q *query) source(rec record) (names, values string) {
 	return names, fmt.Sprintf("%s FROM jsonb_populate_record(NULL::%s, %s)", names, q.name, q.bind(string(encode(rec))))
 }
 
-func (q *query) insert(ctx context.Context, tx pgx.Tx, rec record) (record, error) {
+func (q *query) insert(rec record) (record, error) {
 	names, values := q.source(rec)
-	return q.one(q.run(ctx, tx, fmt.Sprintf("INSERT INTO %s (tenant_id, %s) SELECT $1, %s RETURNING", q.name, names, values), ""))
+	return q.one(q.run(fmt.Sprintf("INSERT INTO %s (tenant_id, %s) SELECT $1, %s RETURNING", q.name, names, values), ""))
 }
 
 // patch sets the columns that rec has and no others, so two updates of different fields both last.
-func (q *query) patch(ctx context.Context, tx pgx.Tx, rec record) (record, error) {
+func (q *query) patch(rec record) (record, error) {
 	names, values := q.with(q.key, rec.text(q.key)).source(rec)
-	return q.set(ctx, tx, fmt.Sprintf("(%s) = (SELECT %s)", names, values))
+	return q.set(fmt.Sprintf("(%s) = (SELECT %s)", names, values))
 }
 
-func (q *query) set(ctx context.Context, tx pgx.Tx, assignments string) (record, error) {
-	return q.one(q.run(ctx, tx, fmt.Sprintf("UPDATE %s SET %s WHERE %s RETURNING", q.name, assignments, q.conditions), ""))
+func (q *query) set(assignments string) (record, error) {
+	return q.one(q.run(fmt.Sprintf("UPDATE %s SET %s WHERE %s RETURNING", q.name, assignments, q.conditions), ""))
 }
 
-func (q *query) remove(ctx context.Context, tx pgx.Tx) ([]record, error) {
-	return q.run(ctx, tx, "DELETE FROM "+q.name+" WHERE "+q.conditions+" RETURNING", "")
+func (q *query) remove() ([]record, error) {
+	return q.run("DELETE FROM "+q.name+" WHERE "+q.conditions+" RETURNING", "")
 }
 
 func (t *table) one(rows []record, err error) (record, error) {
 	if err != nil || len(rows) == 0 {
-		return nil, cmp.Or(err, t.notFound())
+		return nil, cmp.Or[error](err, refuse(http.StatusNotFound, "Data not found", t.resource+" data not found"))
 	}
 	return rows[0], nil
 }

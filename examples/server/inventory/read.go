@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/jackc/pgx/v5"
 )
 
 const maxRows = 5000
@@ -84,52 +82,46 @@ func valueOr(given *int32, otherwise int) int {
 	return int(*given)
 }
 
-func (t *table) read(r *request) (plan, error) {
-	q := t.of(r.tenant)
+func (t *table) read(r *request) (object, error) {
+	q, reply := t.of(r), object{"success": true}
 	in, err := parse[readBody](r)
 	if err = cmp.Or(err, q.search(in.Search, "search_by", in.SearchBy)); err != nil {
-		return plan{}, retitle(err, "Validation failed", "Validation failed")
+		return nil, retitle(err, "Validation failed", "Validation failed")
 	}
-	_, err = q.apply(in.view)
-	return plan{work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		reply := object{"success": true}
-		limit, offset := min(valueOr(in.Limit, 1000), maxRows), 0
-		if page := valueOr(in.Page, 0); page > 0 {
-			total, err := q.count(ctx, tx)
-			if err != nil {
-				return nil, err
-			}
-			limit = valueOr(in.PerPage, 10)
-			offset = (page - 1) * limit
-			reply["pagination"] = object{
-				"current_page": page, "per_page": limit, "total_records": total, "total_pages": (total + limit - 1) / limit,
-				"has_next": offset+limit < total, "has_previous": page > 1,
-			}
+	if _, err := q.apply(in.view); err != nil {
+		return nil, err
+	}
+	limit, offset := min(valueOr(in.Limit, 1000), maxRows), 0
+	if page := valueOr(in.Page, 0); page > 0 {
+		total, err := q.count()
+		if err != nil {
+			return nil, err
 		}
-		rows, err := q.list(ctx, tx, limit, offset)
-		reply["data"], reply["count"] = rows, len(rows)
-		return reply, err
-	}}, err
+		limit = valueOr(in.PerPage, 10)
+		offset = (page - 1) * limit
+		reply["pagination"] = object{
+			"current_page": page, "per_page": limit, "total_records": total, "total_pages": (total + limit - 1) / limit,
+			"has_next": offset+limit < total, "has_previous": page > 1,
+		}
+	}
+	rows, err := q.list(limit, offset)
+	reply["data"], reply["count"] = rows, len(rows)
+	return reply, err
 }
 
-func (t *table) first(r *request) (plan, error) {
-	in, err := parse[view](r)
-	if err != nil {
-		return plan{}, err
-	}
-	q := t.of(r.tenant)
+func (t *table) first(r *request) (object, error) {
+	q := t.of(r)
+	in, parseErr := parse[view](r)
 	switch conditions, err := q.apply(in); {
-	case err != nil:
-		return plan{}, err
+	case parseErr != nil, err != nil:
+		return nil, cmp.Or(parseErr, err)
 	case in.Where == nil:
-		return plan{}, badRequest("Missing required field", "where is required for first")
+		return nil, badRequest("Missing required field", "where is required for first")
 	case conditions != 1:
-		return plan{}, badRequest("Invalid where format", "where must be one {key, value}")
+		return nil, badRequest("Invalid where format", "where must be one {key, value}")
 	}
-	return plan{work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		rows, err := q.list(ctx, tx, 1, 0)
-		return object{"success": true, "count": len(rows), "data": rows, "timestamp": now()}, err
-	}}, nil
+	rows, err := q.list(1, 0)
+	return object{"success": true, "count": len(rows), "data": rows, "timestamp": now()}, err
 }
 
 type datatablesBody struct {
@@ -143,50 +135,42 @@ type datatablesBody struct {
 	SearchBy string `json:"searchBy"`
 }
 
-func (t *table) datatables(r *request) (plan, error) {
-	q := t.of(r.tenant)
-	in, err := parse[datatablesBody](r)
-	if err == nil {
-		_, err = q.apply(in.view)
+func (t *table) datatables(r *request) (object, error) {
+	q := t.of(r)
+	in, parseErr := parse[datatablesBody](r)
+	_, err := q.apply(in.view)
+	if err = cmp.Or(parseErr, err, q.search(in.Search.Value, "searchBy", in.SearchBy)); err != nil {
+		return nil, retitle(err, "Bad Request", "")
 	}
-	if err = cmp.Or(err, q.search(in.Search.Value, "searchBy", in.SearchBy)); err != nil {
-		return plan{}, retitle(err, "Bad Request", "")
+	total, totalErr := t.of(r).count()
+	filtered, filteredErr := q.count()
+	rows, err := q.list(min(valueOr(in.Length, 10), 1000), int(in.Start))
+	for i, row := range rows {
+		row["rownumerator"] = encode(int(in.Start) + i + 1)
 	}
-	return plan{work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		total, totalErr := t.of(r.tenant).count(ctx, tx)
-		filtered, filteredErr := q.count(ctx, tx)
-		rows, err := q.list(ctx, tx, min(valueOr(in.Length, 10), 1000), int(in.Start))
-		for i, row := range rows {
-			row["rownumerator"] = encode(int(in.Start) + i + 1)
-		}
-		return object{"draw": valueOr(in.Draw, 1), "recordsTotal": total, "recordsFiltered": filtered, "data": rows},
-			cmp.Or(totalErr, filteredErr, err)
-	}}, nil
+	return object{"draw": valueOr(in.Draw, 1), "recordsTotal": total, "recordsFiltered": filtered, "data": rows}, cmp.Or(totalErr, filteredErr, err)
 }
 
-func (t *table) dynamicLookup(r *request) (plan, error) {
-	search := r.URL.Query().Get("search")
-	var term text
-	if term.UnmarshalText([]byte(search)) != nil || !utf8.ValidString(search) || utf8.RuneCountInString(search) > 100 {
-		return plan{}, badRequest("Invalid search parameter", "search must be text of at most 100 characters")
+// lookup shows each row as an id and a text. A GET searches, and a POST filters.
+func (t *table) lookup(r *request) (object, error) {
+	q, reply := t.of(r), object{"success": true, "timestamp": now()}
+	q.shown, q.extra = nil, fmt.Sprintf("'id', %s, 'text', %s,", t.key, t.label)
+	in, parseErr := parse[struct {
+		view
+		Selected text `json:"selected_tag"`
+	}](r)
+	_, err := q.apply(in.view)
+	mode, search := "static", r.URL.Query().Get("search")
+	if r.Method != http.MethodPost {
+		mode, reply["search"] = "dynamic", search
 	}
-	q := t.choices(r)
-	return q.lookup("", object{"search": search}), cmp.Or(needMode(r.Header, "dynamic"), q.search(term, "", ""))
-}
-
-type lookupBody struct {
-	view
-	Selected text `json:"selected_tag"`
-}
-
-func (t *table) staticLookup(r *request) (plan, error) {
-	q, reply := t.choices(r), object{}
-	in, err := parse[lookupBody](r)
-	if err == nil {
-		_, err = q.apply(in.view)
-	}
-	if err != nil {
-		err = retitle(err, "Invalid Payload", "")
+	switch {
+	case r.Header.Get("X-Request-Mode") != mode:
+		return nil, badRequest("Invalid Request Mode", "This lookup needs the header X-Request-Mode: "+mode)
+	case parseErr != nil, err != nil:
+		return nil, retitle(cmp.Or(parseErr, err), "Invalid Payload", "")
+	case strings.ContainsRune(search, 0) || !utf8.ValidString(search) || utf8.RuneCountInString(search) > 100:
+		return nil, badRequest("Invalid search parameter", "search must be text of at most 100 characters")
 	}
 	if in.Selected != "" {
 		reply["selectedTag"] = in.Selected
@@ -194,35 +178,16 @@ func (t *table) staticLookup(r *request) (plan, error) {
 	if asked := recordOf(in.view); len(asked) > 0 {
 		reply["query"] = asked
 	}
-	return q.lookup(string(in.Selected), reply), cmp.Or(needMode(r.Header, "static"), err)
-}
-
-func needMode(header http.Header, mode string) error {
-	if header.Get("X-Request-Mode") != mode {
-		return badRequest("Invalid Request Mode", "This lookup needs the header X-Request-Mode: "+mode)
+	searchErr := q.search(text(search), "", "")
+	rows, err := q.list(maxRows+1, 0)
+	if len(rows) > maxRows {
+		rows, reply["truncated"] = rows[:maxRows], true
 	}
-	return nil
-}
-
-// choices shows each row as an id and a text.
-func (t *table) choices(r *request) *query {
-	q := t.of(r.tenant)
-	q.shown, q.extra = nil, fmt.Sprintf("'id', %s, 'text', %s,", t.key, t.label)
-	return q
-}
-
-func (q *query) lookup(selected string, reply object) plan {
-	return plan{work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		rows, err := q.list(ctx, tx, maxRows+1, 0)
-		if len(rows) > maxRows {
-			rows, reply["truncated"] = rows[:maxRows], true
+	for _, row := range rows {
+		if strings.EqualFold(row.text("id"), string(in.Selected)) {
+			row["selected"] = encode("true")
 		}
-		for _, row := range rows {
-			if strings.EqualFold(row.text("id"), selected) {
-				row["selected"] = encode("true")
-			}
-		}
-		reply["success"], reply["count"], reply["data"], reply["timestamp"] = true, len(rows), rows, now()
-		return reply, err
-	}}
+	}
+	reply["count"], reply["data"] = len(rows), rows
+	return reply, cmp.Or(searchErr, err)
 }

@@ -67,10 +67,6 @@ func refuse(status int, title, message string) *refusal {
 
 func badRequest(title, message string) *refusal { return refuse(http.StatusBadRequest, title, message) }
 
-func (t *table) notFound() error {
-	return refuse(http.StatusNotFound, "Data not found", t.resource+" data not found")
-}
-
 // retitle gives bad input the words that one action has for it. An empty message keeps its own.
 func retitle(err error, title, message string) error {
 	if r := refusalFor(err); r.status == http.StatusBadRequest {
@@ -134,19 +130,12 @@ func refusalFor(err error) *refusal {
 }
 
 // PostgreSQL's error codes.
-const (
-	dataException       = "22"
-	foreignKeyViolation = "23503"
-	uniqueViolation     = "23505"
-	checkViolation      = "23514"
-)
+const dataException, foreignKeyViolation, uniqueViolation, checkViolation = "22", "23503", "23505", "23514"
 
 func isOutage(err error) bool {
-	if pg, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// A lost connection, a deadlock, no resources, a shutdown.
-		if slices.Contains([]string{"08", "40", "53", "57"}, pg.Code[:2]) {
-			return true
-		}
+	// A lost connection, a deadlock, no resources, a shutdown.
+	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains([]string{"08", "40", "53", "57"}, pg.Code[:2]) {
+		return true
 	}
 	_, network := errors.AsType[net.Error](err) // deadlines too
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)

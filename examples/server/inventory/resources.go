@@ -1,7 +1,7 @@
 package inventory
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/acuan/acuan/patch"
 )
@@ -70,43 +70,34 @@ type table struct {
 }
 
 var (
-	suppliers = &table{
-		resource: "supplier", name: "mini_inventory.supplier", key: "supplier_id",
-		columns:  columnsOf[supplier]("created_at", "updated_at"),
-		required: []column{"supplier_code", "supplier_name"},
-		searched: []column{"supplier_code", "supplier_name", "email"},
-		label:    "supplier_code || ' - ' || supplier_name",
-		parse:    parseRecord[supplier],
-	}
-	products = &table{
-		resource: "item-product", name: "mini_inventory.item_product", key: "item_product_id",
-		columns:  columnsOf[product]("created_at", "updated_at"),
-		required: []column{"product_code", "product_name"},
-		searched: []column{"product_code", "product_name", "sku"},
-		label:    "product_code || ' - ' || product_name",
-		parse:    parseRecord[product],
-	}
-	inbounds = &table{
-		resource: "stock-inbound", name: "mini_inventory.stock_inbound", key: "stock_inbound_id",
-		columns:  columnsOf[inbound]("total_items", "total_qty", "total_amount", "created_at", "updated_at"),
-		required: []column{"inbound_number"},
-		searched: []column{"inbound_number", "notes"},
-		label:    "inbound_number",
-		parse:    parseRecord[inbound],
-	}
+	suppliers = tableOf[supplier](table{
+		resource: "supplier", label: "supplier_code || ' - ' || supplier_name", columns: []column{"created_at", "updated_at"},
+		required: []column{"supplier_code", "supplier_name"}, searched: []column{"supplier_code", "supplier_name", "email"},
+	})
+	products = tableOf[product](table{
+		resource: "item-product", label: "product_code || ' - ' || product_name", columns: []column{"created_at", "updated_at"},
+		required: []column{"product_code", "product_name"}, searched: []column{"product_code", "product_name", "sku"},
+	})
+	inbounds = tableOf[inbound](table{
+		resource: "stock-inbound", label: "inbound_number", columns: []column{"total_items", "total_qty", "total_amount", "created_at", "updated_at"},
+		required: []column{"inbound_number"}, searched: []column{"inbound_number", "notes"},
+	})
 	// Lines have no routes: they change with their receipt.
-	lines = &table{
-		resource: "stock_inbound_item", name: "mini_inventory.stock_inbound_item", key: "stock_inbound_item_id",
-		columns:  columnsOf[line]("stock_inbound_id", "total_amount"),
-		required: []column{"item_product_id", "qty_received"},
-	}
+	lines = tableOf[line](table{
+		resource: "stock_inbound_item", columns: []column{"stock_inbound_id", "total_amount"}, required: []column{"item_product_id", "qty_received"},
+	})
 )
 
-// columnsOf lists the fields of F, and the columns that the server fills.
-func columnsOf[F any](filled ...column) []column {
-	var columns []column
-	for _, name := range patch.KnownPatchFields[F]() {
-		columns = append(columns, column(name))
+// tableOf names a table and its key, and adds the fields of F to the columns that the server fills.
+func tableOf[F any](t table) *table {
+	name := strings.ReplaceAll(t.resource, "-", "_")
+	t.name, t.key = "mini_inventory."+name, column(name+"_id")
+	for _, field := range patch.KnownPatchFields[F]() {
+		t.columns = append(t.columns, column(field))
 	}
-	return slices.Concat(columns, filled)
+	t.parse = func(r *request) (record, error) {
+		fields, err := parse[F](r)
+		return recordOf(fields), err
+	}
+	return &t
 }

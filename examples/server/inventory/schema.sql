@@ -30,6 +30,7 @@ CREATE TABLE mini_inventory.item_product (
     selling_price   numeric NOT NULL DEFAULT 0,
     stock           numeric NOT NULL DEFAULT 0 CONSTRAINT item_product__stock CHECK (stock >= 0),
     min_stock       numeric NOT NULL DEFAULT 0 CONSTRAINT item_product__min_stock CHECK (min_stock >= 0),
+    adjust_reason   text, -- of the last adjustment
     created_at      timestamptz(3) NOT NULL DEFAULT now(),
     created_by      text NOT NULL,
     updated_at      timestamptz(3),
@@ -38,17 +39,6 @@ CREATE TABLE mini_inventory.item_product (
     CONSTRAINT item_product__product_code UNIQUE (tenant_id, product_code),
     CONSTRAINT item_product__sku UNIQUE (tenant_id, sku)
 );
-
-CREATE TABLE mini_inventory.stock_adjustment (
-    tenant_id       text NOT NULL,
-    item_product_id uuid NOT NULL,
-    adjustments     jsonb NOT NULL,
-    reason          text,
-    created_at      timestamptz(3) NOT NULL DEFAULT now(),
-    created_by      text NOT NULL,
-    FOREIGN KEY (tenant_id, item_product_id) REFERENCES mini_inventory.item_product ON DELETE CASCADE
-);
-CREATE INDEX ON mini_inventory.stock_adjustment (tenant_id, item_product_id);
 
 CREATE TABLE mini_inventory.stock_inbound (
     tenant_id        text,

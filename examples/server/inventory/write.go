@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/acuan/acuan/patch"
@@ -21,8 +19,8 @@ func (t *table) create(r *request) (plan, error) {
 	if err == nil {
 		err = t.prepareInsert(r, rec, "")
 	}
-	return plan{work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		row, err := t.of(r.tenant).insert(ctx, tx, rec)
+	return plan{work: func() (object, error) {
+		row, err := t.of(r).insert(rec)
 		return success(t.resource+" data successfully added", row), err
 	}}, err
 }
@@ -48,8 +46,8 @@ func (t *table) update(r *request) (plan, error) {
 	if err == nil {
 		err = t.prepareUpdate(r, rec, len(rec) > 1)
 	}
-	return plan{records: []string{t.lockKey(rec.text(t.key))}, work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		row, err := t.of(r.tenant).patch(ctx, tx, rec)
+	return plan{records: []string{t.lockKey(rec.text(t.key))}, work: func() (object, error) {
+		row, err := t.of(r).patch(rec)
 		return success(t.resource+" data successfully updated", row), err
 	}}, err
 }
@@ -72,22 +70,20 @@ func (t *table) keyRequired(action string) error {
 	return badRequest("Missing required field", fmt.Sprintf("Primary key (%s) is required for %s", t.key, action))
 }
 
-type deleteBody struct {
-	Where jsontext.Value `json:"where"`
-}
-
 func (t *table) delete(r *request) (plan, error) {
-	in, err := parse[deleteBody](r)
+	in, err := parse[struct {
+		Where jsontext.Value `json:"where"`
+	}](r)
 	if err != nil {
 		return plan{}, err
 	}
-	q := t.of(r.tenant)
+	q := t.of(r)
 	conditions, records, err := q.where(in.Where)
 	if err == nil && conditions == 0 {
 		err = badRequest("Missing required field", "where is required for delete, with at least one condition")
 	}
-	return plan{records: records, work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		rows, err := q.remove(ctx, tx)
+	return plan{records: records, work: func() (object, error) {
+		rows, err := q.remove()
 		if pg, ok := errors.AsType[*pgconn.PgError](err); ok && pg.Code == foreignKeyViolation {
 			return nil, refuse(http.StatusConflict, "Foreign key constraint", "This record is still referenced by "+pg.TableName)
 		}
@@ -126,8 +122,7 @@ func adjust(r *request) (plan, error) {
 	case len(in.Adjustments) == 0:
 		return plan{}, badRequest("Invalid payload", `Property "adjustments" must be a non-empty array`)
 	}
-	actor := cmp.Or(string(in.UpdatedBy), r.actor)
-	q := products.of(r.tenant).with(products.key, string(in.ID))
+	q := products.of(r).with(products.key, string(in.ID))
 	sums := map[column]string{}
 	for _, a := range in.Adjustments {
 		c, _ := products.column(a.Field)
@@ -136,17 +131,9 @@ func adjust(r *request) (plan, error) {
 	changed := slices.DeleteFunc(slices.Clone(products.columns), func(c column) bool { return sums[c] == "" })
 	q.shown = append(changed, products.key)
 	assignments := join(changed, ", ", func(c column) string { return fmt.Sprintf("%s = trim_scale(%[1]s%s)", c, sums[c]) }) +
-		", updated_at = now(), updated_by = " + q.bind(actor)
-
-	return plan{records: []string{products.lockKey(string(in.ID))}, work: func(ctx context.Context, tx pgx.Tx) (object, error) {
-		row, err := q.set(ctx, tx, assignments)
-		if err != nil {
-			return nil, err
-		}
-		_, err = tx.Exec(ctx, `
-			INSERT INTO mini_inventory.stock_adjustment (tenant_id, item_product_id, adjustments, reason, created_by)
-			VALUES ($1, $2, $3, nullif($4, ''), $5)`,
-			r.tenant, string(in.ID), string(encode(in.Adjustments)), string(in.Reason), actor)
+		", updated_at = now(), updated_by = " + q.bind(cmp.Or(string(in.UpdatedBy), r.actor)) + ", adjust_reason = " + q.bind(string(in.Reason))
+	return plan{records: []string{products.lockKey(string(in.ID))}, work: func() (object, error) {
+		row, err := q.set(assignments)
 		return success("item-product data successfully adjusted", row), err
 	}}, nil
 }

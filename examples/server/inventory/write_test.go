@@ -62,6 +62,10 @@ func TestAdjust(t *testing.T) {
 	r.post(path, adjustBy(idA, "0.1")).is(200, "message=item-product data successfully adjusted", `data={"item_product_id":"`+idA+`","stock":10.1}`)
 	r.post(path, `{"item_product_id":"`+idA+`","reason":"count","adjustments":[
 		{"field":"stock","value":-20},{"field":"min_stock","value":3},{"field":"stock","value":10.9}]}`).is(200, "data/stock=1", "data/min_stock=3")
+	var reason string
+	if err := r.Pool.QueryRow(t.Context(), `SELECT adjust_reason FROM mini_inventory.item_product`).Scan(&reason); err != nil || reason != "count" {
+		t.Errorf("the reason kept is %q, %v", reason, err)
+	}
 	r.post(path, adjustBy(idA, "-2")).is(409, "error=Constraint violation", "message=stock cannot go below 0").hasHeader("Retry-After", "")
 	r.post(path, adjustBy(idB, "1")).is(404)
 	r.post(path, adjustBy("", "1")).is(400, "message=Primary key (item_product_id) is required for adjust")
@@ -71,12 +75,6 @@ func TestAdjust(t *testing.T) {
 	}
 	r.post(path, strings.Replace(adjustBy(idA, "1"), `"stock"`, `"selling_price"`, 1)).is(400, "error=Validation error", "errors~stock min_stock")
 	r.product(idA).is(200, "data/0/stock=1")
-
-	var logged string
-	err := r.Pool.QueryRow(t.Context(), `SELECT count(*) || max(reason) FROM mini_inventory.stock_adjustment`).Scan(&logged)
-	if err != nil || logged != "2count" {
-		t.Errorf("the log's length and reason are %q, %v", logged, err)
-	}
 }
 
 func TestDelete(t *testing.T) {
