@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/acuan/acuan/internal/child"
 )
 
 const (
@@ -88,7 +90,7 @@ func (p *process) start(keepData bool) error {
 	defer log.Close()
 	cmd := exec.Command(p.bin, p.args...) //nolint:gosec // the tester chooses the program
 	cmd.Stdout, cmd.Stderr = log, log
-	dieWithParent(cmd)
+	child.DieWithParent(cmd)
 
 	started, exited := make(chan error), make(chan struct{})
 	go func() {
