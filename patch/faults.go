@@ -18,7 +18,8 @@ import (
 type inspector struct {
 	body      []byte
 	dec       *jsontext.Decoder
-	nullsOnly bool // the body is known to be sound but for notnull
+	nullsOnly bool                // the body is known to be sound but for notnull
+	first     *json.SemanticError // what stopped Unmarshal, if a nested Parse gave it
 	path      []step
 	faults    []Fault
 }
@@ -39,8 +40,12 @@ var freeType = reflect.TypeFor[free]()
 
 func isFree(t reflect.Type) bool { return t.Kind() == reflect.Interface && t.NumMethod() == 0 }
 
-func findFaults(body []byte, t reflect.Type, nullsOnly bool) []Fault {
-	in := inspector{body: body, nullsOnly: nullsOnly}
+// findFaults lists the faults of a body for which Unmarshal returned unmarshalErr.
+func findFaults(body []byte, t reflect.Type, unmarshalErr error) []Fault {
+	in := inspector{body: body, nullsOnly: unmarshalErr == nil}
+	if _, nested := errors.AsType[*Error](unmarshalErr); nested {
+		in.first, _ = errors.AsType[*json.SemanticError](unmarshalErr)
+	}
 	in.dec = jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	err := in.value(member{typ: t})
 	switch {
@@ -227,7 +232,12 @@ func (in *inspector) leaf(m member, kind jsontext.Kind) error {
 	if m.typ == freeType && kind != '"' {
 		return nil
 	}
-	err = json.Unmarshal(raw, reflect.New(m.typ).Interface(), strict, json.StringifyNumbers(m.quoted))
+	if in.first != nil && readsOwnJSON(content(m.typ)) && in.first.JSONPointer == in.dec.StackPointer() {
+		// Reading it again would double the work at each level of a type that calls Parse.
+		err, in.first = in.first, nil
+	} else {
+		err = json.Unmarshal(raw, reflect.New(m.typ).Interface(), strict, json.StringifyNumbers(m.quoted))
+	}
 	if inner, ok := errors.AsType[*Error](err); ok {
 		in.adopt(inner)
 	} else if problem := describe(err, m, raw); problem != "" {

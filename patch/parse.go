@@ -42,7 +42,7 @@ func Parse[P any](body []byte) (P, error) {
 	// Unmarshal stops at the first fault and knows no notnull, so the body is
 	// read again only if it is at fault or may hold a forbidden null.
 	if err != nil || hasNotNull(t) && bytes.Contains(body, []byte("null")) {
-		if faults := findFaults(body, t, err == nil); len(faults) > 0 {
+		if faults := findFaults(body, t, err); len(faults) > 0 {
 			return zero, &Error{Faults: faults}
 		}
 	}
