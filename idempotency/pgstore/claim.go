@@ -22,7 +22,10 @@ const (
 	lockSQL = `SELECT CASE WHEN pg_try_advisory_xact_lock($1) THEN pg_try_advisory_xact_lock_shared($2, $3) ELSE false END`
 
 	// A statement of its own, so that its snapshot has whatever the lock's last holder committed.
-	readSQL = `SELECT fingerprint, result, expires_at, clock_timestamp() FROM acuan.idempotency_records WHERE id = $1`
+	// The time left is a number, since the text of a time depends on the session's DateStyle.
+	readSQL = `
+		SELECT fingerprint, result, (extract(epoch FROM expires_at - clock_timestamp()) * 1000000)::int8
+		FROM acuan.idempotency_records WHERE id = $1`
 
 	// pg_locks shows a lock's key as two unsigned halves; objsubid tells the two kinds of key apart.
 	heldForOtherSQL = `
@@ -103,20 +106,20 @@ func (c *claim) begin(ctx context.Context) (entry idempotency.Entry, err error) 
 // read turns the answer to readSQL into an entry, which is StateInFlight if there is no live record.
 func (c *claim) read(row pgx.Row) (entry idempotency.Entry, err error) {
 	var record struct {
-		fingerprint  pgtype.UUID
-		result       []byte
-		expires, now time.Time
+		fingerprint pgtype.UUID
+		result      []byte
+		microsLeft  int64
 	}
-	switch err := row.Scan(&record.fingerprint, &record.result, &record.expires, &record.now); {
+	switch err := row.Scan(&record.fingerprint, &record.result, &record.microsLeft); {
 	case errors.Is(err, pgx.ErrNoRows):
 	case err != nil:
 		return entry, err
-	case !record.expires.After(record.now):
+	case record.microsLeft <= 0:
 		c.expired = true
 	case record.fingerprint.Bytes != c.attempt.Fingerprint:
 		entry.State = idempotency.StateConflict
 	default:
-		entry = idempotency.Entry{State: idempotency.StateCompleted, Result: record.result, Remaining: record.expires.Sub(record.now)}
+		entry = idempotency.Entry{State: idempotency.StateCompleted, Result: record.result, Remaining: time.Duration(record.microsLeft) * time.Microsecond}
 	}
 	return entry, nil
 }
@@ -201,7 +204,7 @@ func (c *claim) Release(ctx context.Context) error {
 // end gives the connection back, and cuts off whoever still holds the transaction.
 func (c *claim) end() {
 	c.ended.Store(true)
-	c.work.Tx = closedTx
+	c.work.cutOff()
 	c.conn.Release()
 }
 

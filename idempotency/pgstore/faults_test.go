@@ -52,3 +52,17 @@ func TestUnreachableDatabaseIsARefusal(t *testing.T) {
 	}
 	wantCharges(t, pool, 0)
 }
+
+func TestCleanupGivesUpOnASilentDatabase(t *testing.T) {
+	t.Parallel()
+	pool := newPool(t)
+	link := relay.New(t, pgtest.Addr(pool))
+	store := newStore(t, pgtest.Connect(t, pgtest.URLVia(pool, link.Addr())), pgstore.Config{Timeout: 100 * time.Millisecond})
+	link.Stall(relay.Both)
+	defer link.Heal()
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+	defer cancel()
+	if _, err := store.Cleanup(ctx); err == nil || ctx.Err() != nil {
+		t.Errorf("got %v, want the store's own timeout", err)
+	}
+}

@@ -33,7 +33,7 @@ type Config struct {
 	// database's own default is. At a stricter level a duplicate that arrives just as the
 	// first request commits may start its handler; its transaction then never commits.
 	Isolation pgx.TxIsoLevel
-	// Timeout bounds a claim, with its wait for a connection, and a rollback.
+	// Timeout bounds a claim, with its wait for a connection, a rollback, and each batch of the clean-up.
 	Timeout time.Duration
 	// CommitTimeout bounds the commit.
 	CommitTimeout time.Duration
@@ -122,7 +122,9 @@ func (s *Store) Cleanup(ctx context.Context) (deleted int64, err error) {
 			SELECT id FROM acuan.idempotency_records WHERE expires_at <= now()
 			ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED))`
 	for {
-		tag, err := s.pool.Exec(ctx, deleteBatch, cleanupBatch)
+		bounded, cancel := context.WithTimeout(ctx, s.cfg.Timeout)
+		tag, err := s.pool.Exec(bounded, deleteBatch, cleanupBatch)
+		cancel()
 		if err != nil {
 			return deleted, fmt.Errorf("pgstore: deleting expired records: %w", err)
 		}

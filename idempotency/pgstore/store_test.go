@@ -298,3 +298,40 @@ func TestConfigErrorsNameTheField(t *testing.T) {
 		}
 	}
 }
+
+func TestASavepointEndsWithTheWork(t *testing.T) {
+	t.Parallel()
+	pool := connect(t, pgtest.URL(newPool(t)), func(c *pgxpool.Config) { c.MaxConns = 1 })
+	n := newNode(t, pool, pgstore.Config{})
+	var kept pgx.Tx
+	_, err := n.charge("first", func(ctx context.Context, tx pgx.Tx) (err error) {
+		outer, err := tx.Begin(ctx)
+		if err == nil {
+			kept, err = outer.Begin(ctx)
+		}
+		return err
+	})
+	check(t, err)
+	_, err = n.charge("second", func(ctx context.Context, _ pgx.Tx) error {
+		if _, err := kept.Exec(ctx, "INSERT INTO charges VALUES (NULL)"); !errors.Is(err, pgx.ErrTxClosed) {
+			t.Errorf("a kept savepoint gave %v inside another key's transaction", err)
+		}
+		return nil
+	})
+	check(t, err)
+	wantCharges(t, pool, 2)
+}
+
+func TestReplayWhateverTheDateStyle(t *testing.T) {
+	t.Parallel()
+	pool := connect(t, pgtest.URL(newPool(t)), func(c *pgxpool.Config) {
+		c.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec // results come as text
+		c.ConnConfig.RuntimeParams["DateStyle"] = "SQL, DMY"
+	})
+	n := newNode(t, pool, pgstore.Config{})
+	for _, want := range []bool{false, true} {
+		if replayed, err := n.charge("k", nil); replayed != want || err != nil {
+			t.Errorf("replayed %t, %v; want %t", replayed, err, want)
+		}
+	}
+}

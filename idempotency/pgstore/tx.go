@@ -43,6 +43,7 @@ func claimFrom(ctx context.Context) *claim {
 type workTx struct {
 	pgx.Tx
 	rolledBack bool
+	savepoints []*savepoint
 }
 
 func (*workTx) Commit(context.Context) error { return ErrManagedTx }
@@ -52,9 +53,37 @@ func (tx *workTx) Rollback(context.Context) error {
 	if tx.Tx == closedTx {
 		return pgx.ErrTxClosed
 	}
-	tx.Tx, tx.rolledBack = closedTx, true
+	tx.rolledBack = true
+	tx.cutOff()
 	return nil
 }
+
+func (tx *workTx) Begin(ctx context.Context) (pgx.Tx, error) { return tx.track(tx.Tx.Begin(ctx)) }
+
+func (tx *workTx) track(nested pgx.Tx, err error) (pgx.Tx, error) {
+	if err != nil {
+		return nil, err
+	}
+	s := &savepoint{nested, tx}
+	tx.savepoints = append(tx.savepoints, s)
+	return s, nil
+}
+
+// cutOff closes the transaction and its savepoints to whoever still holds them. pgx does not
+// see a COMMIT that travels in a batch, and would let them write into the connection's next transaction.
+func (tx *workTx) cutOff() {
+	for _, s := range tx.savepoints {
+		s.Tx = closedTx
+	}
+	tx.Tx, tx.savepoints = closedTx, nil
+}
+
+type savepoint struct {
+	pgx.Tx
+	work *workTx
+}
+
+func (s *savepoint) Begin(ctx context.Context) (pgx.Tx, error) { return s.work.track(s.Tx.Begin(ctx)) }
 
 // closedTx answers every call with pgx.ErrTxClosed.
 var closedTx = func() pgx.Tx {
