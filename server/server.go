@@ -101,9 +101,13 @@ func (s *Server) openStore(ctx context.Context) error {
 		return err
 	}
 	s.store, err = redisstore.NewCache(redis, records, redisstore.CacheConfig{
-		Prefix:  redisstore.DefaultCachePrefix + installation + ":",
-		OnError: func(error) { s.metrics.cacheErrors.Inc() },
-		Logger:  s.config.Logger,
+		Prefix: redisstore.DefaultCachePrefix + installation + ":",
+		Observe: func(e redisstore.CacheEvent) {
+			if e.Err != nil {
+				s.metrics.cacheErrors.Inc()
+			}
+		},
+		Logger: s.config.Logger,
 	})
 	return err
 }

@@ -29,10 +29,17 @@ type CacheConfig struct {
 	Timeout time.Duration
 	// Pause is how long Redis is left alone after a failure.
 	Pause time.Duration
-	// OnError is called for each failure of Redis, which no request sees.
-	OnError func(error)
-	// Logger gets those failures too. The default is [slog.Default].
+	// Observe is called after each exchange with Redis, on the request's goroutine.
+	Observe func(CacheEvent)
+	// Logger gets the first of each series of failures. The default is [slog.Default].
 	Logger *slog.Logger
+}
+
+// A CacheEvent describes an exchange with Redis to [CacheConfig.Observe].
+type CacheEvent struct {
+	Duration time.Duration
+	// Err is the failure of Redis, which no request sees. A miss is not one.
+	Err error
 }
 
 // A Cache is a store that serves replays from Redis and leaves everything else to the store
@@ -113,17 +120,17 @@ func (c *Cache) do(ctx context.Context, b *breaker, cmd rueidis.Completed) rueid
 	// A client that hangs up says nothing about Redis.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.cfg.Timeout)
 	defer cancel()
+	sent := time.Now()
 	reply := c.client.Do(ctx, cmd)
 	err := reply.Error()
 	if err == nil || rueidis.IsRedisNil(err) {
+		err = nil
 		b.reset()
-		return reply
-	}
-	if b.trip(c.cfg.Pause) {
+	} else if b.trip(c.cfg.Pause) {
 		c.cfg.Logger.WarnContext(ctx, "redisstore: the cache failed; requests go on without it", "error", err)
 	}
-	if c.cfg.OnError != nil {
-		c.cfg.OnError(err)
+	if c.cfg.Observe != nil {
+		c.cfg.Observe(CacheEvent{Duration: time.Since(sent), Err: err})
 	}
 	return reply
 }

@@ -47,7 +47,7 @@ func (c *counted) replaysFromRedis(n node, key string) bool {
 func TestCacheServesReplaysAndRefills(t *testing.T) {
 	t.Parallel()
 	server := redistest.New(t)
-	cache, behind := newCache(t, server.Client(t), redisstore.CacheConfig{Timeout: time.Minute})
+	cache, behind := newCache(t, server.Client(t), redisstore.CacheConfig{Timeout: time.Minute, Observe: func(e redisstore.CacheEvent) { check(t, e.Err) }})
 	n := newNode(t, cache, idempotency.Config{TTL: time.Hour})
 	n.want("ran", "k")
 	if !behind.replaysFromRedis(n, "k") {
@@ -75,7 +75,11 @@ func TestRequestsGoOnWhenTheCacheFails(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			client, link := throughRelay(t, redistest.New(t))
 			var failures atomic.Int64
-			cache, behind := newCache(t, client, redisstore.CacheConfig{OnError: func(error) { failures.Add(1) }})
+			cache, behind := newCache(t, client, redisstore.CacheConfig{Observe: func(e redisstore.CacheEvent) {
+				if e.Err != nil {
+					failures.Add(1)
+				}
+			}})
 			n := newNode(t, cache, idempotency.Config{})
 			n.want("ran", "k", func() { fault(link) })
 			n.want("replayed", "k")
