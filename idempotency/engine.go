@@ -144,6 +144,7 @@ func (e *Engine) remember(r *run) {
 	e.running[r.id] = r
 }
 
+// forget sends the run's duplicates to the store. It is safe to repeat.
 func (e *Engine) forget(r *run) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -152,6 +153,7 @@ func (e *Engine) forget(r *run) {
 	}
 	if r.ended != nil {
 		close(r.ended)
+		r.ended = nil
 	}
 }
 

@@ -125,6 +125,9 @@ func (r *run) succeed(result []byte) *Error {
 			// The effect stands, and an error would only invite the retry that repeats it.
 		}
 	}
+	if len(r.afterCommit) > 0 {
+		e.forget(r) // the record answers duplicates from here on, however long these take
+	}
 	for _, fn := range r.afterCommit {
 		fn(r.detached)
 	}
