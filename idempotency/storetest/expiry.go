@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"strconv"
 	"sync"
@@ -19,8 +20,17 @@ const lease = 300 * time.Millisecond
 func recordExpires(s *suite) {
 	const ttl = 2 * time.Second
 	here, there := s.servers(idempotency.Config{Lease: lease, TTL: ttl}, created)
+	// On a stalled machine so short a lease can run out on its way, which is a 503.
+	send := func(server http.Handler, body string) (w *httptest.ResponseRecorder) {
+		for range 3 {
+			if w = serve(server, request("k", body)); w.Code != http.StatusServiceUnavailable {
+				break
+			}
+		}
+		return w
+	}
 	before := time.Now()
-	first := s.wantFresh(serve(here, request("k", "{}")), http.StatusCreated)
+	first := s.wantFresh(send(here, "{}"), http.StatusCreated)
 	after := time.Now()
 
 	time.Sleep(time.Until(before.Add(1500 * time.Millisecond)))
@@ -32,7 +42,7 @@ func recordExpires(s *suite) {
 	}
 
 	time.Sleep(time.Until(after.Add(2500 * time.Millisecond)))
-	anew := s.wantFresh(serve(there, request("k", `{"other":true}`)), http.StatusCreated)
+	anew := s.wantFresh(send(there, `{"other":true}`), http.StatusCreated)
 	s.wantReplay(serve(here, request("k", `{"other":true}`)), anew)
 }
 

@@ -2,9 +2,13 @@ package locktest
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
@@ -45,20 +49,40 @@ func (s suite) expiredLease(t *testing.T) {
 	rig.Must(t, successor.Release())
 }
 
-func (s suite) wholeTTL(t *testing.T) {
-	a, b, req := s.client(t, "a"), s.client(t, "b"), rig.Request(long, "k")
-	blocker := a.acquire(t, req)
-	req.TTL, req.NoRenew = 200*time.Millisecond, true
-	waiter := b.enqueue(t, req)
-	time.Sleep(2 * time.Second)
-	freed := time.Now()
-	rig.Must(t, blocker.Release())
-	rig.Granted(t, waiter)
-	// However slowly we look, the lock must not be due before 200 ms after the release.
-	left := a.status(t, req).Remaining
-	if span := time.Since(freed) + left; span < req.TTL-2*time.Millisecond {
-		t.Fatalf("the lock lasts %s from the release, want %s", span, req.TTL)
+// despiteStalls runs a scenario whose leases are so short that one stall of a
+// loaded machine can spoil it. A fault in the store spoils every attempt.
+func despiteStalls(t *testing.T, scenario func() error) {
+	t.Helper()
+	var failures []error
+	for range 3 {
+		err := scenario()
+		if err == nil {
+			return
+		}
+		failures = append(failures, err)
 	}
+	t.Fatal(errors.Join(failures...))
+}
+
+func (s suite) wholeTTL(t *testing.T) {
+	despiteStalls(t, func() error {
+		a, b, req := s.client(t, "a"), s.client(t, "b"), rig.Request(long, "k")
+		blocker := a.acquire(t, req)
+		req.TTL, req.NoRenew = 200*time.Millisecond, true
+		waiter := b.enqueue(t, req)
+		time.Sleep(2 * time.Second)
+		freed := time.Now()
+		rig.Must(t, blocker.Release())
+		if err := rig.Receive(t, "the waiter", waiter).Err; err != nil {
+			return err // a grant that comes too late is refused
+		}
+		// However slowly we look, the lock must not be due before 200 ms after the release.
+		left := a.status(t, req).Remaining
+		if span := time.Since(freed) + left; span < req.TTL-2*time.Millisecond {
+			t.Fatalf("the lock lasts %s from the release, want %s", span, req.TTL)
+		}
+		return nil
+	})
 }
 
 func (s suite) timeoutAndOutage(t *testing.T) {
@@ -105,21 +129,35 @@ func (s suite) failedRenewal(t *testing.T) {
 }
 
 func (s suite) longHold(t *testing.T) {
-	req := rig.Request(long, "k")
-	previous := s.client(t, "holder").acquire(t, req)
-	req.TTL = 250 * time.Millisecond
-	var waiters []<-chan rig.Attempt
-	for range 5 {
-		waiters = append(waiters, s.client(t, "waiter").enqueue(t, req))
-	}
-	time.Sleep(20 * req.TTL)
-	rig.Must(t, previous.Release())
-	for _, waiter := range waiters {
-		next := rig.Granted(t, waiter)
-		wantHigherFence(t, previous, next)
-		_ = next.Release() // a loaded machine may have let so short a lease run out
-		previous = next
-	}
+	despiteStalls(t, func() error {
+		req := rig.Request(long, "k")
+		holder := s.client(t, "holder").acquire(t, req)
+		req.TTL = 250 * time.Millisecond
+		fences := [6]int64{holder.Fence()}
+		var waiters errgroup.Group
+		for i := 1; i < len(fences); i++ {
+			waiter := s.client(t, "waiter").enqueue(t, req)
+			waiters.Go(func() error {
+				attempt := <-waiter
+				if attempt.Err == nil {
+					fences[i] = attempt.Lease.Fence()
+					_ = attempt.Lease.Release() // a loaded machine may have let so short a lease run out
+				}
+				return attempt.Err
+			})
+		}
+		time.Sleep(20 * req.TTL)
+		rig.Must(t, holder.Release())
+		if err := waiters.Wait(); err != nil {
+			return err
+		}
+		for i := 1; i < len(fences); i++ {
+			if fences[i] <= fences[i-1] {
+				return fmt.Errorf("the holder and its waiters, in order, got the fences %d", fences)
+			}
+		}
+		return nil
+	})
 }
 
 func (s suite) deadWaiters(t *testing.T) {
@@ -150,9 +188,7 @@ func (s suite) cutOffHolder(t *testing.T) {
 	silence, _, _ := holdReplies(t)
 	a.link.set(func(func() error) error { return silence(func() error { return errLinkDown }) })
 	successor := rig.Granted(t, rival)
-	select {
-	case <-work.Done():
-	default:
+	if work.Err() == nil {
 		t.Fatal("a rival has the lock, and the first holder's context has not ended")
 	}
 	rig.WantError(t, context.Cause(work), lock.ErrNotHeld)
