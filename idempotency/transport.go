@@ -11,6 +11,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -66,9 +67,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.retry(req)
 	}
 
-	body := &spool{memoryLimit: requestMemory}
-	if err := errors.Join(body.fill(req.Body, req.ContentLength, math.MaxInt64-1), req.Body.Close()); err != nil {
-		body.discard()
+	body, err := spoolBody(req)
+	if err != nil {
 		return nil, fmt.Errorf("idempotency: reading the request body: %w", err)
 	}
 	req.GetBody = func() (io.ReadCloser, error) { return body.open(), nil }
@@ -80,6 +80,31 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Body = &responseBody{resp.Body, resp.Body, body.discard} // Base may be sending it still
 	return resp, nil
+}
+
+// spoolBody reads and closes a body that can be read only once. It gives up with the request's context.
+func spoolBody(req *http.Request) (*spool, error) {
+	ctx, closeBody := req.Context(), sync.OnceValue(req.Body.Close)
+	defer context.AfterFunc(ctx, func() { _ = closeBody() })() // ends a read that is blocked
+	body := &spool{memoryLimit: requestMemory}
+	readErr := body.fill(contextReader{ctx, req.Body}, req.ContentLength, math.MaxInt64-1)
+	if err := cmp.Or(ctx.Err(), readErr, closeBody()); err != nil {
+		body.discard()
+		return nil, err
+	}
+	return body, nil
+}
+
+type contextReader struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (c contextReader) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.r.Read(p)
 }
 
 // CloseIdleConnections passes [http.Client.CloseIdleConnections] on to Base.
@@ -132,7 +157,7 @@ func (t *Transport) retry(req *http.Request) (*http.Response, error) {
 }
 
 // attempt sends the request once. It reads the start of a response that is not a stream,
-// so that a reply that is cut short can be retried too.
+// so that a reply that is cut short can be retried too, unless it is a 422.
 func (t *Transport) attempt(req *http.Request, body io.ReadCloser) (*http.Response, error) {
 	ctx, cancel := req.Context(), context.CancelFunc(func() {})
 	if t.AttemptTimeout > 0 {
@@ -146,7 +171,8 @@ func (t *Transport) attempt(req *http.Request, body io.ReadCloser) (*http.Respon
 		return nil, err
 	}
 	var start []byte
-	if resp.ContentLength > 0 || isJSON(mediaType(resp.Header.Get("Content-Type"))) {
+	isStream := resp.ContentLength <= 0 && !isJSON(mediaType(resp.Header.Get("Content-Type")))
+	if !isStream && resp.StatusCode != http.StatusUnprocessableEntity {
 		if start, err = io.ReadAll(io.LimitReader(resp.Body, prefetchBytes)); err != nil {
 			_ = resp.Body.Close()
 			cancel()

@@ -3,6 +3,7 @@ package idempotency_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -154,5 +156,59 @@ func TestTransportGetsTheResultOfADroppedReply(t *testing.T) {
 	got, err := io.ReadAll(resp.Body)
 	if string(got) != body || handler.runs.Load() != 1 || resp.Request.Header.Get(idempotency.KeyHeader) != "mine" {
 		t.Errorf("got %d bytes, %v after %d runs under %v", len(got), err, handler.runs.Load(), resp.Request.Header)
+	}
+}
+
+func TestABodyThatBreaksOffIsNeitherSentNorHandled(t *testing.T) {
+	broken := func() io.Reader { // as a multipart.Reader or an http.Client reports a source that ends early
+		return io.MultiReader(strings.NewReader("half"), iotest.ErrReader(fmt.Errorf("reading the source: %w", io.EOF)))
+	}
+	s := &script{lines: []string{"201"}}
+	if _, err := s.send(t.Context(), t, http.MethodPost, broken()); err == nil || len(s.bodies) > 0 {
+		t.Errorf("got %v after sending %q", err, s.bodies)
+	}
+	r := post("/", "k", "")
+	r.Body, r.ContentLength = io.NopCloser(broken()), -1
+	expect(t, newEngine(t, idempotency.Config{}).Require(new(echo)), r, http.StatusBadRequest)
+}
+
+// trickle is a body without end that closing does not stop.
+type trickle struct{}
+
+func (trickle) Read(p []byte) (int, error) {
+	time.Sleep(time.Millisecond)
+	return min(len(p), 1), nil
+}
+
+func TestTransportStopsReadingTheBodyWithItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stalled, _ := io.Pipe()
+		for _, body := range []io.Reader{stalled, io.LimitReader(trickle{}, 10_000)} {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			began, s := time.Now(), &script{lines: []string{"201"}}
+			_, err := s.send(ctx, t, http.MethodPost, body)
+			cancel()
+			if took := time.Since(began); !errors.Is(err, context.DeadlineExceeded) || took > 2*time.Second || len(s.bodies) > 0 {
+				t.Errorf("a %T gave %v after %s and %d attempts", body, err, took, len(s.bodies))
+			}
+		}
+	})
+}
+
+func TestTransportDoesNotRetryAConflictThatBreaksOff(t *testing.T) {
+	var attempts atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		attempts.Add(1)
+		w.Header().Set("Content-Length", "100")
+		w.WriteHeader(http.StatusUnprocessableEntity)
+	}))
+	defer server.Close()
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, nil)
+	check(t, err)
+	resp, err := (&idempotency.Transport{Base: server.Client().Transport, MinBackoff: time.Millisecond}).RoundTrip(req)
+	check(t, err)
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusUnprocessableEntity || attempts.Load() != 1 {
+		t.Errorf("got %d after %d attempts", resp.StatusCode, attempts.Load())
 	}
 }
