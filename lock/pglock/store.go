@@ -11,23 +11,31 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/acuan/acuan/lock"
 )
 
+// Defaults for the zero fields of a [Config].
+const (
+	DefaultMaxConns        = 4
+	DefaultTimeout         = 3 * time.Second
+	DefaultCleanupInterval = 30 * time.Second
+)
+
 // Config configures a [Store]. The zero value is usable.
 type Config struct {
 	// MaxConns bounds the connections for taking, releasing and inspecting
-	// locks. The default is 4. The store also opens up to two for renewals, and
+	// locks. The store also opens up to two for renewals, and
 	// one for each Locker that has waiters.
 	MaxConns int32
-	// Timeout bounds each step. The default is 3 s.
+	// Timeout bounds each step.
 	Timeout time.Duration
-	// SweepInterval is how often the rows of locks that ran out are deleted.
-	// They block nobody meanwhile. The default is 30 s.
-	SweepInterval time.Duration
-	// Logger hears of sweeps that fail. The default is slog.Default().
+	// CleanupInterval is how often the rows of locks that ran out are deleted.
+	// They block nobody meanwhile.
+	CleanupInterval time.Duration
+	// Logger hears of clean-ups that fail. The default is slog.Default().
 	Logger *slog.Logger
 }
 
@@ -45,9 +53,9 @@ var _ lock.Store = (*Store)(nil)
 // New returns a store in the database of pool, which [Migrate] has prepared.
 // It uses only the pool's settings, and connects when first needed.
 func New(pool *pgxpool.Pool, config Config) (*Store, error) {
-	config.MaxConns = cmp.Or(config.MaxConns, 4)
-	config.Timeout = cmp.Or(config.Timeout, 3*time.Second)
-	config.SweepInterval = cmp.Or(config.SweepInterval, 30*time.Second)
+	config.MaxConns = cmp.Or(config.MaxConns, DefaultMaxConns)
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	config.CleanupInterval = cmp.Or(config.CleanupInterval, DefaultCleanupInterval)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	switch {
 	case pool == nil:
@@ -56,8 +64,8 @@ func New(pool *pgxpool.Pool, config Config) (*Store, error) {
 		return nil, fmt.Errorf("pglock: Config.MaxConns is %d, want a positive number", config.MaxConns)
 	case config.Timeout < 0:
 		return nil, fmt.Errorf("pglock: Config.Timeout is %s, want a positive duration", config.Timeout)
-	case config.SweepInterval < 0:
-		return nil, fmt.Errorf("pglock: Config.SweepInterval is %s, want a positive duration", config.SweepInterval)
+	case config.CleanupInterval < 0:
+		return nil, fmt.Errorf("pglock: Config.CleanupInterval is %s, want a positive duration", config.CleanupInterval)
 	}
 
 	s := &Store{config: config}
@@ -102,7 +110,7 @@ func (s *Store) Close() {
 // Acquire implements [lock.Store].
 func (s *Store) Acquire(ctx context.Context, claim lock.Claim) (out lock.Outcome, err error) {
 	err = s.step(ctx, s.steps, func(row pgx.Row) error {
-		return row.Scan(&out.Serial, &out.Ticket, &out.Blocker.Key, &out.Blocker.Owner, &out.Blocker.Remaining)
+		return row.Scan(&out.Serial, &out.Ticket, &out.Blocker.Key, &out.Blocker.Owner, (*microseconds)(&out.Blocker.Remaining))
 	}, `SELECT * FROM acuan.lock_acquire($1, $2, $3, $4, $5, $6, $7)`,
 		claim.Namespace, claim.Keys, claim.Token, claim.Owner, claim.TTL, claim.Wait, claim.Ticket)
 	out.Blocker.Held = out.Blocker.Owner != ""
@@ -128,12 +136,23 @@ func (s *Store) Status(ctx context.Context, namespace string, keys []string) ([]
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
 	rows, _ := s.steps.Query(ctx, `
-		SELECT k.key, l.key IS NOT NULL, coalesce(l.owner, ''), greatest(l.expires_at - clock_timestamp(), interval '0')
+		SELECT k.key, l.key IS NOT NULL, coalesce(l.owner, ''), acuan.lock_micros(l.expires_at - clock_timestamp())
 		FROM unnest($2::text[]) WITH ORDINALITY k (key, position)
 		LEFT JOIN acuan.locks l ON l.namespace = $1 AND l.key = k.key AND l.expires_at > now()
 		ORDER BY k.position`, namespace, keys)
-	statuses, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lock.Status])
+	statuses, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (status lock.Status, err error) {
+		err = row.Scan(&status.Key, &status.Held, &status.Owner, (*microseconds)(&status.Remaining))
+		return status, err
+	})
 	return statuses, wrap(err)
+}
+
+// microseconds reads what acuan.lock_micros returns.
+type microseconds time.Duration
+
+func (m *microseconds) ScanInt64(n pgtype.Int8) error {
+	*m = microseconds(time.Duration(n.Int64) * time.Microsecond)
+	return nil
 }
 
 // step runs one statement in one round trip. The functions must see what was

@@ -1,6 +1,7 @@
 package pglock_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -65,7 +66,7 @@ func TestFenceRisesAfterARestoreOfOlderData(t *testing.T) {
 
 func TestNamesLeaveNothingBehind(t *testing.T) {
 	pool := pgtest.New(t, pglock.Migrate)
-	store := newStore(t, pool, pglock.Config{SweepInterval: 200 * time.Millisecond})
+	store := newStore(t, pool, pglock.Config{CleanupInterval: 200 * time.Millisecond})
 	// Fewer than elsewhere, since each name costs commits.
 	stresstest.Names(t, store, min(stresstest.ServerNames, 20_000))
 	for _, token := range []string{"h", "w"} { // a holder and a waiter that die
@@ -115,4 +116,48 @@ func TestAPoolThatUsesTheSimpleProtocol(t *testing.T) {
 		t.Fatalf("the status is %+v", status)
 	}
 	rig.Must(t, lease.Release())
+}
+
+func TestLocksWorkWhateverTheIntervalStyle(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(pgtest.New(t, pglock.Migrate))
+	for _, style := range []string{"iso_8601", "sql_standard", "postgres_verbose"} {
+		store := newStore(t, pgtest.Connect(t, url+"&IntervalStyle="+style), pglock.Config{})
+		locker, req := rig.Locker(t, store, lock.Config{}), rig.Request(time.Hour, "k")
+		lease := rig.Acquire(t, locker, req)
+		_, err := locker.TryAcquire(t.Context(), req)
+		held, ok := errors.AsType[*lock.HeldError](err)
+		if !ok {
+			t.Fatalf("%s: got %v", style, err)
+		}
+		for _, left := range []time.Duration{held.Remaining, rig.Status(t, locker, req).Remaining} {
+			if left > req.TTL || left < req.TTL-rig.Patience {
+				t.Errorf("%s: %s is left of %s", style, left, req.TTL)
+			}
+		}
+		rig.Must(t, lease.Release())
+	}
+}
+
+// A grant that is not flushed is lost in a crash, while its holder goes on.
+func TestAGrantIsDurableWhateverTheDatabasesDefault(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t, pglock.Migrate)
+	_, err := pool.Exec(t.Context(), `
+		CREATE TABLE public.seen (setting text);
+		CREATE FUNCTION public.note() RETURNS trigger LANGUAGE plpgsql AS
+			$$ BEGIN INSERT INTO public.seen VALUES (current_setting('synchronous_commit')); RETURN NULL; END $$;
+		CREATE CONSTRAINT TRIGGER note AFTER INSERT OR UPDATE ON acuan.locks INITIALLY DEFERRED
+			FOR EACH ROW EXECUTE FUNCTION public.note()`)
+	rig.Must(t, err)
+	for setting, want := range map[string]string{"off": "on", "local": "local", "remote_apply": "remote_apply"} {
+		store := newStore(t, pgtest.Connect(t, pgtest.URL(pool)+"&synchronous_commit="+setting), pglock.Config{})
+		lease := rig.Acquire(t, rig.Locker(t, store, lock.Config{}), rig.Request(time.Hour, "k"))
+		rig.Must(t, lease.Extend(t.Context(), 2*time.Hour))
+		var got string
+		rig.Must(t, pool.QueryRow(t.Context(), `WITH gone AS (DELETE FROM public.seen RETURNING setting) SELECT string_agg(setting, ' ') FROM gone`).Scan(&got))
+		if got != want+" "+want {
+			t.Errorf("under %q a grant and a renewal committed with %q, want %q", setting, got, want)
+		}
+	}
 }

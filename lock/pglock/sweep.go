@@ -28,7 +28,7 @@ func (s *Store) keepSweeping(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(s.config.SweepInterval):
+		case <-time.After(s.config.CleanupInterval):
 		}
 		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
 			s.config.Logger.Warn("pglock: could not delete expired locks", "error", err)

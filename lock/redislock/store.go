@@ -32,12 +32,17 @@ var (
 	statusScript = rueidis.NewLuaScript(statusSource)
 )
 
+// Defaults for the zero fields of a [Config].
+const (
+	DefaultPrefix  = "acuan:lock:"
+	DefaultTimeout = 3 * time.Second
+)
+
 // Config configures a [Store]. The zero value is usable.
 type Config struct {
-	// Prefix begins every key and channel. It must not contain braces. The
-	// default is "acuan:lock:".
+	// Prefix begins every key and channel. It must not contain braces.
 	Prefix string
-	// Timeout bounds each call to Redis. The default is 3 s.
+	// Timeout bounds each call to Redis.
 	Timeout time.Duration
 	// AllowEviction accepts a server that evicts keys when its memory is full,
 	// and may so drop a lock that is held.
@@ -64,8 +69,8 @@ var _ lock.Store = (*Store)(nil)
 // New returns a store that uses client, which stays the caller's to close. It
 // fails if Redis cannot be reached, or is set to evict keys.
 func New(ctx context.Context, client rueidis.Client, config Config) (*Store, error) {
-	config.Prefix = cmp.Or(config.Prefix, "acuan:lock:")
-	config.Timeout = cmp.Or(config.Timeout, 3*time.Second)
+	config.Prefix = cmp.Or(config.Prefix, DefaultPrefix)
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
 	switch {
 	case client == nil:
 		return nil, errors.New("redislock: the client is nil")

@@ -47,6 +47,10 @@ CREATE FUNCTION acuan.lock_begin(p_namespace text, p_keys text[]) RETURNS timest
 DECLARE
     hash integer;
 BEGIN
+    -- A crash must not lose a grant whose holder goes on. Any other setting flushes it.
+    IF current_setting('synchronous_commit') = 'off' THEN
+        SET LOCAL synchronous_commit = on;
+    END IF;
     FOR hash IN SELECT hashtext(p_namespace || ':' || k) FROM unnest(p_keys) k ORDER BY 1 LOOP
         PERFORM pg_advisory_xact_lock(1633907052, hash);
     END LOOP;
@@ -54,12 +58,17 @@ BEGIN
 END
 $fn$;
 
+-- Time left as a number, since the text of an interval depends on the session's IntervalStyle.
+CREATE FUNCTION acuan.lock_micros(p_left interval) RETURNS bigint LANGUAGE sql IMMUTABLE AS $fn$
+    SELECT greatest(extract(epoch FROM p_left) * 1000000, 0)::bigint
+$fn$;
+
 -- The steps below fix their plans: these tables are nearly empty when they are
 -- analysed, yet may hold many rows, live or dead, a moment later.
 
 CREATE FUNCTION acuan.lock_acquire(
     p_namespace text, p_keys text[], p_token text, p_owner text, p_ttl interval, p_wait interval, p_ticket bigint,
-    OUT granted bigint, OUT place bigint, OUT blocker text, OUT holder text, OUT remaining interval
+    OUT granted bigint, OUT place bigint, OUT blocker text, OUT holder text, OUT remaining bigint
 ) LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET plan_cache_mode = force_generic_plan AS $fn$
 DECLARE
     moment timestamptz := acuan.lock_begin(p_namespace, p_keys);
@@ -67,14 +76,14 @@ DECLARE
     wanted text;
     held   acuan.locks;
 BEGIN
-    granted := 0; holder := ''; remaining := interval '0';
+    granted := 0; holder := ''; remaining := 0;
     SELECT ticket INTO kept FROM acuan.lock_waiters WHERE token = p_token LIMIT 1;
     place := coalesce(kept, nullif(p_ticket, 0));
 
     FOREACH wanted IN ARRAY p_keys LOOP
         SELECT * INTO held FROM acuan.locks WHERE namespace = p_namespace AND key = wanted AND expires_at > moment;
         IF held.token <> p_token THEN
-            blocker := wanted; holder := held.owner; remaining := held.expires_at - moment;
+            blocker := wanted; holder := held.owner; remaining := acuan.lock_micros(held.expires_at - moment);
             EXIT;
         ELSIF held.token IS NULL AND blocker IS NULL THEN
             SELECT key INTO blocker FROM acuan.lock_waiters
