@@ -28,9 +28,9 @@ func Key(ctx context.Context) (string, bool) {
 
 // AfterCommit has fn called once the current work has succeeded and its record is
 // committed, before the response is sent or [Do] returns. It is not called after a failure,
-// nor for a replay, and duplicates do not wait for it. Functions run in the order given. By
-// then a transaction's connection is back in its pool, and fn's context has neither the
-// transaction nor a deadline.
+// nor for a replay. Functions run in the order given. By then a transaction's connection is
+// back in its pool, and fn's context has neither the transaction nor a deadline.
+// A duplicate on the same Engine waits up to 100 ms for them, and then gets its replay.
 //
 // AfterCommit reports false, and drops fn, if no work is running under a key in ctx.
 func AfterCommit(ctx context.Context, fn func(context.Context)) bool {

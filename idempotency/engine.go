@@ -14,6 +14,10 @@ const (
 	lastPoll  = 200 * time.Millisecond
 )
 
+// afterCommitGrace is how long a replay waits for AfterCommit functions, so that it does not
+// overtake a quick one, such as the invalidation of a cache that its client reads next.
+const afterCommitGrace = 100 * time.Millisecond
+
 // An Engine runs work once for each key. It is safe for concurrent use and needs no closing.
 // Engines with different settings can share one [Store], and then share its keys.
 //
@@ -110,14 +114,19 @@ func (e *Engine) startIfTimely(ctx context.Context, c *call, claim Claim, asked 
 func (e *Engine) ask(ctx context.Context, c *call) (Entry, <-chan struct{}, error) {
 	e.mu.Lock()
 	if first := e.running[c.id]; first != nil {
-		defer e.mu.Unlock()
-		if first.fingerprint != c.fingerprint {
-			return Entry{State: StateConflict}, nil, nil
-		}
 		if first.ended == nil {
 			first.ended = make(chan struct{})
 		}
-		return Entry{State: StateInFlight}, first.ended, nil
+		ended, recorded := first.ended, first.recorded
+		e.mu.Unlock()
+		switch {
+		case first.fingerprint != c.fingerprint:
+			return Entry{State: StateConflict}, nil, nil
+		case recorded:
+			<-ended // within afterCommitGrace
+			return e.ask(ctx, c)
+		}
+		return Entry{State: StateInFlight}, ended, nil
 	}
 	e.mu.Unlock()
 	entry, err := e.store.Claim(ctx, Attempt{ID: c.id, Fingerprint: c.fingerprint, Lease: e.cfg.Lease, TTL: e.cfg.TTL})
@@ -142,6 +151,15 @@ func (e *Engine) remember(r *run) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.running[r.id] = r
+}
+
+// committed keeps a run's duplicates from being refused while its AfterCommit functions
+// run, and from waiting long for them.
+func (e *Engine) committed(r *run) *time.Timer {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	r.recorded = true
+	return time.AfterFunc(afterCommitGrace, func() { e.forget(r) })
 }
 
 // forget sends the run's duplicates to the store. It is safe to repeat.

@@ -21,6 +21,7 @@ type run struct {
 	cancel        context.CancelCauseFunc
 	stopDeadline  context.CancelFunc
 	ended         chan struct{} // made by the first waiter; guarded by engine.mu
+	recorded      bool          // only AfterCommit functions are left; guarded by engine.mu
 
 	mu          sync.Mutex // held during a renewal, so that none follows the claim's end
 	renewal     *time.Timer
@@ -126,7 +127,7 @@ func (r *run) succeed(result []byte) *Error {
 		}
 	}
 	if len(r.afterCommit) > 0 {
-		e.forget(r) // the record answers duplicates from here on, however long these take
+		defer e.committed(r).Stop()
 	}
 	for _, fn := range r.afterCommit {
 		fn(r.detached)

@@ -66,7 +66,7 @@ func (s *spool) fill(r io.Reader, expected, limit int64) error {
 		n, err := r.Read(s.head[s.size:min(int64(cap(s.head)), s.memoryLimit)])
 		s.size += int64(n)
 		s.head = s.head[:s.size]
-		if err == io.EOF { //nolint:errorlint // a wrapped io.EOF is a body that broke off
+		if err == io.EOF { // a wrapped io.EOF is a body that broke off
 			return nil
 		}
 		if err != nil {

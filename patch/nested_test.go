@@ -42,8 +42,8 @@ func TestAFaultDeepInTypesThatCallParseIsReadOnce(t *testing.T) {
 }
 
 func TestEachValueThatCallsParseKeepsItsOwnFaults(t *testing.T) {
-	_, err := patch.Parse[folder]([]byte(`{"folders": [{}, {"name": 1}, {"nmae": ""}, {}]}`))
-	if want := "folders[1].name: must be text; folders[2].nmae: is not a known field"; err == nil || err.Error() != want {
+	_, err := patch.Parse[folder]([]byte(`{"folders": [{}, {"name": 1}, {"size": ""}, {}]}`))
+	if want := "folders[1].name: must be text; folders[2].size: is not a known field"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }

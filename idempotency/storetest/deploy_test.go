@@ -16,6 +16,7 @@ import (
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
 	"github.com/acuan/acuan/idempotency/storetest"
+	"github.com/acuan/acuan/internal/child"
 	"github.com/acuan/acuan/internal/pgtest"
 	"github.com/acuan/acuan/internal/redistest"
 )
@@ -166,6 +167,7 @@ func killWhileWorking(t *testing.T, test string, env ...string) {
 	t.Helper()
 	victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+test+"$")
 	victim.Env = append(os.Environ(), env...)
+	child.DieWithParent(victim)
 	out, err := victim.StdoutPipe()
 	check(t, err)
 	check(t, victim.Start())
