@@ -69,7 +69,9 @@ func growthOfLists(b *B) {
 		byLabel := func() error {
 			return errorOf(l.List(ctx, "acme", "list", refdata.ListQuery{Options: french, Sort: refdata.SortByLabel, Paging: refdata.Paging{Limit: 50}}))
 		}
-		search := func() error { return errorOf(l.Search(ctx, "acme", "list", refdata.SearchQuery{Options: french, Text: "grosse fr 12"})) }
+		search := func() error {
+			return errorOf(l.Search(ctx, "acme", "list", refdata.SearchQuery{Options: french, Text: "grosse fr 12"}))
+		}
 		return []step{
 			b.once("import", 10, func() error { l.load("list", first); return nil }),
 			b.once("load cold", 10, func() error { return errorOf(l.ResolveCode(ctx, "acme", "list", first[0].Code, french)) }),
@@ -132,10 +134,14 @@ func growthOfTenancy(b *B) {
 		l.overrideSome("set0", names, 1)
 		var cold lists
 		next := 0
-		read := func(tenant, set string) error { return errorOf(cold.ResolveCode(ctx, tenant, set, entries[0].Code, refdata.Options{})) }
+		read := func(tenant, set string) error {
+			return errorOf(cold.ResolveCode(ctx, tenant, set, entries[0].Code, refdata.Options{}))
+		}
 		return []step{
 			b.warm("start a Service", 1, func() error { cold = l.coldNode(); cold.Close(); return nil }),
-			b.warm("list 100 sets", 10, func() error { return errorOf(l.ListValueSets(ctx, refdata.ValueSetQuery{Paging: refdata.Paging{Limit: 100}})) }),
+			b.warm("list 100 sets", 10, func() error {
+				return errorOf(l.ListValueSets(ctx, refdata.ValueSetQuery{Paging: refdata.Paging{Limit: 100}}))
+			}),
 			b.warm("read a set for the first time", 1, func() error {
 				if next++; next == 1 {
 					cold = l.coldNode()
@@ -179,7 +185,9 @@ func growthOfHistory(b *B) {
 		l = l.coldNode()
 		viewer, n := refdata.Viewer{TenantID: "acme", Steward: true}, 0
 		resolve := func(opts refdata.Options) error { return errorOf(l.ResolveCode(ctx, "acme", "busy", busy, opts)) }
-		audit := func(q refdata.AuditQuery) func() error { return func() error { return errorOf(l.ListAudit(ctx, viewer, q)) } }
+		audit := func(q refdata.AuditQuery) func() error {
+			return func() error { return errorOf(l.ListAudit(ctx, viewer, q)) }
+		}
 		history := func(code string) func() error {
 			return func() error { return errorOf(l.CodeHistory(ctx, viewer, "busy", code, refdata.Paging{})) }
 		}
