@@ -121,3 +121,14 @@ func TestHistoryPagesThroughEveryPeriod(t *testing.T) {
 		equal(t, got, want+1)
 	}
 }
+
+func TestDiffToThePresentIsNotShiftedByAWriteBetweenPages(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("B", "b"), entry("C", "c"))
+	q := refdata.DiffQuery{From: "1"}
+	q.Limit = 1
+	q.Cursor = must(f.Compare(t.Context(), "", set, q)).NextCursor
+	f.create("A", "a")
+	page := must(f.Compare(t.Context(), "", set, q))
+	equal(t, page.Items[0].Code+page.NextCursor, "C")
+}

@@ -157,7 +157,7 @@ func (s *Service) reviewedPlan(ctx context.Context, db batcher, i Import, curren
 		return nil, err
 	}
 	p, err := planFor(ctx, db, i, then)
-	if err == nil {
+	if err == nil && s.bound == nil { // a caller's transaction may never commit that version
 		s.derived.Set(planKey(i), weighed{p, p.size()})
 	}
 	return p, err

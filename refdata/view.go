@@ -171,15 +171,15 @@ func (v *view) label(m match) *Label {
 	return &m.main().labels[0] // a module has changed its default locale since
 }
 
+// resolve fills a zero ResolvedCode field by field: a literal would be built
+// aside and then copied, at a tenth of the cost of the whole look-up.
 func (v *view) resolve(m match, into *ResolvedCode) {
 	r, label := m.main(), v.label(m)
 	from, to := r.from, r.to
-	*into = ResolvedCode{
-		Code: r.code, Label: label.Label, Description: label.Description, Locale: label.Locale,
-		Parent: r.parent, SortOrder: m.sortOrder(), Metadata: r.metadata,
-		Deprecated: m.state == ReasonDeprecated, Reason: m.state,
-		IsTenantOverride: m.own != nil, ShadowsBaseline: m.shadows, Revision: v.revision,
-	}
+	into.Code, into.Parent, into.SortOrder, into.Metadata = r.code, r.parent, m.sortOrder(), r.metadata
+	into.Label, into.Description, into.Locale = label.Label, label.Description, label.Locale
+	into.Deprecated, into.Reason, into.Revision = m.state == ReasonDeprecated, m.state, v.revision
+	into.IsTenantOverride, into.ShadowsBaseline = m.own != nil, m.shadows
 	if m.base != nil {
 		into.CodeID = m.base.id
 	}

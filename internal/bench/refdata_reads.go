@@ -19,7 +19,8 @@ func init() {
 	register("S7", searchVillages)
 }
 
-// warmResolve asks for codes in random order, so the large set misses the CPU's caches.
+// warmResolve asks for codes in random order. Over all of the large set that
+// misses the CPU's caches, so it also asks for the same 1,000 of them.
 func warmResolve(b *B) {
 	_, villages := villageFile(b)
 	l, ctx := newLists(b), b.Context()
@@ -56,9 +57,13 @@ func warmResolve(b *B) {
 			func() float64 { return b.microsEach(1_000_000, past) },
 			func() float64 {
 				return b.microsEach(100, func(i int) error { return errorOf(l.ValidateAll(ctx, "acme", checks[i%13*batch:][:batch])) }) / batch
-			})
+			},
+			func() float64 { return b.microsEach(1_000_000, func(i int) error { return current(i % 1000) }) })
 		of := fmt.Sprintf(", %d codes", size)
 		b.TimesLess("µs a ResolveCode, against a prepared SELECT"+of, m[0], m[1], 200)
+		if size > 1000 {
+			b.TimesLess("µs a ResolveCode among 1,000 in use, against a prepared SELECT"+of, m[4], m[1], 200)
+		}
 		b.AtMost("allocations a ResolveCode"+of, testing.AllocsPerRun(10_000, func() { b.Must(current(1)) }), 0)
 		b.Within("µs at an old revision, against the current"+of, m[2], m[0], 1.25)
 		b.Within("µs an item of a batch validation, against a ResolveCode"+of, m[3], m[0], 2)
