@@ -2,6 +2,7 @@ package refdata
 
 import (
 	"fmt"
+	"log/slog"
 	"strings"
 )
 
@@ -50,6 +51,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// LogValue adds the cause, which is for operators and not for callers.
+func (e *Error) LogValue() slog.Value {
+	if e.cause == nil {
+		return slog.StringValue(e.Message)
+	}
+	return slog.StringValue(e.Message + ": " + e.cause.Error())
+}
 
 // Unwrap returns the code and, for [ErrUnavailable], the driver's error.
 func (e *Error) Unwrap() []error {

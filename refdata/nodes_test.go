@@ -122,6 +122,7 @@ func TestAnswersOutliveTheDatabaseForAWhile(t *testing.T) {
 	equal(t, cluster.Stop(), nil)
 	failure := func() error { return errOf(strict.Validate(t.Context(), "", refdata.Check{ValueSet: set, Code: "A"})) }
 	eventually(t, "errors", func() bool { return errors.Is(failure(), refdata.ErrUnavailable) })
+	equal(t, slog.AnyValue(failure()).Resolve().String() != failure().Error(), true) // the log has the driver's cause
 	equal(t, patient.label("", "A"), "a")
 	refused(t, errOf(patient.UpdateCode(t.Context(), steward, ref("A"), relabel("b"))), refdata.ErrUnavailable)
 	equal(t, cluster.Start(), nil)
