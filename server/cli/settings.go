@@ -22,7 +22,7 @@ type settings struct {
 	DataDir        string     `setting:"ACUAN_DATA_DIR" placeholder:"DIR" help:"Folder of the embedded database."`
 	DatabaseURL    string     `setting:"DATABASE_URL" placeholder:"URL" help:"Use this PostgreSQL rather than the embedded one."`
 	PostgresBin    string     `setting:"ACUAN_POSTGRES_BIN" placeholder:"DIR" help:"Folder of the binaries for the embedded database."`
-	PostgresMirror string     `setting:"ACUAN_POSTGRES_MIRROR" placeholder:"URL" help:"Maven repository to download them from, if none are installed."`
+	PostgresMirror string     `setting:"ACUAN_POSTGRES_MIRROR" placeholder:"URL" help:"Mirror to download them from, if none are installed."`
 	LogLevel       slog.Level `setting:"ACUAN_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
 	LogFormat      string     `setting:"ACUAN_LOG_FORMAT" default:"text" enum:"text,json" help:"text or json."`
 }
