@@ -87,8 +87,16 @@ func newWorld(t *testing.T, seed uint64, tenants int) *world {
 }
 
 func (w *world) retryThrough(base http.RoundTripper) {
+	// Clients that waited 30 s for a failing database would sit out most of the faults.
+	impatient := roundTripper(func(r *http.Request) (*http.Response, error) {
+		response, err := base.RoundTrip(r)
+		if err == nil && response.StatusCode == http.StatusServiceUnavailable {
+			response.Header.Set("Retry-After", "1")
+		}
+		return response, err
+	})
 	w.retrying = &http.Client{Timeout: 2 * time.Minute, Transport: &idempotency.Transport{
-		Base: base, MaxAttempts: 1000, AttemptTimeout: 15 * time.Second, MinBackoff: 10 * time.Millisecond, MaxBackoff: 200 * time.Millisecond,
+		Base: impatient, MaxAttempts: 1000, AttemptTimeout: 15 * time.Second, MinBackoff: 10 * time.Millisecond, MaxBackoff: 200 * time.Millisecond,
 	}}
 }
 
