@@ -255,7 +255,7 @@ func idempotencyOverHTTP(b *B) {
 	rates := b.Medians(5, sides...)
 	ours, inProcess, acrossProcesses := rates[0], max(rates[1], rates[2]), max(rates[3], rates[4])
 	b.AtLeast("first requests/s over HTTP on Redis, 64 callers, against Fiber with a lock in Redis", ours, acrossProcesses, 2)
-	b.Logf("against Fiber with its own lock, which guards one process only: %.0f/s to %.0f/s, %.2fx (no target)", ours, inProcess, ours/inProcess)
+	b.AtLeast("the same, against Fiber with its own lock, which guards one process only", ours, inProcess, 2)
 }
 
 func idempotencyAllocations(b *B) {

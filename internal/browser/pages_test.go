@@ -249,7 +249,7 @@ func TestUploadShowsProgressAndTakesFurtherColumns(t *testing.T) {
 	b.follow("Rooms")
 	rooms := "code,name,parent,francais\nhall,Hall,,Salle\n"
 	for i := range 60 {
-		rooms += fmt.Sprintf("r%02d,Room %[1]d,hall,Chambre %[1]d\n", i)
+		rooms += fmt.Sprintf("r%02d,Room %[1]d,hall,Salle %[1]d\n", i)
 	}
 	b.until(`((box) => {
 		window.shown = "";
