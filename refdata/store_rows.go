@@ -146,10 +146,12 @@ func queueLineage(b *pgx.Batch, set, code, tenant string, into *[]row) {
 		rows, table, arguments = &tenantRows, "acuan.tenant_codes", append(arguments, tenant)
 		own += " AND tenant_id = $3 AND base_code_id IS NULL"
 	}
+	// OFFSET 0 keeps each step an index look-up, also before a new set has statistics.
+	ofCode := ` WHERE ` + own + ` AND code = name OFFSET 0`
 	queueRows(b, `WITH RECURSIVE line (name) AS (
 			SELECT $2::text COLLATE "C"
-			UNION SELECT parent FROM `+table+`, line WHERE `+own+` AND code = name
-		) `+rows.selectRows+` WHERE `+own+` AND code = ANY (ARRAY(SELECT name FROM line))`, arguments, into)
+			UNION SELECT parent FROM line, LATERAL (SELECT parent FROM `+table+ofCode+`) step
+		) SELECT found.* FROM line, LATERAL (`+rows.selectRows+ofCode+`) found`, arguments, into)
 }
 
 // queueSuccessors reads a baseline row and those that follow it.

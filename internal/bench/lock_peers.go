@@ -129,12 +129,28 @@ func (b lockBench) rueidislock() lockClient {
 	})
 	b.Must(err)
 	b.Cleanup(locks.Close)
-	return func(ctx context.Context, key string, work func() error) error {
+	// A waiter of its now and then misses its wake-up, so one that has waited long asks again.
+	attempt := func(ctx context.Context, key string, work func() error) (done bool, err error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		patience := time.AfterFunc(100*time.Millisecond, cancel)
 		_, release, err := locks.WithContext(ctx, key)
+		inTime := patience.Stop()
 		if err != nil {
-			return err
+			return inTime, err
 		}
 		defer release()
-		return work()
+		if !inTime {
+			return false, nil
+		}
+		return true, work()
+	}
+	return func(ctx context.Context, key string, work func() error) error {
+		for ctx.Err() == nil {
+			if done, err := attempt(ctx, key, work); done {
+				return err
+			}
+		}
+		return ctx.Err()
 	}
 }

@@ -33,7 +33,13 @@ func hotLock(base *B) {
 	clients := make([][hotClients]lockClient, len(setups))
 	for i, setup := range setups {
 		for c := range hotClients {
-			clients[i][c] = setup.connect()
+			client := setup.connect()
+			clients[i][c] = func(ctx context.Context, key string, work func() error) error {
+				if err := client(ctx, key, work); err != nil {
+					return fmt.Errorf("%s (%s): %w", setup.library, setup.settings, err)
+				}
+				return nil
+			}
 		}
 	}
 	for _, load := range []struct {

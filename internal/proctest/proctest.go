@@ -26,6 +26,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -52,7 +53,12 @@ var build = sync.OnceValues(func() (binary string, err error) {
 		return "", err
 	}
 	binary = filepath.Join(buildDir, "server")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, program).CombinedOutput(); err != nil {
+	// In its own module, since the benchmarks' lacks some of its dependencies.
+	dir, err := exec.Command("go", "list", "-find", "-f", "{{.Dir}}", program).Output()
+	if err != nil {
+		return "", fmt.Errorf("find %s: %w", program, err)
+	}
+	if out, err := exec.Command("go", "-C", strings.TrimSpace(string(dir)), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", program, err, out)
 	}
 	return binary, nil
