@@ -4,7 +4,7 @@
 //
 //	func TestSomething(t *testing.T) {
 //		t.Parallel()
-//		pool := pgtest.New(t, refdata.Migrate) // private, migrated, dropped by t.Cleanup
+//		pool := pgtest.New(t, migrations.Migrate) // private, migrated, dropped by t.Cleanup
 //	}
 //
 // A test binary has one cluster, started on first use with fsync off and removed
