@@ -16,6 +16,7 @@ import (
 	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/contribution/samples"
 	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/redistest"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/server"
 )
@@ -24,7 +25,9 @@ type withDatabase struct{ m *testing.M }
 
 func (w withDatabase) Run() int { return pgtest.Main(w.m) }
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(withDatabase{m}) }
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(withDatabase{m}, goleak.IgnoreAnyFunction(redistest.DelayedRefresh))
+}
 
 const (
 	api     = "/api/v1/reference-data"

@@ -85,7 +85,8 @@ func TestMemoryForgetsExpiredKeys(t *testing.T) {
 
 func TestNoGoroutineOutlivesClose(t *testing.T) {
 	server, pool := redistest.New(t), pgtest.New(t, pgstore.Migrate)
-	defer goleak.VerifyNone(t, goleak.IgnoreCurrent(), goleak.IgnoreAnyFunction("github.com/alicebob/miniredis/v2/server.(*Server).servePeer"))
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent(), goleak.IgnoreAnyFunction(redistest.DelayedRefresh),
+		goleak.IgnoreAnyFunction("github.com/alicebob/miniredis/v2/server.(*Server).servePeer"))
 	t.Run("use and close", func(t *testing.T) {
 		for _, store := range []idempotency.Store{newMemory(t), newRedis(t, server.Client(t)), newCached(t, server.Client(t), pool)} {
 			storetest.Churn(t, store, 0)

@@ -17,7 +17,9 @@ import (
 	"github.com/acuan/acuan/lock/redislock"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction(redistest.DelayedRefresh))
+}
 
 func newStore(t *testing.T, client rueidis.Client) lock.Store {
 	t.Helper()

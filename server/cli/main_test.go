@@ -20,6 +20,7 @@ import (
 	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/contribution/samples"
 	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/redistest"
 	"github.com/acuan/acuan/server"
 	"github.com/acuan/acuan/server/cli"
 )
@@ -32,7 +33,7 @@ func TestMain(m *testing.M) {
 			os.Unsetenv(m[1])
 		}
 	}
-	goleak.VerifyTestMain(withDatabase{m})
+	goleak.VerifyTestMain(withDatabase{m}, goleak.IgnoreAnyFunction(redistest.DelayedRefresh))
 }
 
 type withDatabase struct{ m *testing.M }
