@@ -15,11 +15,7 @@ import (
 	"github.com/acuan/acuan/refdata/migrations"
 )
 
-type runner func() int
-
-func (r runner) Run() int { return r() }
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(runner(func() int { return pgtest.Main(m) })) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(pgtest.Suite{M: m}) }
 
 var (
 	steward = refdata.Actor{TenantID: "platform", Subject: "steward"}

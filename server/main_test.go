@@ -21,12 +21,8 @@ import (
 	"github.com/acuan/acuan/server"
 )
 
-type withDatabase struct{ m *testing.M }
-
-func (w withDatabase) Run() int { return pgtest.Main(w.m) }
-
 func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(withDatabase{m}, goleak.IgnoreAnyFunction(redistest.DelayedRefresh))
+	goleak.VerifyTestMain(pgtest.Suite{M: m}, goleak.IgnoreAnyFunction(redistest.DelayedRefresh))
 }
 
 const (

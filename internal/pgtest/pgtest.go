@@ -128,3 +128,10 @@ func serverOf(pool *pgxpool.Pool) *postgres.Server {
 	}
 	return c.(*Cluster).server.Load()
 }
+
+// Suite is [Main] in the form that goleak.VerifyTestMain takes, so that leaks are
+// looked for once the cluster is gone.
+type Suite struct{ M *testing.M }
+
+// Run calls Main.
+func (s Suite) Run() int { return Main(s.M) }

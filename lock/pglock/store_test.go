@@ -17,11 +17,7 @@ import (
 	"github.com/acuan/acuan/lock/pglock"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(withPostgres{m}) }
-
-type withPostgres struct{ *testing.M }
-
-func (m withPostgres) Run() int { return pgtest.Main(m.M) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(pgtest.Suite{M: m}) }
 
 func newStore(t *testing.T, pool *pgxpool.Pool, config pglock.Config) *pglock.Store {
 	t.Helper()

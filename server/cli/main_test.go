@@ -33,12 +33,8 @@ func TestMain(m *testing.M) {
 			os.Unsetenv(m[1])
 		}
 	}
-	goleak.VerifyTestMain(withDatabase{m}, goleak.IgnoreAnyFunction(redistest.DelayedRefresh))
+	goleak.VerifyTestMain(pgtest.Suite{M: m}, goleak.IgnoreAnyFunction(redistest.DelayedRefresh))
 }
-
-type withDatabase struct{ m *testing.M }
-
-func (w withDatabase) Run() int { return pgtest.Main(w.m) }
 
 var withSamples = cli.App{Contributions: []contribution.Module{samples.Module()}}
 
