@@ -52,8 +52,8 @@ func Do[In, Out any](ctx context.Context, e *Engine, op Operation, input In, fn 
 	if result, err = fn(run, input); err != nil {
 		return result, false, err
 	}
-	if stored, err = json.Marshal(result); err != nil || int64(len(stored)) > e.cfg.MaxResponseBytes {
-		e.cfg.Logger.WarnContext(ctx, "idempotency: a result is not kept", "bytes", len(stored), "error", err)
+	if stored, err = json.Marshal(result); err != nil || int64(len(stored)) > e.config.MaxResponseBytes {
+		e.config.Logger.WarnContext(ctx, "idempotency: a result is not kept", "bytes", len(stored), "error", err)
 		stored = nil
 	}
 	if refusal := run.succeed(stored); refusal != nil {

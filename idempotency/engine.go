@@ -24,23 +24,23 @@ const afterCommitGrace = 100 * time.Millisecond
 // A nil *Engine is idempotency switched off: its middleware passes every request on,
 // and [Do] just calls its function.
 type Engine struct {
-	store Store
-	cfg   Config
+	store  Store
+	config Config
 
 	mu      sync.Mutex
 	running map[Digest]*run // lets local duplicates wait without asking the store
 }
 
 // New returns an Engine that keeps its records in store.
-func New(store Store, cfg Config) (*Engine, error) {
+func New(store Store, config Config) (*Engine, error) {
 	if store == nil {
 		return nil, errors.New("idempotency: the store is nil")
 	}
-	cfg = cfg.withDefaults()
-	if err := cfg.validate(); err != nil {
+	config = config.withDefaults()
+	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	return &Engine{store: store, cfg: cfg, running: make(map[Digest]*run)}, nil
+	return &Engine{store: store, config: config, running: make(map[Digest]*run)}, nil
 }
 
 // IsEnabled reports whether idempotency is on, that is, whether e is not nil.
@@ -61,24 +61,24 @@ func (e *Engine) begin(ctx context.Context, c *call) (*run, []byte, *Error) {
 			return nil, nil, newError(Unavailable, err)
 		}
 		asked := time.Now()
-		entry, ended, err := e.ask(ctx, c)
+		answer, ended, err := e.ask(ctx, c)
 		switch {
 		case err != nil:
 			return e.storeFailed(ctx, c, err, !waitingSince.IsZero())
-		case entry.State == StateAcquired:
-			return e.startIfTimely(ctx, c, entry.Claim, asked)
-		case entry.State == StateConflict:
+		case answer.State == StateAcquired:
+			return e.startIfTimely(ctx, c, answer.Claim, asked)
+		case answer.State == StateConflict:
 			return nil, nil, newError(Conflict, nil)
-		case entry.State == StateCompleted && len(entry.Result) == 0:
+		case answer.State == StateCompleted && len(answer.Result) == 0:
 			return nil, nil, newError(NotReplayable, nil)
-		case entry.State == StateCompleted:
-			return nil, entry.Result, nil
+		case answer.State == StateCompleted:
+			return nil, answer.Result, nil
 		}
 
 		if waitingSince.IsZero() {
 			waitingSince = asked
 		}
-		pause := e.cfg.Wait - time.Since(waitingSince)
+		pause := e.config.Wait - time.Since(waitingSince)
 		if pause <= 0 {
 			return nil, nil, newError(InFlight, nil)
 		}
@@ -99,19 +99,19 @@ var errLateClaim = errors.New("the store's answer took longer than Config.Lease"
 // process may be doing the work by now. Config.FailOpen does not apply, for the same reason.
 func (e *Engine) startIfTimely(ctx context.Context, c *call, claim Claim, asked time.Time) (*run, []byte, *Error) {
 	r := e.start(ctx, c, claim, asked)
-	if r.transactional || time.Since(asked) < e.cfg.Lease {
+	if r.transactional || time.Since(asked) < e.config.Lease {
 		return r, nil, nil
 	}
 	r.settle()
 	defer r.end()
 	err := errors.Join(errLateClaim, claim.Release(r.detached))
-	e.cfg.Logger.ErrorContext(ctx, "idempotency: a claim came too late", "error", err)
+	e.config.Logger.ErrorContext(ctx, "idempotency: a claim came too late", "error", err)
 	return nil, nil, newError(Unavailable, err)
 }
 
 // ask looks for the key among this engine's runs, and then in the store.
 // For a run of this engine it also returns a channel that closes when the run ends.
-func (e *Engine) ask(ctx context.Context, c *call) (Entry, <-chan struct{}, error) {
+func (e *Engine) ask(ctx context.Context, c *call) (Answer, <-chan struct{}, error) {
 	e.mu.Lock()
 	if first := e.running[c.id]; first != nil {
 		if first.ended == nil {
@@ -121,16 +121,16 @@ func (e *Engine) ask(ctx context.Context, c *call) (Entry, <-chan struct{}, erro
 		e.mu.Unlock()
 		switch {
 		case first.fingerprint != c.fingerprint:
-			return Entry{State: StateConflict}, nil, nil
+			return Answer{State: StateConflict}, nil, nil
 		case recorded:
 			<-ended // within afterCommitGrace
 			return e.ask(ctx, c)
 		}
-		return Entry{State: StateInFlight}, ended, nil
+		return Answer{State: StateInFlight}, ended, nil
 	}
 	e.mu.Unlock()
-	entry, err := e.store.Claim(ctx, Attempt{ID: c.id, Fingerprint: c.fingerprint, Lease: e.cfg.Lease, TTL: e.cfg.TTL})
-	return entry, nil, err
+	answer, err := e.store.Claim(ctx, Attempt{ID: c.id, Fingerprint: c.fingerprint, Lease: e.config.Lease, TTL: e.config.TTL})
+	return answer, nil, err
 }
 
 // storeFailed refuses the call or lets it run unprotected. A known duplicate never runs.
@@ -138,8 +138,8 @@ func (e *Engine) storeFailed(ctx context.Context, c *call, err error, duplicate 
 	if ctx.Err() != nil {
 		return nil, nil, newError(Unavailable, errors.Join(ctx.Err(), err))
 	}
-	e.cfg.Logger.ErrorContext(ctx, "idempotency: claiming a key failed", "error", err, "fail_open", e.cfg.FailOpen)
-	if !e.cfg.FailOpen || duplicate {
+	e.config.Logger.ErrorContext(ctx, "idempotency: claiming a key failed", "error", err, "fail_open", e.config.FailOpen)
+	if !e.config.FailOpen || duplicate {
 		return nil, nil, newError(Unavailable, err)
 	}
 	r := e.start(ctx, c, nil, time.Time{})
@@ -176,8 +176,8 @@ func (e *Engine) forget(r *run) {
 }
 
 func (e *Engine) observe(c *call, outcome Outcome, err error) {
-	if e.cfg.Observe != nil {
-		e.cfg.Observe(Event{Outcome: outcome, Waited: c.waited, Err: err})
+	if e.config.Observe != nil {
+		e.config.Observe(Event{Outcome: outcome, Waited: c.waited, Err: err})
 	}
 }
 

@@ -34,8 +34,8 @@ func untilCancelled(ctx context.Context) error {
 func TestConfigErrorsNameTheField(t *testing.T) {
 	one := idempotency.SingleCaller
 	for i, c := range []struct {
-		field string
-		cfg   idempotency.Config
+		field  string
+		config idempotency.Config
 	}{
 		{"Scope", idempotency.Config{}},
 		{"Lease", idempotency.Config{Scope: one, Lease: -time.Second}},
@@ -45,7 +45,7 @@ func TestConfigErrorsNameTheField(t *testing.T) {
 		{"MaxRequestBytes", idempotency.Config{Scope: one, MaxRequestBytes: -1}},
 		{"MaxResponseBytes", idempotency.Config{Scope: one, MaxResponseBytes: -1}},
 	} {
-		if _, err := idempotency.New(newMemory(t), c.cfg); err == nil || !strings.Contains(err.Error(), "Config."+c.field) {
+		if _, err := idempotency.New(newMemory(t), c.config); err == nil || !strings.Contains(err.Error(), "Config."+c.field) {
 			t.Errorf("case %d: got %v, want an error about %s", i, err, c.field)
 		}
 	}

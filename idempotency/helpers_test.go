@@ -32,18 +32,18 @@ func newMemory(t testing.TB) *idempotency.MemoryStore {
 	return store
 }
 
-func newEngine(t testing.TB, cfg idempotency.Config) *idempotency.Engine {
+func newEngine(t testing.TB, config idempotency.Config) *idempotency.Engine {
 	t.Helper()
-	return engineOn(t, newMemory(t), cfg)
+	return engineOn(t, newMemory(t), config)
 }
 
-func engineOn(t testing.TB, store idempotency.Store, cfg idempotency.Config) *idempotency.Engine {
+func engineOn(t testing.TB, store idempotency.Store, config idempotency.Config) *idempotency.Engine {
 	t.Helper()
-	if cfg.Scope == nil {
-		cfg.Scope = idempotency.SingleCaller
+	if config.Scope == nil {
+		config.Scope = idempotency.SingleCaller
 	}
-	cfg.Logger = slog.New(slog.DiscardHandler)
-	engine, err := idempotency.New(store, cfg)
+	config.Logger = slog.New(slog.DiscardHandler)
+	engine, err := idempotency.New(store, config)
 	check(t, err)
 	return engine
 }
@@ -102,15 +102,15 @@ type faultyClaim struct {
 	store *faulty
 }
 
-func (f *faulty) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
+func (f *faulty) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
 	if f.claim != nil {
-		return idempotency.Entry{}, f.claim
+		return idempotency.Answer{}, f.claim
 	}
-	entry, err := f.Store.Claim(ctx, a)
-	if entry.Claim != nil {
-		entry.Claim = faultyClaim{entry.Claim, f}
+	answer, err := f.Store.Claim(ctx, a)
+	if answer.Claim != nil {
+		answer.Claim = faultyClaim{answer.Claim, f}
 	}
-	return entry, err
+	return answer, err
 }
 
 func (c faultyClaim) Bind(ctx context.Context) (context.Context, bool) {

@@ -17,7 +17,7 @@ type slowReplies struct {
 	delay time.Duration
 }
 
-func (s slowReplies) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
+func (s slowReplies) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
 	defer time.Sleep(s.delay)
 	return s.Store.Claim(ctx, a)
 }
@@ -25,10 +25,10 @@ func (s slowReplies) Claim(ctx context.Context, a idempotency.Attempt) (idempote
 func TestWorkDoesNotStartUnderAClaimThatRanOutOnItsWay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, handler := newMemory(t), &echo{}
-		cfg := idempotency.Config{Lease: time.Second, FailOpen: true}
-		slow := engineOn(t, slowReplies{store, 2 * time.Second}, cfg)
+		config := idempotency.Config{Lease: time.Second, FailOpen: true}
+		slow := engineOn(t, slowReplies{store, 2 * time.Second}, config)
 		expect(t, slow.Require(handler), post("/", "k", "a"), http.StatusServiceUnavailable)
-		expect(t, engineOn(t, store, cfg).Require(handler), post("/", "k", "a"), fresh)
+		expect(t, engineOn(t, store, config).Require(handler), post("/", "k", "a"), fresh)
 		if runs := handler.runs.Load(); runs != 1 {
 			t.Errorf("the handler ran %d times, want once", runs)
 		}

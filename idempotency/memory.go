@@ -43,12 +43,12 @@ type MemoryStore struct {
 var _ Store = (*MemoryStore)(nil)
 
 // NewMemoryStore returns an empty store. Close it when it is no longer needed.
-func NewMemoryStore(cfg MemoryConfig) (*MemoryStore, error) {
-	if cfg.MaxBytes < 0 {
-		return nil, fmt.Errorf("idempotency: MemoryConfig.MaxBytes is %d, want a positive size", cfg.MaxBytes)
+func NewMemoryStore(config MemoryConfig) (*MemoryStore, error) {
+	if config.MaxBytes < 0 {
+		return nil, fmt.Errorf("idempotency: MemoryConfig.MaxBytes is %d, want a positive size", config.MaxBytes)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &MemoryStore{maxBytes: cmp.Or(cfg.MaxBytes, DefaultMemoryBytes), stop: stop, entries: make(map[Digest]*memoryEntry)}
+	s := &MemoryStore{maxBytes: cmp.Or(config.MaxBytes, DefaultMemoryBytes), stop: stop, entries: make(map[Digest]*memoryEntry)}
 	s.sweeper.Go(func() {
 		for sleep(ctx, sweepInterval, nil) == nil {
 			for more := true; more; {
@@ -68,27 +68,27 @@ func (s *MemoryStore) Close() {
 }
 
 // Claim implements [Store].
-func (s *MemoryStore) Claim(_ context.Context, a Attempt) (Entry, error) {
+func (s *MemoryStore) Claim(_ context.Context, a Attempt) (Answer, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
 	switch held := s.live(a.ID, now); {
 	case held == nil:
 	case held.Fingerprint != a.Fingerprint:
-		return Entry{State: StateConflict}, nil
+		return Answer{State: StateConflict}, nil
 	case held.completed:
-		return Entry{State: StateCompleted, Result: held.result, Remaining: held.expires.Sub(now)}, nil
+		return Answer{State: StateCompleted, Result: held.result, Remaining: held.expires.Sub(now)}, nil
 	default:
-		return Entry{State: StateInFlight}, nil
+		return Answer{State: StateInFlight}, nil
 	}
 	if s.bytes >= s.maxBytes {
 		if s.sweep(); s.bytes >= s.maxBytes {
-			return Entry{}, fmt.Errorf("the memory store is full: MemoryConfig.MaxBytes is %d", s.maxBytes)
+			return Answer{}, fmt.Errorf("the memory store is full: MemoryConfig.MaxBytes is %d", s.maxBytes)
 		}
 	}
 	claim := &memoryEntry{Attempt: a, store: s, expires: now.Add(a.Lease)}
 	s.add(claim)
-	return Entry{State: StateAcquired, Claim: claim}, nil
+	return Answer{State: StateAcquired, Claim: claim}, nil
 }
 
 // live returns the entry under id, unless it has expired.

@@ -27,7 +27,7 @@ func (e *Engine) RequireIf(match func(*http.Request) bool) func(http.Handler) ht
 
 // Optional guards the requests to next that have a key, and passes the others on unguarded.
 func (e *Engine) Optional(next http.Handler) http.Handler {
-	return e.middleware(next, func(r *http.Request) bool { return e.cfg.Key != nil || len(r.Header[KeyHeader]) > 0 }, false)
+	return e.middleware(next, func(r *http.Request) bool { return e.config.Key != nil || len(r.Header[KeyHeader]) > 0 }, false)
 }
 
 // IsWriteAction matches the paths that end in /create, /create-composite, /adjust or
@@ -70,13 +70,13 @@ func (e *Engine) withEngine(ctx context.Context) context.Context {
 
 // guard answers a request by its handler or by a replay, or returns the reason not to.
 func (e *Engine) guard(w http.ResponseWriter, r *http.Request, next http.Handler, c *call, required bool) (refusal *Error) {
-	keyInHeader := e.cfg.Key == nil || len(r.Header[KeyHeader]) > 0
+	keyInHeader := e.config.Key == nil || len(r.Header[KeyHeader]) > 0
 	if keyInHeader {
 		if c.key, refusal = headerKey(r.Header); refusal != nil {
 			return refusal
 		}
 	}
-	body := &spool{memoryLimit: requestMemory, dir: e.cfg.TempDir}
+	body := &spool{memoryLimit: requestMemory, dir: e.config.TempDir}
 	defer body.discard()
 	if refusal := e.readBody(r, body); refusal != nil {
 		return refusal
@@ -91,7 +91,7 @@ func (e *Engine) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 		}
 	}
 
-	scope := e.cfg.Scope(r)
+	scope := e.config.Scope(r)
 	if scope == "" {
 		return newError(NoScope, nil)
 	}
@@ -123,7 +123,7 @@ func (e *Engine) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 // readBody takes in the whole body before a key is claimed, so that a slow client holds
 // neither a claim nor a transaction.
 func (e *Engine) readBody(r *http.Request, body *spool) *Error {
-	limit := min(e.cfg.MaxRequestBytes, math.MaxInt64-1)
+	limit := min(e.config.MaxRequestBytes, math.MaxInt64-1)
 	if r.ContentLength > limit {
 		return tooLarge(limit, nil)
 	}
@@ -138,7 +138,7 @@ func (e *Engine) readBody(r *http.Request, body *spool) *Error {
 	case body.size > limit:
 		return tooLarge(limit, nil)
 	case errors.Is(err, errSpool):
-		e.cfg.Logger.ErrorContext(r.Context(), "idempotency: reading a request failed", "error", err)
+		e.config.Logger.ErrorContext(r.Context(), "idempotency: reading a request failed", "error", err)
 		return newError(Unavailable, err)
 	case body.size == 0 && hasParsedForm(r):
 		return nil
@@ -158,7 +158,7 @@ func tooLarge(limit int64, cause error) *Error {
 }
 
 func (e *Engine) findKey(r *http.Request, body *spool) (key string) {
-	find := func(_ http.ResponseWriter, r *http.Request) { key = e.cfg.Key(r) }
+	find := func(_ http.ResponseWriter, r *http.Request) { key = e.config.Key(r) }
 	serveCopy(r.Context(), http.HandlerFunc(find), nil, r, body)
 	return key
 }
@@ -215,7 +215,7 @@ func (e *Engine) execute(w http.ResponseWriter, r *http.Request, next http.Handl
 		e.writeError(w, r, refusal)
 	case unsendable:
 		rec.restoreHeaders()
-		e.cfg.Logger.ErrorContext(r.Context(), "idempotency: holding a large response failed", "error", errSpool)
+		e.config.Logger.ErrorContext(r.Context(), "idempotency: holding a large response failed", "error", errSpool)
 		e.writeError(w, r, newError(Unavailable, errSpool))
 	default:
 		_ = rec.send() // fails only if the client has gone
@@ -226,5 +226,5 @@ func (e *Engine) writeError(w http.ResponseWriter, r *http.Request, refusal *Err
 	if refusal.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
 	}
-	e.cfg.WriteError(w, r, refusal)
+	e.config.WriteError(w, r, refusal)
 }

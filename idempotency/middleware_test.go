@@ -198,9 +198,9 @@ func TestLargeBodiesPassThroughDiskAndLeaveNothing(t *testing.T) {
 }
 
 func TestWithoutDiskLargeBodiesAreRefused(t *testing.T) {
-	cfg := idempotency.Config{MaxRequestBytes: 4 << 20, MaxResponseBytes: 4, TempDir: filepath.Join(t.TempDir(), "missing")}
+	config := idempotency.Config{MaxRequestBytes: 4 << 20, MaxResponseBytes: 4, TempDir: filepath.Join(t.TempDir(), "missing")}
 	handler := new(echo)
-	h := newEngine(t, cfg).Require(handler)
+	h := newEngine(t, config).Require(handler)
 	expect(t, h, post("/", "request", strings.Repeat("x", 2<<20)), 503)
 	expect(t, h, post("/", "response", "too long"), 503)
 	expect(t, h, post("/", "response", "too long"), http.StatusGone)

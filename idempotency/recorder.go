@@ -32,8 +32,8 @@ var (
 )
 
 func newRecorder(w http.ResponseWriter, r *http.Request, run *run) *recorder {
-	cfg := &run.engine.cfg
-	rec := &recorder{w: w, run: run, client: r.Context(), body: spool{memoryLimit: cfg.MaxResponseBytes, dir: cfg.TempDir}}
+	config := &run.engine.config
+	rec := &recorder{w: w, run: run, client: r.Context(), body: spool{memoryLimit: config.MaxResponseBytes, dir: config.TempDir}}
 	rec.outer = make([]headerField, 0, len(w.Header()))
 	for name, lines := range w.Header() {
 		rec.outer = append(rec.outer, headerField{name, lines})

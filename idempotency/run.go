@@ -44,8 +44,8 @@ func (e *Engine) start(ctx context.Context, c *call, claim Claim, asked time.Tim
 	r.Context, r.transactional = claim.Bind(r.Context)
 	if !r.transactional {
 		r.mu.Lock()
-		r.leaseEnds = asked.Add(e.cfg.Lease)
-		r.renewal = time.AfterFunc(e.cfg.Lease/3-time.Since(asked), r.renew)
+		r.leaseEnds = asked.Add(e.config.Lease)
+		r.renewal = time.AfterFunc(e.config.Lease/3-time.Since(asked), r.renew)
 		r.mu.Unlock()
 	}
 	return r
@@ -80,20 +80,20 @@ func (r *run) renew() {
 	lapse := time.AfterFunc(time.Until(r.leaseEnds), func() { r.cancel(ErrClaimLost) })
 	defer lapse.Stop()
 
-	cfg := &r.engine.cfg
+	config := &r.engine.config
 	asked := time.Now()
 	switch err := r.claim.Renew(r.detached); {
 	case err == nil:
-		r.leaseEnds = asked.Add(cfg.Lease)
-		r.renewal.Reset(cfg.Lease/3 - time.Since(asked))
+		r.leaseEnds = asked.Add(config.Lease)
+		r.renewal.Reset(config.Lease/3 - time.Since(asked))
 	case errors.Is(err, ErrClaimLost):
 		r.cancel(ErrClaimLost)
 	default:
-		cfg.Logger.WarnContext(r.detached, "idempotency: renewing a claim failed", "error", err)
-		if time.Until(r.leaseEnds) < cfg.Lease/10 {
+		config.Logger.WarnContext(r.detached, "idempotency: renewing a claim failed", "error", err)
+		if time.Until(r.leaseEnds) < config.Lease/10 {
 			r.cancel(ErrClaimLost)
 		}
-		r.renewal.Reset(cfg.Lease / 10)
+		r.renewal.Reset(config.Lease / 10)
 	}
 }
 
@@ -119,7 +119,7 @@ func (r *run) succeed(result []byte) *Error {
 	e := r.engine
 	if r.claim != nil {
 		if r.storeErr = r.claim.Complete(r.detached, result); r.storeErr != nil {
-			e.cfg.Logger.ErrorContext(r.detached, "idempotency: recording a result failed", "error", r.storeErr)
+			e.config.Logger.ErrorContext(r.detached, "idempotency: recording a result failed", "error", r.storeErr)
 			if r.transactional {
 				return e.refused(&r.call, newError(Unavailable, r.storeErr))
 			}
@@ -148,7 +148,7 @@ func (r *run) fail() {
 	defer r.end()
 	if r.claim != nil {
 		if r.storeErr = r.claim.Release(r.detached); r.storeErr != nil {
-			r.engine.cfg.Logger.WarnContext(r.detached, "idempotency: releasing a key failed", "error", r.storeErr)
+			r.engine.config.Logger.WarnContext(r.detached, "idempotency: releasing a key failed", "error", r.storeErr)
 		}
 	}
 	r.engine.observe(&r.call, Failed, r.storeErr)

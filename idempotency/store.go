@@ -11,7 +11,7 @@ import (
 type Store interface {
 	// Claim takes the key if it is free, and otherwise reports what holds it.
 	// It does not wait for another claim to end.
-	Claim(ctx context.Context, a Attempt) (Entry, error)
+	Claim(ctx context.Context, a Attempt) (Answer, error)
 }
 
 // A Digest is the first half of a SHA-256 sum.
@@ -36,8 +36,8 @@ const (
 	StateConflict               // claimed or recorded with another fingerprint
 )
 
-// An Entry is a [Store]'s answer to an [Attempt].
-type Entry struct {
+// An Answer is what a [Store] says to an [Attempt].
+type Answer struct {
 	State State
 	// Claim is set in StateAcquired.
 	Claim Claim

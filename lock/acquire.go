@@ -145,13 +145,13 @@ func (t *turn) pursue() {
 	defer l.running.Done()
 	queued := false
 	for {
-		outcome, sent, err := t.ask()
+		answer, sent, err := t.ask()
 		l.mu.Lock()
-		if err == nil && outcome.Serial > 0 && len(t.waiters) > 0 {
-			t.hold(outcome.Serial, sent)
+		if err == nil && answer.Serial > 0 && len(t.waiters) > 0 {
+			t.hold(answer.Serial, sent)
 			break
 		}
-		pause := t.note(outcome, err)
+		pause := t.note(answer, err)
 		if len(t.waiters) > 0 {
 			if !queued {
 				queued = true
@@ -160,7 +160,7 @@ func (t *turn) pursue() {
 			t.sleep(pause)
 		}
 		if len(t.waiters) == 0 {
-			t.abandon(err != nil || outcome.Serial > 0 || t.claim.Wait > 0)
+			t.abandon(err != nil || answer.Serial > 0 || t.claim.Wait > 0)
 			break
 		}
 		l.mu.Unlock()
@@ -175,22 +175,22 @@ var errLateGrant = errors.New("its answer took longer than the TTL")
 
 // ask makes the turn's claim. A lease counts from when the claim was sent,
 // since the store's count cannot have begun earlier.
-func (t *turn) ask() (outcome Outcome, sent time.Time, err error) {
+func (t *turn) ask() (answer Answer, sent time.Time, err error) {
 	ctx := context.Background()
 	err = persist(ctx, func() error {
 		sent = time.Now()
-		outcome, err = t.locker.store.Acquire(ctx, t.claim)
-		if err == nil && outcome.Serial > 0 && time.Since(sent) >= trusted(t.claim.TTL) {
+		answer, err = t.locker.store.Acquire(ctx, t.claim)
+		if err == nil && answer.Serial > 0 && time.Since(sent) >= trusted(t.claim.TTL) {
 			return errLateGrant
 		}
 		return err
 	})
-	return outcome, sent, err
+	return answer, sent, err
 }
 
 // note records an answer that gave no lease, refuses the waiters if that is
 // final, and otherwise says when to ask again unless woken.
-func (t *turn) note(outcome Outcome, err error) time.Duration {
+func (t *turn) note(answer Answer, err error) time.Duration {
 	refresh := t.claim.Wait / 3
 	if t.failure = err; err != nil {
 		if t.answered.IsZero() || time.Since(t.answered) > max(t.claim.TTL, t.claim.Wait)+refresh {
@@ -198,7 +198,7 @@ func (t *turn) note(outcome Outcome, err error) time.Duration {
 		}
 		return refresh / 4
 	}
-	t.answered, t.blocker, t.claim.Ticket = time.Now(), outcome.Blocker, outcome.Ticket
+	t.answered, t.blocker, t.claim.Ticket = time.Now(), answer.Blocker, answer.Ticket
 	if t.claim.Wait == 0 {
 		t.failWaiters(t.obstacle(nil))
 	}

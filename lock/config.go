@@ -40,22 +40,22 @@ func (c Config) validate() error {
 
 // Event is the end of an attempt to acquire, or of a lease.
 type Event struct {
-	Kind      EventKind
+	Outcome   Outcome
 	Namespace string
 	// Duration is how long the attempt waited, or the lease was held.
 	Duration time.Duration
 }
 
-// EventKind says what happened. Its few values suit a metric's label.
-type EventKind string
+// Outcome says how it ended. Its few values suit a metric's label.
+type Outcome string
 
-// An attempt ends as one of the first three kinds, and a lease as one of the rest.
+// An attempt ends as one of the first three outcomes, and a lease as one of the rest.
 const (
-	EventAcquired    EventKind = "acquired"
-	EventNotAcquired EventKind = "not_acquired"
-	EventUnavailable EventKind = "unavailable"
-	EventReleased    EventKind = "released"
-	EventDetached    EventKind = "detached"
-	EventExpired     EventKind = "expired" // a lease that does not renew ran out
-	EventLost        EventKind = "lost"
+	Acquired    Outcome = "acquired"
+	NotAcquired Outcome = "not_acquired"
+	Unavailable Outcome = "unavailable"
+	Released    Outcome = "released"
+	Detached    Outcome = "detached"
+	Expired     Outcome = "expired" // a lease that does not renew ran out
+	Lost        Outcome = "lost"
 )

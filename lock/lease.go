@@ -128,14 +128,14 @@ func (s *Lease) Release() error {
 	var successor *turn
 	if t.checkClock() {
 		if t.canPassOn() {
-			s.end(errPassedOn, EventReleased)
+			s.end(errPassedOn, Released)
 			s.disposed = true
 			t.serveNext()
 			l.unlock()
 			return nil
 		}
 		s.releasing = true
-		successor = t.finish(errReleased, EventReleased)
+		successor = t.finish(errReleased, Released)
 	} else if l.closed && !sentBefore {
 		defer l.unlock()
 		return s.ended
@@ -171,7 +171,7 @@ func (s *Lease) Detach() Hold {
 	s.locker.mu.Lock()
 	defer s.locker.unlock()
 	if s.turn.holder == s {
-		s.turn.giveUp(errDetached, EventDetached)
+		s.turn.giveUp(errDetached, Detached)
 		s.disposed = true
 	}
 	return hold
@@ -208,12 +208,12 @@ func (s *Lease) settle() {
 }
 
 // end needs Locker.mu, given up through unlock.
-func (s *Lease) end(cause error, kind EventKind) {
+func (s *Lease) end(cause error, outcome Outcome) {
 	s.ended = cause
 	if s.cancel != nil {
 		s.cancel(cause)
 	}
 	if l := s.locker; l.config.Observe != nil {
-		l.events = append(l.events, Event{kind, s.turn.claim.Namespace, time.Since(s.acquired)})
+		l.events = append(l.events, Event{outcome, s.turn.claim.Namespace, time.Since(s.acquired)})
 	}
 }

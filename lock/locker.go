@@ -95,7 +95,7 @@ func (l *Locker) Release(ctx context.Context, hold Hold) (released int, err erro
 	}
 	l.mu.Lock()
 	if t := l.turns.get(hold.Token); t != nil && t.holder != nil && t.covers(hold) {
-		t.giveUp(errReleased, EventReleased)
+		t.giveUp(errReleased, Released)
 	}
 	l.unlock()
 
@@ -142,7 +142,7 @@ func (l *Locker) Close() error {
 		t.failWaiters(ErrClosed)
 		if t.holder != nil {
 			held = append(held, t.claim.Hold)
-			t.giveUp(errShutDown, EventReleased)
+			t.giveUp(errShutDown, Released)
 		}
 	}
 	l.listener.halt()
@@ -237,13 +237,13 @@ func (l *Locker) observeAttempt(namespace string, began time.Time, err error) {
 	if l.config.Observe == nil {
 		return
 	}
-	kind := EventAcquired
+	outcome := Acquired
 	if errors.Is(err, ErrUnavailable) {
-		kind = EventUnavailable
+		outcome = Unavailable
 	} else if err != nil {
-		kind = EventNotAcquired
+		outcome = NotAcquired
 	}
-	l.config.Observe(Event{kind, namespace, time.Since(began)})
+	l.config.Observe(Event{outcome, namespace, time.Since(began)})
 }
 
 func (l *Locker) warn(message string, hold Hold, err error) {

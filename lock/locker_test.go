@@ -171,11 +171,11 @@ func TestObserveHearsOfEachAttemptAndLease(t *testing.T) {
 		time.Sleep(time.Minute)
 	})
 	want := []lock.Event{
-		{Kind: lock.EventAcquired, Namespace: "n"},
-		{Kind: lock.EventNotAcquired, Namespace: "n", Duration: time.Second},
-		{Kind: lock.EventReleased, Namespace: "n", Duration: time.Second},
-		{Kind: lock.EventAcquired, Namespace: "n"},
-		{Kind: lock.EventLost, Namespace: "n", Duration: 10 * time.Second},
+		{Outcome: lock.Acquired, Namespace: "n"},
+		{Outcome: lock.NotAcquired, Namespace: "n", Duration: time.Second},
+		{Outcome: lock.Released, Namespace: "n", Duration: time.Second},
+		{Outcome: lock.Acquired, Namespace: "n"},
+		{Outcome: lock.Lost, Namespace: "n", Duration: 10 * time.Second},
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)

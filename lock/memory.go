@@ -45,7 +45,7 @@ func NewMemoryStore() *MemoryStore {
 }
 
 // Acquire implements [Store].
-func (m *MemoryStore) Acquire(_ context.Context, claim Claim) (Outcome, error) {
+func (m *MemoryStore) Acquire(_ context.Context, claim Claim) (Answer, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	place := m.places.get(claim.Token)
@@ -54,16 +54,16 @@ func (m *MemoryStore) Acquire(_ context.Context, claim Claim) (Outcome, error) {
 	}
 	if blocker, blocked := m.blocker(place); blocked {
 		if claim.Wait == 0 {
-			return Outcome{Blocker: blocker}, nil
+			return Answer{Blocker: blocker}, nil
 		}
 		m.keepPlace(place, claim.Wait)
-		return Outcome{Ticket: place.ticket, Blocker: blocker}, nil
+		return Answer{Ticket: place.ticket, Blocker: blocker}, nil
 	}
 	m.leave(claim.Token)
 	for _, key := range claim.Keys {
 		m.grant(name{claim.Namespace, key}, claim)
 	}
-	return Outcome{Serial: m.next()}, nil
+	return Answer{Serial: m.next()}, nil
 }
 
 // Extend implements [Store].

@@ -32,11 +32,11 @@ func (t *turn) confirm(sent time.Time, ttl time.Duration) {
 // still holds the lock.
 func (t *turn) checkClock() bool {
 	if t.holder != nil && time.Until(t.validUntil) <= 0 {
-		kind := EventExpired
+		outcome := Expired
 		if t.renews {
-			kind = EventLost
+			outcome = Lost
 		}
-		t.giveUp(errExpired, kind)
+		t.giveUp(errExpired, outcome)
 	}
 	return t.holder != nil
 }
@@ -79,7 +79,7 @@ func (t *turn) extend(ctx context.Context, ttl time.Duration) error {
 	case err == nil:
 		t.confirm(sent, ttl)
 	default:
-		t.giveUp(err, EventLost)
+		t.giveUp(err, Lost)
 	}
 	return err
 }

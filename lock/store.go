@@ -24,7 +24,7 @@ type Store interface {
 	// the claim's token holds it already, or if it is free and no live place
 	// in its queue comes before the claim's. A grant lasts at least the
 	// claim's TTL from now, never shortens a lock, and ends the claim's place.
-	Acquire(ctx context.Context, claim Claim) (Outcome, error)
+	Acquire(ctx context.Context, claim Claim) (Answer, error)
 
 	// Extend makes the keys last at least ttl from now, and reports true, if
 	// the token holds all of them. It never shortens a lock.
@@ -66,8 +66,8 @@ type Claim struct {
 	Ticket int64
 }
 
-// Outcome is a [Store]'s answer to a [Claim].
-type Outcome struct {
+// Answer is what a [Store] says to a [Claim].
+type Answer struct {
 	// Serial is positive if the keys were granted, and then higher than that of
 	// any earlier grant of any of them. The stores of this module keep it near
 	// the number of microseconds since [SerialEpoch], so that it still rises

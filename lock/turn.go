@@ -127,8 +127,8 @@ func (t *turn) failWaiters(err error) {
 
 // finish ends the holder's lease and the turn. Any waiters move to a new turn
 // at the front of the queue, which the caller must pursue.
-func (t *turn) finish(cause error, kind EventKind) (successor *turn) {
-	t.holder.end(cause, kind)
+func (t *turn) finish(cause error, outcome Outcome) (successor *turn) {
+	t.holder.end(cause, outcome)
 	t.holder = nil
 	t.timer.Stop()
 	t.retire()
@@ -148,8 +148,8 @@ func (t *turn) finish(cause error, kind EventKind) (successor *turn) {
 }
 
 // giveUp is finish for a caller that leaves the store as it is.
-func (t *turn) giveUp(cause error, kind EventKind) {
-	if successor := t.finish(cause, kind); successor != nil {
+func (t *turn) giveUp(cause error, outcome Outcome) {
+	if successor := t.finish(cause, outcome); successor != nil {
 		go successor.pursue()
 	}
 }

@@ -90,5 +90,5 @@ func (m *metrics) observeRefdata(op refdata.Operation, took time.Duration, err e
 }
 
 func (m *metrics) observeLock(e lock.Event) {
-	m.locks.WithLabelValues(string(e.Kind)).Observe(e.Duration.Seconds())
+	m.locks.WithLabelValues(string(e.Outcome)).Observe(e.Duration.Seconds())
 }

@@ -58,32 +58,32 @@ type claim struct {
 }
 
 // Claim implements [idempotency.Store].
-func (s *Store) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
+func (s *Store) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
 	if outer := claimFrom(ctx); outer != nil && outer.store.pool == s.pool {
-		return idempotency.Entry{}, ErrNested
+		return idempotency.Answer{}, ErrNested
 	}
-	bounded, cancel := context.WithTimeout(ctx, s.cfg.Timeout)
+	bounded, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
 	conn, err := s.pool.Acquire(bounded)
 	if err != nil {
-		return idempotency.Entry{}, fmt.Errorf("pgstore: getting a connection: %w", err)
+		return idempotency.Answer{}, fmt.Errorf("pgstore: getting a connection: %w", err)
 	}
 	c := &claim{store: s, attempt: a, conn: conn}
-	entry, err := c.begin(bounded)
-	if entry.Claim == nil {
+	answer, err := c.begin(bounded)
+	if answer.Claim == nil {
 		_ = c.Release(context.WithoutCancel(ctx)) // on failure the connection is closed, which rolls back too
 	}
 	if err != nil {
-		return idempotency.Entry{}, fmt.Errorf("pgstore: claiming a key: %w", err)
+		return idempotency.Answer{}, fmt.Errorf("pgstore: claiming a key: %w", err)
 	}
-	return entry, nil
+	return answer, nil
 }
 
 // begin sends BEGIN, the lock and the read in one round trip.
-func (c *claim) begin(ctx context.Context) (entry idempotency.Entry, err error) {
+func (c *claim) begin(ctx context.Context) (answer idempotency.Answer, err error) {
 	high, low, mark := half(c.attempt.ID[:]), half(c.attempt.ID[4:]), half(c.attempt.Fingerprint[:])
 	batch := pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, 3)}
-	batch.BeginTx(pgx.TxOptions{IsoLevel: c.store.cfg.Isolation})
+	batch.BeginTx(pgx.TxOptions{IsoLevel: c.store.config.Isolation})
 	batch.Queue(lockSQL, int64(high)<<32|int64(low)&(1<<32-1), high, mark)
 	batch.Queue(readSQL, uuid(c.attempt.ID))
 
@@ -92,19 +92,19 @@ func (c *claim) begin(ctx context.Context) (entry idempotency.Entry, err error) 
 	var locked bool
 	_, _ = results.Exec() // BEGIN; the results keep their first error
 	lockErr := results.QueryRow().Scan(&locked)
-	entry, readErr := c.read(results.QueryRow())
-	if err := cmp.Or(results.Close(), lockErr, readErr); err != nil || entry.State != idempotency.StateInFlight {
-		return entry, err
+	answer, readErr := c.read(results.QueryRow())
+	if err := cmp.Or(results.Close(), lockErr, readErr); err != nil || answer.State != idempotency.StateInFlight {
+		return answer, err
 	}
 	if !locked {
 		return c.inFlight(ctx, high, low, mark)
 	}
 	c.super, c.work.Tx = c.isSuperuser(), c.tx
-	return idempotency.Entry{State: idempotency.StateAcquired, Claim: c}, nil
+	return idempotency.Answer{State: idempotency.StateAcquired, Claim: c}, nil
 }
 
-// read turns the answer to readSQL into an entry, which is StateInFlight if there is no live record.
-func (c *claim) read(row pgx.Row) (entry idempotency.Entry, err error) {
+// read turns the row of readSQL into an answer, which is StateInFlight if there is no live record.
+func (c *claim) read(row pgx.Row) (answer idempotency.Answer, err error) {
 	var record struct {
 		fingerprint pgtype.UUID
 		result      []byte
@@ -113,29 +113,29 @@ func (c *claim) read(row pgx.Row) (entry idempotency.Entry, err error) {
 	switch err := row.Scan(&record.fingerprint, &record.result, &record.microsLeft); {
 	case errors.Is(err, pgx.ErrNoRows):
 	case err != nil:
-		return entry, err
+		return answer, err
 	case record.microsLeft <= 0:
 		c.expired = true
 	case record.fingerprint.Bytes != c.attempt.Fingerprint:
-		entry.State = idempotency.StateConflict
+		answer.State = idempotency.StateConflict
 	default:
-		entry = idempotency.Entry{State: idempotency.StateCompleted, Result: record.result, Remaining: time.Duration(record.microsLeft) * time.Microsecond}
+		answer = idempotency.Answer{State: idempotency.StateCompleted, Result: record.result, Remaining: time.Duration(record.microsLeft) * time.Microsecond}
 	}
-	return entry, nil
+	return answer, nil
 }
 
 // inFlight tells a duplicate from a different request, for a key that another transaction holds.
-func (c *claim) inFlight(ctx context.Context, high, low, mark int32) (entry idempotency.Entry, err error) {
+func (c *claim) inFlight(ctx context.Context, high, low, mark int32) (answer idempotency.Answer, err error) {
 	var heldForOther bool
 	if err := c.tx.QueryRow(ctx, heldForOtherSQL, high, low, mark).Scan(&heldForOther); err != nil || !heldForOther {
-		return entry, err
+		return answer, err
 	}
 	// That holder may only be on its way to a refusal, because this attempt's own first
 	// request has committed since the read.
-	if entry, err = c.read(c.tx.QueryRow(ctx, readSQL, uuid(c.attempt.ID))); entry.State == idempotency.StateInFlight {
-		entry.State = idempotency.StateConflict
+	if answer, err = c.read(c.tx.QueryRow(ctx, readSQL, uuid(c.attempt.ID))); answer.State == idempotency.StateInFlight {
+		answer.State = idempotency.StateConflict
 	}
-	return entry, err
+	return answer, err
 }
 
 // isSuperuser costs no round trip: the server announces every change.
@@ -171,7 +171,7 @@ func (c *claim) commit(ctx context.Context, result []byte) error {
 	if result == nil {
 		result = []byte{} // not NULL
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.store.cfg.CommitTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.store.config.CommitTimeout)
 	defer cancel()
 	if c.super && !c.isSuperuser() {
 		// The work has dropped to a role that row-level security binds, which needs no right to the records.
@@ -193,7 +193,7 @@ func (c *claim) Release(ctx context.Context) error {
 	if conn := c.conn.Conn(); conn.IsClosed() || conn.PgConn().TxStatus() == 'I' {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.store.cfg.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.store.config.Timeout)
 	defer cancel()
 	if err := c.tx.Rollback(ctx); err != nil {
 		return fmt.Errorf("pgstore: rolling back: %w", err)

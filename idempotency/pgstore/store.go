@@ -69,7 +69,7 @@ func (c Config) validate() error {
 // A Store keeps records in PostgreSQL. It is safe for concurrent use.
 type Store struct {
 	pool    *pgxpool.Pool
-	cfg     Config
+	config  Config
 	stop    context.CancelFunc
 	cleaner sync.WaitGroup
 }
@@ -77,17 +77,17 @@ type Store struct {
 var _ idempotency.Store = (*Store)(nil)
 
 // New returns a Store on a database that [Migrate] has prepared. Close it before the pool.
-func New(pool *pgxpool.Pool, cfg Config) (*Store, error) {
+func New(pool *pgxpool.Pool, config Config) (*Store, error) {
 	if pool == nil {
 		return nil, errors.New("pgstore: the pool is nil")
 	}
-	cfg = cfg.withDefaults()
-	if err := cfg.validate(); err != nil {
+	config = config.withDefaults()
+	if err := config.validate(); err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Store{pool: pool, cfg: cfg, stop: stop}
-	if cfg.CleanupInterval != NoCleanup {
+	s := &Store{pool: pool, config: config, stop: stop}
+	if config.CleanupInterval != NoCleanup {
 		s.cleaner.Go(func() { s.cleanUntil(ctx) })
 	}
 	return s, nil
@@ -100,7 +100,7 @@ func (s *Store) Close() {
 }
 
 func (s *Store) cleanUntil(ctx context.Context) {
-	ticker := time.NewTicker(s.cfg.CleanupInterval)
+	ticker := time.NewTicker(s.config.CleanupInterval)
 	defer ticker.Stop()
 	for {
 		select {
@@ -109,7 +109,7 @@ func (s *Store) cleanUntil(ctx context.Context) {
 		case <-ticker.C:
 		}
 		if _, err := s.Cleanup(ctx); err != nil && ctx.Err() == nil {
-			s.cfg.Logger.Warn("pgstore: deleting expired records failed", "error", err)
+			s.config.Logger.Warn("pgstore: deleting expired records failed", "error", err)
 		}
 	}
 }
@@ -122,7 +122,7 @@ func (s *Store) Cleanup(ctx context.Context) (deleted int64, err error) {
 			SELECT id FROM acuan.idempotency_records WHERE expires_at <= now()
 			ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED))`
 	for {
-		bounded, cancel := context.WithTimeout(ctx, s.cfg.Timeout)
+		bounded, cancel := context.WithTimeout(ctx, s.config.Timeout)
 		tag, err := s.pool.Exec(bounded, deleteBatch, cleanupBatch)
 		cancel()
 		if err != nil {

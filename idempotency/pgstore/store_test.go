@@ -38,18 +38,18 @@ func newPool(t *testing.T) *pgxpool.Pool { return pgtest.New(t, pgstore.Migrate,
 // connect opens another pool on a database, with changes to its settings.
 func connect(t *testing.T, url string, change func(*pgxpool.Config)) *pgxpool.Pool {
 	t.Helper()
-	cfg, err := pgxpool.ParseConfig(url)
+	config, err := pgxpool.ParseConfig(url)
 	check(t, err)
-	change(cfg)
-	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(t.Context()), cfg)
+	change(config)
+	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(t.Context()), config)
 	check(t, err)
 	t.Cleanup(pool.Close)
 	return pool
 }
 
-func newStore(t *testing.T, pool *pgxpool.Pool, cfg pgstore.Config) *pgstore.Store {
+func newStore(t *testing.T, pool *pgxpool.Pool, config pgstore.Config) *pgstore.Store {
 	t.Helper()
-	store, err := pgstore.New(pool, cfg)
+	store, err := pgstore.New(pool, config)
 	check(t, err)
 	t.Cleanup(store.Close)
 	return store
@@ -61,9 +61,9 @@ type node struct {
 	engine *idempotency.Engine
 }
 
-func newNode(t *testing.T, pool *pgxpool.Pool, cfg pgstore.Config) node {
+func newNode(t *testing.T, pool *pgxpool.Pool, config pgstore.Config) node {
 	t.Helper()
-	engine, err := idempotency.New(newStore(t, pool, cfg), idempotency.Config{Scope: idempotency.SingleCaller, Logger: slog.New(slog.DiscardHandler)})
+	engine, err := idempotency.New(newStore(t, pool, config), idempotency.Config{Scope: idempotency.SingleCaller, Logger: slog.New(slog.DiscardHandler)})
 	check(t, err)
 	return node{t, engine}
 }
@@ -290,10 +290,10 @@ func TestDatabaseWithoutTheTable(t *testing.T) {
 }
 
 func TestConfigErrorsNameTheField(t *testing.T) {
-	for field, cfg := range map[string]pgstore.Config{
+	for field, config := range map[string]pgstore.Config{
 		"Isolation": {Isolation: "snapshot"}, "Timeout": {Timeout: -1}, "CommitTimeout": {CommitTimeout: -1}, "CleanupInterval": {CleanupInterval: -time.Second},
 	} {
-		if _, err := pgstore.New(new(pgxpool.Pool), cfg); err == nil || !strings.Contains(err.Error(), "Config."+field) {
+		if _, err := pgstore.New(new(pgxpool.Pool), config); err == nil || !strings.Contains(err.Error(), "Config."+field) {
 			t.Errorf("got %v, want an error about %s", err, field)
 		}
 	}

@@ -50,66 +50,66 @@ type CacheEvent struct {
 type Cache struct {
 	client        rueidis.Client
 	behind        idempotency.Store
-	cfg           CacheConfig
+	config        CacheConfig
 	reads, writes breaker // apart, since a Redis that is out of memory still answers reads
 }
 
 var _ idempotency.Store = (*Cache)(nil)
 
 // NewCache puts Redis in front of a store.
-func NewCache(client rueidis.Client, behind idempotency.Store, cfg CacheConfig) (*Cache, error) {
-	cfg.Prefix = cmp.Or(cfg.Prefix, DefaultCachePrefix)
-	cfg.Timeout = cmp.Or(cfg.Timeout, DefaultCacheTimeout)
-	cfg.Pause = cmp.Or(cfg.Pause, DefaultCachePause)
-	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+func NewCache(client rueidis.Client, behind idempotency.Store, config CacheConfig) (*Cache, error) {
+	config.Prefix = cmp.Or(config.Prefix, DefaultCachePrefix)
+	config.Timeout = cmp.Or(config.Timeout, DefaultCacheTimeout)
+	config.Pause = cmp.Or(config.Pause, DefaultCachePause)
+	config.Logger = cmp.Or(config.Logger, slog.Default())
 	switch {
 	case client == nil:
 		return nil, errors.New("redisstore: the client is nil")
 	case behind == nil:
 		return nil, errors.New("redisstore: the store behind the cache is nil")
-	case cfg.Timeout < 0:
-		return nil, fmt.Errorf("redisstore: CacheConfig.Timeout is %s, want a positive duration", cfg.Timeout)
-	case cfg.Pause < 0:
-		return nil, fmt.Errorf("redisstore: CacheConfig.Pause is %s, want a positive duration", cfg.Pause)
+	case config.Timeout < 0:
+		return nil, fmt.Errorf("redisstore: CacheConfig.Timeout is %s, want a positive duration", config.Timeout)
+	case config.Pause < 0:
+		return nil, fmt.Errorf("redisstore: CacheConfig.Pause is %s, want a positive duration", config.Pause)
 	}
-	return &Cache{client: client, behind: behind, cfg: cfg}, nil
+	return &Cache{client: client, behind: behind, config: config}, nil
 }
 
 // Claim implements [idempotency.Store].
-func (c *Cache) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
-	key := string(appendKey(nil, c.cfg.Prefix, a.ID))
-	if entry, ok := c.get(ctx, key, a.Fingerprint); ok {
-		return entry, nil
+func (c *Cache) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
+	key := string(appendKey(nil, c.config.Prefix, a.ID))
+	if answer, ok := c.get(ctx, key, a.Fingerprint); ok {
+		return answer, nil
 	}
 	asked := time.Now()
-	entry, err := c.behind.Claim(ctx, a)
+	answer, err := c.behind.Claim(ctx, a)
 	switch {
 	case err != nil:
-	case entry.State == idempotency.StateAcquired:
-		entry.Claim = &cachedClaim{Claim: entry.Claim, cache: c, key: key, attempt: a}
-	case entry.State == idempotency.StateCompleted:
-		c.put(ctx, key, a.Fingerprint, entry.Result, asked.Add(entry.Remaining))
+	case answer.State == idempotency.StateAcquired:
+		answer.Claim = &cachedClaim{Claim: answer.Claim, cache: c, key: key, attempt: a}
+	case answer.State == idempotency.StateCompleted:
+		c.put(ctx, key, a.Fingerprint, answer.Result, asked.Add(answer.Remaining))
 	}
-	return entry, err
+	return answer, err
 }
 
 // get finds a replay. A conflict is left to the store behind, which knows best.
-func (c *Cache) get(ctx context.Context, key string, fingerprint idempotency.Digest) (idempotency.Entry, bool) {
-	if !c.reads.allows(c.cfg.Pause) {
-		return idempotency.Entry{}, false
+func (c *Cache) get(ctx context.Context, key string, fingerprint idempotency.Digest) (idempotency.Answer, bool) {
+	if !c.reads.allows(c.config.Pause) {
+		return idempotency.Answer{}, false
 	}
 	value, err := c.do(ctx, &c.reads, c.client.B().Get().Key(key).Build()).AsBytes()
 	if err != nil {
-		return idempotency.Entry{}, false
+		return idempotency.Answer{}, false
 	}
-	entry, err := decodeValue(value, fingerprint)
-	return entry, err == nil && entry.State == idempotency.StateCompleted
+	answer, err := decodeValue(value, fingerprint)
+	return answer, err == nil && answer.State == idempotency.StateCompleted
 }
 
 // put copies a record, for no longer than the original lasts.
 func (c *Cache) put(ctx context.Context, key string, fingerprint idempotency.Digest, result []byte, expires time.Time) {
 	left := time.Until(expires)
-	if left < time.Millisecond || c.reads.tripped() || !c.writes.allows(c.cfg.Pause) {
+	if left < time.Millisecond || c.reads.tripped() || !c.writes.allows(c.config.Pause) {
 		return
 	}
 	value := appendValue(make([]byte, 0, valuePrefix+len(result)), recordMark, fingerprint, result)
@@ -118,7 +118,7 @@ func (c *Cache) put(ctx context.Context, key string, fingerprint idempotency.Dig
 
 func (c *Cache) do(ctx context.Context, b *breaker, cmd rueidis.Completed) rueidis.RedisResult {
 	// A client that hangs up says nothing about Redis.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.cfg.Timeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.config.Timeout)
 	defer cancel()
 	sent := time.Now()
 	reply := c.client.Do(ctx, cmd)
@@ -126,11 +126,11 @@ func (c *Cache) do(ctx context.Context, b *breaker, cmd rueidis.Completed) rueid
 	if err == nil || rueidis.IsRedisNil(err) {
 		err = nil
 		b.reset()
-	} else if b.trip(c.cfg.Pause) {
-		c.cfg.Logger.WarnContext(ctx, "redisstore: the cache failed; requests go on without it", "error", err)
+	} else if b.trip(c.config.Pause) {
+		c.config.Logger.WarnContext(ctx, "redisstore: the cache failed; requests go on without it", "error", err)
 	}
-	if c.cfg.Observe != nil {
-		c.cfg.Observe(CacheEvent{Duration: time.Since(sent), Err: err})
+	if c.config.Observe != nil {
+		c.config.Observe(CacheEvent{Duration: time.Since(sent), Err: err})
 	}
 	return reply
 }

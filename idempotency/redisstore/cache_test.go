@@ -21,19 +21,19 @@ type counted struct {
 	asked atomic.Int64
 }
 
-func (c *counted) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
+func (c *counted) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
 	c.asked.Add(1)
 	return c.Store.Claim(ctx, a)
 }
 
-func newCache(t *testing.T, client rueidis.Client, cfg redisstore.CacheConfig) (*redisstore.Cache, *counted) {
+func newCache(t *testing.T, client rueidis.Client, config redisstore.CacheConfig) (*redisstore.Cache, *counted) {
 	t.Helper()
 	memory, err := idempotency.NewMemoryStore(idempotency.MemoryConfig{})
 	check(t, err)
 	t.Cleanup(memory.Close)
 	behind := &counted{Store: memory}
-	cfg.Logger = quiet
-	cache, err := redisstore.NewCache(client, behind, cfg)
+	config.Logger = quiet
+	cache, err := redisstore.NewCache(client, behind, config)
 	check(t, err)
 	return cache, behind
 }

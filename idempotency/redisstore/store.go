@@ -61,25 +61,25 @@ var _ idempotency.Store = (*Store)(nil)
 
 // New returns a Store, or an error if Redis does not answer or would evict records.
 // Close it before the client.
-func New(ctx context.Context, client rueidis.Client, cfg Config) (*Store, error) {
+func New(ctx context.Context, client rueidis.Client, config Config) (*Store, error) {
 	if client == nil {
 		return nil, errors.New("redisstore: the client is nil")
 	}
-	if cfg.Timeout = cmp.Or(cfg.Timeout, DefaultTimeout); cfg.Timeout < 0 {
-		return nil, fmt.Errorf("redisstore: Config.Timeout is %s, want a positive duration", cfg.Timeout)
+	if config.Timeout = cmp.Or(config.Timeout, DefaultTimeout); config.Timeout < 0 {
+		return nil, fmt.Errorf("redisstore: Config.Timeout is %s, want a positive duration", config.Timeout)
 	}
 	check := redischeck.Check{
-		Timeout: cfg.Timeout, AllowEviction: cfg.AllowEviction, Logger: cmp.Or(cfg.Logger, slog.Default()),
+		Timeout: config.Timeout, AllowEviction: config.AllowEviction, Logger: cmp.Or(config.Logger, slog.Default()),
 		Harm: "drop a record and let its effect repeat",
 	}
 	if err := check.Run(ctx, client); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
-	return &Store{timeout: cfg.Timeout, steps: batcher{
+	return &Store{timeout: config.Timeout, steps: batcher{
 		client:  client,
-		prefix:  cmp.Or(cfg.Prefix, DefaultPrefix),
-		timeout: cfg.Timeout,
-		direct:  cfg.DisableBatching || client.Mode() == rueidis.ClientModeCluster,
+		prefix:  cmp.Or(config.Prefix, DefaultPrefix),
+		timeout: config.Timeout,
+		direct:  config.DisableBatching || client.Mode() == rueidis.ClientModeCluster,
 	}}, nil
 }
 
@@ -88,17 +88,17 @@ func (s *Store) Close() { s.steps.close() }
 
 // Claim implements [idempotency.Store]. It waits for Redis's answer, up to the timeout, even
 // if ctx ends first: a claim that nobody knows of would block its key for a whole lease.
-func (s *Store) Claim(_ context.Context, a idempotency.Attempt) (idempotency.Entry, error) {
+func (s *Store) Claim(_ context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
 	var value [claimSize]byte
 	appendValue(value[:0], claimMark, a.Fingerprint, nil)
 	_, _ = rand.Read(value[valuePrefix:]) // never fails
 
 	held, err := s.steps.do(step{verb: verbClaim, id: a.ID, claim: value, expiry: a.Lease})
 	if err != nil {
-		return idempotency.Entry{}, fmt.Errorf("redisstore: claiming a key: %w", err)
+		return idempotency.Answer{}, fmt.Errorf("redisstore: claiming a key: %w", err)
 	}
 	if held == nil {
-		return idempotency.Entry{State: idempotency.StateAcquired, Claim: &claim{store: s, attempt: a, value: value}}, nil
+		return idempotency.Answer{State: idempotency.StateAcquired, Claim: &claim{store: s, attempt: a, value: value}}, nil
 	}
 	return decodeValue(held, a.Fingerprint)
 }
@@ -155,14 +155,14 @@ func appendValue(dst []byte, mark byte, fingerprint idempotency.Digest, rest []b
 	return append(append(append(dst, mark), fingerprint[:]...), rest...)
 }
 
-func decodeValue(value []byte, fingerprint idempotency.Digest) (idempotency.Entry, error) {
+func decodeValue(value []byte, fingerprint idempotency.Digest) (idempotency.Answer, error) {
 	switch {
 	case len(value) < valuePrefix || (value[0] != claimMark && value[0] != recordMark):
-		return idempotency.Entry{}, errors.New("redisstore: a key under the prefix holds some other program's value")
+		return idempotency.Answer{}, errors.New("redisstore: a key under the prefix holds some other program's value")
 	case !bytes.Equal(value[1:valuePrefix], fingerprint[:]):
-		return idempotency.Entry{State: idempotency.StateConflict}, nil
+		return idempotency.Answer{State: idempotency.StateConflict}, nil
 	case value[0] == recordMark:
-		return idempotency.Entry{State: idempotency.StateCompleted, Result: value[valuePrefix:]}, nil
+		return idempotency.Answer{State: idempotency.StateCompleted, Result: value[valuePrefix:]}, nil
 	}
-	return idempotency.Entry{State: idempotency.StateInFlight}, nil
+	return idempotency.Answer{State: idempotency.StateInFlight}, nil
 }

@@ -28,9 +28,9 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func newStore(t *testing.T, client rueidis.Client, cfg redisstore.Config) *redisstore.Store {
+func newStore(t *testing.T, client rueidis.Client, config redisstore.Config) *redisstore.Store {
 	t.Helper()
-	store, err := redisstore.New(t.Context(), client, cfg)
+	store, err := redisstore.New(t.Context(), client, config)
 	check(t, err)
 	t.Cleanup(store.Close)
 	return store
@@ -48,10 +48,10 @@ type node struct {
 	engine *idempotency.Engine
 }
 
-func newNode(t *testing.T, store idempotency.Store, cfg idempotency.Config) node {
+func newNode(t *testing.T, store idempotency.Store, config idempotency.Config) node {
 	t.Helper()
-	cfg.Scope, cfg.Logger = idempotency.SingleCaller, quiet
-	engine, err := idempotency.New(store, cfg)
+	config.Scope, config.Logger = idempotency.SingleCaller, quiet
+	engine, err := idempotency.New(store, config)
 	check(t, err)
 	return node{t, engine}
 }
@@ -95,7 +95,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func TestWithoutBatching(t *testing.T) {
 	t.Parallel()
 	store := newStore(t, redistest.New(t).Client(t), redisstore.Config{DisableBatching: true})
-	storetest.Run(t, store, store)
+	storetest.Run(t, func(*testing.T) idempotency.Store { return store })
 }
 
 func TestBatchesKeepTheirCallersApart(t *testing.T) {

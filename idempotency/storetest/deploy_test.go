@@ -25,7 +25,7 @@ func TestRedisCluster(t *testing.T) {
 	t.Parallel()
 	cluster, pool := redistest.NewCluster(t), pgtest.New(t, pgstore.Migrate)
 	t.Run("alone", func(t *testing.T) {
-		storetest.Run(t, newRedis(t, cluster.Client(t)), newRedis(t, cluster.Client(t)))
+		storetest.Run(t, func(t *testing.T) idempotency.Store { return newRedis(t, cluster.Client(t)) })
 	})
 	for _, node := range cluster.Nodes {
 		size, err := node.Command("DBSIZE")
@@ -35,7 +35,7 @@ func TestRedisCluster(t *testing.T) {
 		}
 	}
 	t.Run("in front of PostgreSQL", func(t *testing.T) {
-		storetest.Run(t, newCached(t, cluster.Client(t), pool), newCached(t, cluster.Client(t), pool))
+		storetest.Run(t, func(t *testing.T) idempotency.Store { return newCached(t, cluster.Client(t), pool) })
 	})
 }
 
@@ -43,7 +43,13 @@ func TestRedisSentinel(t *testing.T) {
 	t.Parallel()
 	sentinel := redistest.NewSentinel(t)
 	here, there := newRedis(t, sentinel.Client(t)), newRedis(t, sentinel.Client(t))
-	t.Run("before a failover", func(t *testing.T) { storetest.Run(t, here, there) })
+	contract := func(t *testing.T) { // on the same two stores, which must follow the failover
+		storetest.Run(t, func(*testing.T) idempotency.Store {
+			here, there = there, here
+			return here
+		})
+	}
+	t.Run("before a failover", contract)
 
 	_, _, err := charge(t.Context(), t, here, func(context.Context) {})
 	check(t, err)
@@ -58,7 +64,7 @@ func TestRedisSentinel(t *testing.T) {
 			}
 		}
 	}
-	t.Run("after it", func(t *testing.T) { storetest.Run(t, here, there) })
+	t.Run("after it", contract)
 }
 
 func TestPgBouncerInTransactionMode(t *testing.T) {
@@ -66,7 +72,7 @@ func TestPgBouncerInTransactionMode(t *testing.T) {
 	url := pgtest.PgBouncer(t, pgtest.New(t, pgstore.Migrate), 8) + "&pool_max_conns=16&default_query_exec_mode="
 	for _, mode := range []string{"exec", "simple_protocol", "cache_describe"} {
 		t.Run(mode, func(t *testing.T) {
-			storetest.Run(t, newPostgres(t, pgtest.Connect(t, url+mode)), newPostgres(t, pgtest.Connect(t, url+mode)))
+			storetest.Run(t, func(t *testing.T) idempotency.Store { return newPostgres(t, pgtest.Connect(t, url+mode)) })
 		})
 	}
 }

@@ -1,7 +1,8 @@
 // Package storetest is the contract of an idempotency.Store, as tests.
 //
 //	func TestStore(t *testing.T) {
-//		storetest.Run(t, newStore(t), newStore(t))
+//		server := startServer(t)
+//		storetest.Run(t, func(t *testing.T) idempotency.Store { return connect(t, server) })
 //	}
 //
 // [Run] drives a store through the real middleware, as two servers that share its data.

@@ -50,13 +50,13 @@ func abandonedClaim(s *suite) {
 	ctx := context.WithoutCancel(s.Context())
 	attempt := idempotency.Attempt{Lease: lease, TTL: patience}
 	_, _ = rand.Read(attempt.ID[:])
-	claim := func(node int, want idempotency.State) idempotency.Entry {
+	claim := func(node int, want idempotency.State) idempotency.Answer {
 		s.Helper()
-		entry, err := s.stores[node].Claim(ctx, attempt)
-		if entry.State != want || err != nil {
-			s.Fatalf("got state %d and error %v, want state %d", entry.State, err, want)
+		answer, err := s.stores[node].Claim(ctx, attempt)
+		if answer.State != want || err != nil {
+			s.Fatalf("got state %d and error %v, want state %d", answer.State, err, want)
 		}
-		return entry
+		return answer
 	}
 
 	stale := claim(0, idempotency.StateAcquired).Claim

@@ -58,25 +58,25 @@ func check(t *testing.T, err error) {
 func TestMemory(t *testing.T) {
 	t.Parallel()
 	store := newMemory(t)
-	storetest.Run(t, store, store)
+	storetest.Run(t, func(*testing.T) idempotency.Store { return store })
 }
 
 func TestRedis(t *testing.T) {
 	t.Parallel()
 	server := redistest.New(t)
-	storetest.Run(t, newRedis(t, server.Client(t)), newRedis(t, server.Client(t)))
+	storetest.Run(t, func(t *testing.T) idempotency.Store { return newRedis(t, server.Client(t)) })
 }
 
 func TestPostgres(t *testing.T) {
 	t.Parallel()
 	pool := pgtest.New(t, pgstore.Migrate)
-	storetest.Run(t, newPostgres(t, pool), newPostgres(t, pgtest.Connect(t, pgtest.URL(pool))))
+	storetest.Run(t, func(t *testing.T) idempotency.Store { return newPostgres(t, pgtest.Connect(t, pgtest.URL(pool))) })
 }
 
 func TestRedisInFrontOfPostgres(t *testing.T) {
 	t.Parallel()
 	server, pool := redistest.New(t), pgtest.New(t, pgstore.Migrate)
-	storetest.Run(t, newCached(t, server.Client(t), pool), newCached(t, server.Client(t), pool))
+	storetest.Run(t, func(t *testing.T) idempotency.Store { return newCached(t, server.Client(t), pool) })
 }
 
 func TestMemoryForgetsExpiredKeys(t *testing.T) {

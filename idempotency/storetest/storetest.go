@@ -18,14 +18,15 @@ import (
 // patience bounds a wait for something that must happen.
 const patience = 20 * time.Second
 
-// Run checks the contract on two stores that hold the same data, as two servers would have
-// them; they may be one value. They need not be empty, and must let 8 claims be open at once.
-// It takes about three seconds.
-func Run(t *testing.T, here, there idempotency.Store) {
+// Run tests a store, which takes about three seconds. It calls connect once for each of two
+// servers. Every store that connect returns must see the same keys; it may be the same store
+// each time. A store need not be empty, and must let 8 claims be open at once.
+func Run(t *testing.T, connect func(t *testing.T) idempotency.Store) {
 	t.Helper()
+	stores := [2]idempotency.Store{connect(t), connect(t)}
 	group := func(tests map[string]func(*suite)) {
 		for name, test := range tests {
-			t.Run(name, func(t *testing.T) { test(&suite{T: t, stores: [2]idempotency.Store{here, there}, scope: rand.Text()}) })
+			t.Run(name, func(t *testing.T) { test(&suite{T: t, stores: stores, scope: rand.Text()}) })
 		}
 	}
 	var clock sync.WaitGroup // these mostly sleep, so they run beside the rest
@@ -62,10 +63,10 @@ type suite struct {
 	runs   atomic.Int64
 }
 
-func (s *suite) engine(node int, cfg idempotency.Config) *idempotency.Engine {
+func (s *suite) engine(node int, config idempotency.Config) *idempotency.Engine {
 	s.Helper()
-	cfg.Scope = func(r *http.Request) string { return s.scope + r.Header.Get("Caller") }
-	engine, err := idempotency.New(s.stores[node], cfg)
+	config.Scope = func(r *http.Request) string { return s.scope + r.Header.Get("Caller") }
+	engine, err := idempotency.New(s.stores[node], config)
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -73,12 +74,12 @@ func (s *suite) engine(node int, cfg idempotency.Config) *idempotency.Engine {
 }
 
 // servers guards a handler on each of the stores, and counts its runs.
-func (s *suite) servers(cfg idempotency.Config, handler http.HandlerFunc) (here, there http.Handler) {
+func (s *suite) servers(config idempotency.Config, handler http.HandlerFunc) (here, there http.Handler) {
 	counted := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.runs.Add(1)
 		handler(w, r)
 	})
-	return s.engine(0, cfg).Require(counted), s.engine(1, cfg).Require(counted)
+	return s.engine(0, config).Require(counted), s.engine(1, config).Require(counted)
 }
 
 // created answers with bytes that differ on every run, and that are not text.

@@ -38,21 +38,21 @@ func (l *link) pass(step func() error) error {
 	return step()
 }
 
-func (l *link) Acquire(ctx context.Context, claim lock.Claim) (outcome lock.Outcome, err error) {
+func (l *link) Acquire(ctx context.Context, claim lock.Claim) (answer lock.Answer, err error) {
 	err = l.pass(func() error {
-		outcome, err = l.Store.Acquire(ctx, claim)
+		answer, err = l.Store.Acquire(ctx, claim)
 		return err
 	})
 	if err != nil {
-		return lock.Outcome{}, err
+		return lock.Answer{}, err
 	}
-	if outcome.Ticket > 0 {
+	if answer.Ticket > 0 {
 		select {
 		case l.queued <- struct{}{}:
 		default:
 		}
 	}
-	return outcome, nil
+	return answer, nil
 }
 
 func (l *link) Extend(ctx context.Context, hold lock.Hold, ttl time.Duration) (held bool, err error) {

@@ -28,14 +28,14 @@ func (b bare) claim(owner string, keys ...string) lock.Claim {
 	return lock.Claim{Hold: lock.Hold{Namespace: b.namespace, Keys: keys, Token: token}, Owner: owner, TTL: long, Wait: long}
 }
 
-func (b bare) ask(claim lock.Claim, wantGrant bool) lock.Outcome {
+func (b bare) ask(claim lock.Claim, wantGrant bool) lock.Answer {
 	b.t.Helper()
-	outcome, err := b.store.Acquire(b.t.Context(), claim)
+	answer, err := b.store.Acquire(b.t.Context(), claim)
 	rig.Must(b.t, err)
-	if (outcome.Serial > 0) != wantGrant {
-		b.t.Fatalf("the claim of %s got %+v, want a grant: %t", claim.Owner, outcome, wantGrant)
+	if (answer.Serial > 0) != wantGrant {
+		b.t.Fatalf("the claim of %s got %+v, want a grant: %t", claim.Owner, answer, wantGrant)
 	}
-	return outcome
+	return answer
 }
 
 func (b bare) release(claim lock.Claim) {

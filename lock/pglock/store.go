@@ -108,13 +108,13 @@ func (s *Store) Close() {
 }
 
 // Acquire implements [lock.Store].
-func (s *Store) Acquire(ctx context.Context, claim lock.Claim) (out lock.Outcome, err error) {
+func (s *Store) Acquire(ctx context.Context, claim lock.Claim) (answer lock.Answer, err error) {
 	err = s.step(ctx, s.steps, func(row pgx.Row) error {
-		return row.Scan(&out.Serial, &out.Ticket, &out.Blocker.Key, &out.Blocker.Owner, (*microseconds)(&out.Blocker.Remaining))
+		return row.Scan(&answer.Serial, &answer.Ticket, &answer.Blocker.Key, &answer.Blocker.Owner, (*microseconds)(&answer.Blocker.Remaining))
 	}, `SELECT * FROM acuan.lock_acquire($1, $2, $3, $4, $5, $6, $7)`,
 		claim.Namespace, claim.Keys, claim.Token, claim.Owner, claim.TTL, claim.Wait, claim.Ticket)
-	out.Blocker.Held = out.Blocker.Owner != ""
-	return out, err
+	answer.Blocker.Held = answer.Blocker.Owner != ""
+	return answer, err
 }
 
 // Extend implements [lock.Store].

@@ -92,23 +92,23 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 }
 
 // Acquire implements [lock.Store].
-func (s *Store) Acquire(_ context.Context, claim lock.Claim) (lock.Outcome, error) {
+func (s *Store) Acquire(_ context.Context, claim lock.Claim) (lock.Answer, error) {
 	reply, err := s.submit(&step{claim: claim})
 	if err != nil {
-		return lock.Outcome{}, wrap(err)
+		return lock.Answer{}, wrap(err)
 	}
 	if reply.IsInt64() {
 		serial, err := reply.ToInt64()
-		return lock.Outcome{Serial: serial}, wrap(err)
+		return lock.Answer{Serial: serial}, wrap(err)
 	}
 	refusal, err := tuple(reply, 4)
 	if err != nil {
-		return lock.Outcome{}, wrap(err)
+		return lock.Answer{}, wrap(err)
 	}
 	ticket, ticketErr := refusal[0].ToInt64()
 	index, indexErr := refusal[1].ToInt64()
 	blocker, err := parseStatus(claim.Keys[index], refusal[2:])
-	return lock.Outcome{Ticket: ticket, Blocker: blocker}, wrap(cmp.Or(ticketErr, indexErr, err))
+	return lock.Answer{Ticket: ticket, Blocker: blocker}, wrap(cmp.Or(ticketErr, indexErr, err))
 }
 
 // Release implements [lock.Store].

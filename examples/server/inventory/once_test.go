@@ -104,7 +104,7 @@ func TestDuplicateOfARunningRequestWaitsForItsReplay(t *testing.T) {
 	refused := make(chan struct{}, 2)
 	r := newRig(t, rejecting, func(c *Config) {
 		c.Locker = must(lock.New(lock.NewMemoryStore(), lock.Config{Observe: func(e lock.Event) {
-			if e.Kind == lock.EventNotAcquired {
+			if e.Outcome == lock.NotAcquired {
 				refused <- struct{}{}
 			}
 		}}))
