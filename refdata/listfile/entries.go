@@ -165,21 +165,3 @@ func (m *mapper) noteRows() {
 		m.note("A leading apostrophe is kept as part of the text: %s.", m.apostrophes)
 	}
 }
-
-// arena copies the cells that entries keep into shared blocks, so that the
-// rest of their rows can be freed and a cell costs no allocation.
-type arena struct {
-	block strings.Builder
-	total int
-}
-
-func (a *arena) keep(text string) string {
-	const blockSize = 32 << 10
-	if a.block.Cap()-a.block.Len() < len(text) {
-		a.block.Reset()
-		a.block.Grow(max(blockSize, len(text)))
-	}
-	a.total += len(text)
-	a.block.WriteString(text)
-	return a.block.String()[a.block.Len()-len(text):]
-}

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acuan/acuan/internal/pgtest"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile"
+	"github.com/acuan/acuan/refdata/migrations"
 )
 
 func ExampleRead() {
@@ -61,4 +63,31 @@ func ExampleWrite() {
 	// dialling_code.csv
 	// code,label_en,parent,valid_from,valid_to,deprecated,sort_order,metadata_json
 	// '+62,Indonesia,,,,,,
+}
+
+func ExampleDryRun() {
+	ctx, by := context.Background(), refdata.Actor{Subject: "loader"}
+	pool, drop := pgtest.Open(migrations.Migrate)
+	defer drop()
+	service, err := refdata.New(ctx, pool, refdata.Config{})
+	if err != nil {
+		panic(err)
+	}
+	defer service.Close()
+	if _, err := service.CreateValueSet(ctx, by, refdata.ValueSetInput{Key: "fruit", Name: "Fruit"}); err != nil {
+		panic(err)
+	}
+
+	text := strings.NewReader("code,name,name_fr\nA,Apple,Pomme\nP,Pear,Poire\n")
+	run, err := listfile.DryRun(ctx, service, by, "fruit", listfile.File{Data: text, Size: text.Size()}, listfile.Options{})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(run.Diff.ToCreate)
+
+	done, err := service.CommitImport(ctx, by, refdata.ImportRef{ValueSet: "fruit", ID: run.Import.ID}, refdata.CommitInput{Checksum: run.Import.Checksum})
+	fmt.Println(done.Status, err)
+	// Output:
+	// [A P]
+	// committed <nil>
 }

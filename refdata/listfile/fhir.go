@@ -125,9 +125,6 @@ func (s *source) fhirTables() ([]table, error) {
 		r := row{cells: make([]string, len(system.names))}
 		walk(system.Concepts, "", func(c *concept, parent string) bool {
 			r.number++
-			if s.progress != nil && (r.number%chunkRows == 0 || r.number == system.count) {
-				s.progress(s.Size*int64(r.number)/int64(system.count), s.Size)
-			}
 			system.fill(r.cells, c, parent)
 			return yield(r, nil)
 		})
@@ -195,14 +192,6 @@ func (s *codeSystem) survey() (err error) {
 }
 
 func propertyColumn(code string) string { return "property." + code }
-
-// declaredLocale is the canonical form of a language that a file may leave out.
-func declaredLocale(tag string) (string, error) {
-	if tag = strings.TrimSpace(tag); tag == "" || tag == "und" {
-		return "", nil
-	}
-	return refdata.CanonicalLocale(tag)
-}
 
 // surveyDesignation passes over one without a language, which is a synonym.
 func (s *codeSystem) surveyDesignation(d *designation) (err error) {

@@ -2,7 +2,6 @@ package listfile
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/acuan/acuan/refdata"
@@ -11,7 +10,7 @@ import (
 // genericode is the column set of an OASIS genericode list.
 type genericode struct {
 	columnSet
-	words   []string // each column's id and short name, folded
+	words   []string // each column's id and short name, folded and between slashes
 	locales []string // "" where a column declares none
 	key     string
 }
@@ -57,7 +56,7 @@ func (g *genericode) readColumns(x *xmlReader) {
 					}
 				}
 			}
-			g.words, g.locales = append(g.words, fold(words)), append(g.locales, locale)
+			g.words, g.locales = append(g.words, fold("/"+words+"/")), append(g.locales, locale)
 		}
 	}
 }
@@ -78,33 +77,39 @@ func keyColumn(x *xmlReader) (column string) {
 }
 
 func (g *genericode) mapping(defaultLocale string) Mapping {
-	m := newHeader(0, g.names).plain(defaultLocale)
+	h := newHeader(0, g.names)
+	m := h.plain(defaultLocale, nil)
 	m.Code = cmp.Or(m.Code, g.key, g.names[0])
 	// A declared language outranks what a column's name suggests.
-	declared := func(words ...string) (columns map[string]string) {
-		for _, word := range words {
+	overlay := func(suggested, declared map[string]string) map[string]string {
+		for locale, name := range suggested {
+			if declared[locale] == "" && g.locales[h.column(name)] == "" {
+				put(&declared, locale, name)
+			}
+		}
+		return declared
+	}
+	m.Label = overlay(m.Label, g.declared(m.Code, "label", "name", "title"))
+	m.Description = overlay(m.Description, g.declared(m.Code, "description", "definition"))
+	if len(m.Label) == 0 && len(m.Description) == 0 {
+		m.Label = g.declared(m.Code, "")
+	}
+	return m
+}
+
+// declared picks a column other than code for each declared language: by the
+// earliest word, and one that is called so before one that only has the word.
+func (g *genericode) declared(code string, words ...string) (columns map[string]string) {
+	for _, word := range words {
+		for _, sought := range []string{"/" + word + "/", word} {
 			for i, name := range g.names {
-				if locale := g.locales[i]; locale != "" && name != m.Code && columns[locale] == "" && strings.Contains(g.words[i], word) {
+				if locale := g.locales[i]; locale != "" && name != code && columns[locale] == "" && strings.Contains(g.words[i], sought) {
 					put(&columns, locale, name)
 				}
 			}
 		}
-		return columns
 	}
-	overlay := func(guessed, known map[string]string) map[string]string {
-		for locale, name := range guessed {
-			if known[locale] == "" && g.locales[slices.IndexFunc(g.names, func(id string) bool { return strings.TrimSpace(id) == name })] == "" {
-				put(&known, locale, name)
-			}
-		}
-		return known
-	}
-	m.Label = overlay(m.Label, declared("label", "name", "title"))
-	m.Description = overlay(m.Description, declared("description", "definition"))
-	if len(m.Label) == 0 && len(m.Description) == 0 {
-		m.Label = declared("")
-	}
-	return m
+	return columns
 }
 
 func (g *genericode) readRows(x *xmlReader, yield func(row, error) bool) {

@@ -77,8 +77,12 @@ func (h header) filled() (n int) {
 var localized = regexp.MustCompile(`(?i)^(label|name|description)s?[\s_.:(\[-]+([a-z][a-z0-9_-]*)[)\]]?$`)
 
 // plain is the mapping that the headers suggest. Columns that name no locale
-// are in defaultLocale.
-func (h header) plain(defaultLocale string) Mapping {
+// are in defaultLocale. A nested column can only be metadata.
+func (h header) plain(defaultLocale string, nested map[string]bool) Mapping {
+	metadata := h.first(metadataColumn)
+	if len(nested) > 0 {
+		h = newHeader(h.row, slices.DeleteFunc(slices.Clone(h.names), func(name string) bool { return nested[name] }))
+	}
 	m := Mapping{
 		Code:       h.first(codeColumn),
 		Parent:     h.first(parentColumn, "parent_code"),
@@ -86,7 +90,7 @@ func (h header) plain(defaultLocale string) Mapping {
 		ValidTo:    h.first(validToColumn, "valid_until"),
 		SortOrder:  h.first(sortOrderColumn),
 		Deprecated: h.first(deprecatedColumn),
-		Metadata:   h.first(metadataColumn),
+		Metadata:   metadata,
 	}
 	labels, names, descriptions := h.byLocale("label", defaultLocale), h.byLocale("name", defaultLocale), h.byLocale("description", defaultLocale)
 	for locale, column := range names {
@@ -117,6 +121,14 @@ func (h header) byLocale(word, defaultLocale string) (columns map[string]string)
 		put(&columns, defaultLocale, bare)
 	}
 	return columns
+}
+
+// declaredLocale is the canonical form of a language that a file may leave out.
+func declaredLocale(tag string) (string, error) {
+	if tag = strings.TrimSpace(tag); tag == "" || tag == "und" {
+		return "", nil
+	}
+	return refdata.CanonicalLocale(tag)
 }
 
 func baseLanguage(locale string) string {

@@ -54,6 +54,19 @@ func TestPastALimit(t *testing.T) {
 	}
 }
 
+func TestALongKeyIsNotRepeatedForEachOfItsMembers(t *testing.T) {
+	var members []string
+	for i := range 1000 {
+		members = append(members, fmt.Sprintf(`"%d":0`, i))
+	}
+	file := fileOf(`[{"code":"A","name":"x","` + strings.Repeat("k", 100_000) + `":{` + strings.Join(members, ",") + `}}]`)
+	start, err := listfile.Preview(t.Context(), file, listfile.Options{})
+	check(t, err)
+	if size := len(strings.Join(start.Columns, "")); int64(size) > file.Size {
+		t.Errorf("a file of %d bytes has %d bytes of column names", file.Size, size)
+	}
+}
+
 func TestAFailedReadIsNotBlamedOnTheFile(t *testing.T) {
 	file := fileOf(manyRows(20_000))
 	ctx, cancel := context.WithCancel(t.Context())
@@ -66,6 +79,15 @@ func TestAFailedReadIsNotBlamedOnTheFile(t *testing.T) {
 		if _, err := listfile.Read(t.Context(), failing, listfile.Options{}); !errors.Is(err, broken) || errors.Is(err, refdata.ErrInvalid) {
 			t.Errorf("got %v, want %v", err, broken)
 		}
+	}
+}
+
+func TestPreviewOfJSONHasTheColumnsOfEveryRecord(t *testing.T) {
+	file := fileOf("[" + strings.Repeat(`{},{"code":"A","name":"a"},`, 100) + `{"code":"B","name_fr":"b"}]`)
+	start, err := listfile.Preview(t.Context(), file, listfile.Options{})
+	check(t, err)
+	if len(start.Rows) != 10 || start.Rows[9][0] != "A" || start.Mapping.Label["fr"] != "name_fr" {
+		t.Errorf("got %+v", start)
 	}
 }
 

@@ -232,16 +232,3 @@ func (m *mapper) readMetadata() (metadata patch.Field[refdata.JSON]) {
 	m.scratch = append(text, '}')
 	return patch.Value(refdata.JSON(m.kept.keep(string(m.scratch))))
 }
-
-// appendKey starts the next member of the object that text holds so far.
-func appendKey(text []byte, key string) []byte {
-	if len(text) > 1 {
-		text = append(text, ',')
-	}
-	return append(appendString(text, key), ':')
-}
-
-func appendString(text []byte, s string) []byte {
-	text, _ = jsontext.AppendQuote(text, s) // it fails only on invalid UTF-8, which no reader yields
-	return text
-}

@@ -115,6 +115,15 @@ func (m Mapping) columns() []string {
 	return names
 }
 
+// uses is the set of [Mapping.columns].
+func (m Mapping) uses() map[string]bool {
+	used := map[string]bool{}
+	for _, name := range m.columns() {
+		used[name] = true
+	}
+	return used
+}
+
 // renamed returns a copy with each column's name put through rename.
 func (m Mapping) renamed(rename func(string) string) Mapping {
 	for _, name := range m.singles() {
@@ -135,8 +144,8 @@ func (m Mapping) isComplete() bool { return m.Code != "" && len(m.Label) > 0 }
 
 // completedBy fills what m leaves open from more, with columns that m does not use.
 func (m Mapping) completedBy(more Mapping) Mapping {
-	used := map[string]bool{}
-	m = m.renamed(func(name string) string { used[name] = true; return name })
+	used := m.uses()
+	m.Label, m.Description = maps.Clone(m.Label), maps.Clone(m.Description)
 	m.Code = cmp.Or(m.Code, more.Code)
 	offered := more.singles()
 	for i, name := range m.singles() {

@@ -60,6 +60,7 @@ func TestGivenAndRememberedMappings(t *testing.T) {
 			name: "not the last one, for an export", file: "code,label_en,label_id,metadata_json\n'-1,Apple,Apel,\n",
 			last: listfile.Mapping{Code: "code", Label: pairs{"en": "label_id"}}, want: "-1 en=Apple id=Apel meta=∅",
 		},
+		{name: "a misspelt column in an export", file: "code,label_en,valid_too,metadata_json\nA,Apple,2020,\n", want: "A en=Apple meta=∅", note: `Not read: "valid_too".`},
 		{name: "not the last encoding", file: "code,name\nA,é\n", last: listfile.Mapping{Code: "code", Label: pairs{"en": "name"}, Encoding: "latin1"}, want: "A en=é"},
 	})
 }

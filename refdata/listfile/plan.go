@@ -128,7 +128,7 @@ func (p plan) likelihood(opts Options) int {
 func planHeader(t table, h header, opts Options) plan {
 	p := plan{table: t, header: h}
 	p.export = t.export || h.first(codeColumn) != "" && h.first(metadataColumn) != ""
-	own := h.plain(opts.DefaultLocale)
+	own := h.plain(opts.DefaultLocale, t.nested)
 	if t.own != nil {
 		own = t.own(opts.DefaultLocale)
 	}
@@ -152,11 +152,17 @@ func planHeader(t table, h header, opts Options) plan {
 	p.mapping = m.completedBy(own)
 	switch {
 	case m.isComplete() && (!reuse || t.own == nil):
-		if unread := without(p.mapping.columns(), m.columns()); len(unread) > 0 {
+		used := m.uses()
+		if unread := slices.DeleteFunc(p.mapping.columns(), func(name string) bool { return used[name] }); len(unread) > 0 {
 			p.note("Not read, since the mapping does not name them: %s.", quoted(unread))
 		}
 		p.mapping = m
-	case !p.export:
+	case p.export:
+		// An export is edited by hand, and a misspelt column would otherwise go unseen.
+		if unread := p.unread(); len(unread) > 0 {
+			p.note("Not read: %s.", quoted(unread))
+		}
+	default:
 		if m.Parent == "" {
 			p.guessed.Parent = p.mapping.Parent
 		}
@@ -168,12 +174,17 @@ func planHeader(t table, h header, opts Options) plan {
 	return p
 }
 
-func (p *plan) note(format string, args ...any) {
-	p.notes = append(slices.Clip(p.notes), fmt.Sprintf(format, args...))
+// unread lists the named columns that are not mapped, nor part of one that is.
+func (p plan) unread() []string {
+	read := p.mapping.uses()
+	return slices.DeleteFunc(slices.Clone(p.header.names), func(name string) bool {
+		outer, _, _ := strings.Cut(name, ".")
+		return name == "" || read[name] || p.nested[outer] && read[outer]
+	})
 }
 
-func without(names, drop []string) []string {
-	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(drop, name) })
+func (p *plan) note(format string, args ...any) {
+	p.notes = append(slices.Clip(p.notes), fmt.Sprintf(format, args...))
 }
 
 // check makes sure that each mapped name means one column.

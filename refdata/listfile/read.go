@@ -38,7 +38,7 @@ const fallbackLocale = "en"
 // Read turns a file into an import. Faults in single cells are no error here:
 // they travel in the result's File, and a dry run reports them with its own.
 func Read(ctx context.Context, file File, opts Options) (refdata.ImportInput, error) {
-	src := &source{File: file, ctx: ctx}
+	src := &source{File: file, ctx: ctx, progress: opts.Progress}
 	input, err := src.read(opts)
 	return input, src.blame(err)
 }
@@ -51,7 +51,7 @@ func (s *source) read(opts Options) (refdata.ImportInput, error) {
 	if opts.Mapping.Sheet == "" && len(list.sheets) > 1 {
 		list.note("Read %.80q; the file has %s. Choose another with --sheet.", list.sheet, quoted(list.sheets))
 	}
-	s.progress = opts.Progress
+	s.reporting = true
 	input, err := list.entries()
 	if err != nil {
 		return refdata.ImportInput{}, err
@@ -87,7 +87,10 @@ func (s *source) open(opts Options) (list, error) {
 		return list{}, refuse(0, "defaultLocale", "%s", err)
 	}
 	opts.DefaultLocale = locale
-	format, tables, err := s.tables(opts.Mapping.Encoding)
+	if s.encoding, err = encodingNamed(opts.Mapping.Encoding); err != nil {
+		return list{}, err
+	}
+	format, tables, err := s.tables()
 	if err != nil {
 		return list{}, err
 	}

@@ -14,6 +14,17 @@ func TestJSONRecords(t *testing.T) {
 		{name: "bare, with keys that come late", file: `[{"code":1.10,"name":"A"},{"name":"B","code":"007","name_fr":"Bé"}]`, want: "1.10 en=A fr=∅; 007 en=B fr=Bé"},
 		{name: "in UTF-16", file: asUTF16(`{"é":[{"code":"A","name":"é"}]}`), want: "A en=é"},
 		{name: "an object of names", file: `[{"code":"A","name":{"en":"Apple","fr":"Pomme"}}]`, want: "A en=Apple fr=Pomme"},
+		{name: "an object of names, none in the set's locale", file: `[{"code":"A","name":{"fr":"Pomme"},"description":["red"]}]`, want: "A fr=Pomme"},
+		{name: "an object that is asked for", file: `[{"code":"A","name":"x","size":{ "g": 1.50 }}]`, mapping: listfile.Mapping{Metadata: "size"}, want: `A en=x meta={"g":1.50}`},
+		{
+			name: "one locale in two spellings", want: "A pt-BR=a; B pt-BR=b",
+			file: `[{"code":"A","labels":[{"locale":"pt-BR","label":"a"}]},{"code":"B","labels":[{"locale":"pt-br","label":"b"}]}]`,
+		},
+		{
+			name: "an entry with what is not read", want: `A en=a meta={"n":1}`, note: `Not read: "label_french", "replace".`,
+			file: `[{"code":"A","metadata":{"n":1},"labels":[{"locale":"en","label":"a"},{"locale":"french","label":"b"}],"replace":true}]`,
+		},
+		{name: "labels of another kind", file: `[{"code":"A","name":"x","labels":["red"]}]`, mapping: listfile.Mapping{Meta: pairs{"tags": "labels"}}, want: `A en=x meta={"tags":"[\"red\"]"}`},
 		{name: "the first of two arrays", file: two, want: "A en=Apple", note: `the file has "fruit", "nuts"`},
 		{name: "the array asked for", file: two, mapping: listfile.Mapping{Sheet: "nuts"}, want: "P en=Pecan"},
 		{name: "cut off", file: "[{\"code\":\"A\",\"name\":\"Apple\"},\n{\"code\":", problem: "cut off or not valid JSON: line 2"},
@@ -57,12 +68,21 @@ func TestFHIR(t *testing.T) {
 
 func TestGenericode(t *testing.T) {
 	packaging := sample(t, "packaging.gc")
+	latin1 := strings.NewReplacer("UTF-8", "ISO-8859-1", "×", "\xd7").Replace(packaging)
 	const want = "BOX en=Box id=Kotak; CRT en=Crate id=Peti; PAL en=Pallet, 120 × 80 cm id=Palet, 120 × 80 cm; SCK en=Sack id=Karung"
 	runCases(t, []readCase{
 		{name: "the sample", file: packaging, want: want},
 		{name: "values by position", file: regexp.MustCompile(`Value ColumnRef="\w+"`).ReplaceAllString(packaging, "Value"), want: want},
 		{name: "in UTF-16", file: asUTF16(strings.Replace(packaging, "UTF-8", "UTF-16", 1)), want: want},
-		{name: "in a declared encoding", file: strings.NewReplacer("UTF-8", "ISO-8859-1", "×", "\xd7").Replace(packaging), want: want},
+		{name: "in a named encoding", file: latin1, mapping: listfile.Mapping{Encoding: "iso-8859-1"}, want: want},
+		{name: "in an encoding that is not named", file: latin1, problem: "name its encoding with --encoding"},
+		{name: "saved again as UTF-8", file: strings.Replace(packaging, "UTF-8", "ISO-8859-1", 1), want: want},
+		{
+			name: "a name after a column that only has the word", want: "A en=Apple",
+			file: `<CodeList><ColumnSet><Column Id="code"/><Column Id="former-name"><Data Lang="en"/></Column><Column Id="name"><Data Lang="en"/></Column></ColumnSet>` +
+				`<SimpleCodeList><Row><Value><SimpleValue>A</SimpleValue></Value><Value/><Value><SimpleValue>Apple</SimpleValue></Value></Row></SimpleCodeList></CodeList>`,
+		},
+		{name: "a tag closed by another", file: strings.Replace(packaging, "</Row>", "</Value>", 1), problem: "row 1: file: is damaged"},
 		{name: "cut off", file: packaging[:len(packaging)-100], problem: "row 4: file: is damaged, cut off"},
 		{name: "an unknown column", file: strings.Replace(packaging, `ColumnRef="english"`, `ColumnRef="x"`, 1), problem: "row 1: file: a value is in a column"},
 		{name: "an entity", file: strings.NewReplacer("<gc:CodeList", `<!DOCTYPE a [<!ENTITY e "x">]><gc:CodeList`, "Kotak", "&e;").Replace(packaging), problem: "entity"},

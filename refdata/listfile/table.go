@@ -16,6 +16,8 @@ type table struct {
 	rows iter.Seq2[row, error]
 	// columns is nil where the header is one of the first rows.
 	columns []string
+	// nested has the columns that hold objects or arrays. They are read only when asked for.
+	nested map[string]bool
 	// own, if set, is what the format says that its columns mean.
 	own func(defaultLocale string) Mapping
 	// locale is the language that the file says it is in, if it does.
@@ -64,7 +66,8 @@ func (c *columnSet) add(name string) int {
 			c.index = map[string]int{}
 		}
 		i = len(c.names)
-		c.index[name], c.names = i, append(c.names, name)
+		kept := strings.Clone(name) // so that a caller's name need not be on the heap
+		c.index[kept], c.names = i, append(c.names, kept)
 	}
 	return i
 }

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/acuan/acuan/refdata"
 )
@@ -206,15 +207,19 @@ func appendRichText(text []byte, x *xmlReader) []byte {
 	return text
 }
 
-// cellEscape is how a workbook writes a character that XML cannot hold.
-var cellEscape = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+// cellEscapes are how a workbook writes what XML cannot hold, in units of UTF-16.
+var cellEscapes = regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`)
 
 func unescapeCell(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return cellEscape.ReplaceAllStringFunc(text, func(escape string) string {
-		char, _ := strconv.ParseUint(escape[2:6], 16, 16) // the pattern has checked it
-		return string(rune(char))
+	return cellEscapes.ReplaceAllStringFunc(text, func(escapes string) string {
+		var units []uint16
+		for digits := range strings.FieldsFuncSeq(escapes, func(r rune) bool { return r == '_' || r == 'x' }) {
+			unit, _ := strconv.ParseUint(digits, 16, 16) // the pattern has checked it
+			units = append(units, uint16(unit))
+		}
+		return string(utf16.Decode(units))
 	})
 }

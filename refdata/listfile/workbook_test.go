@@ -109,6 +109,7 @@ func TestWorkbooks(t *testing.T) {
 			name: "runs, phonetic guides and formulas", want: "A1 en=東京",
 			file: sheet(`<row><c t="str"><f>"A"&amp;1</f><v>A1</v></c><c t="inlineStr"><is><r><rPr/><t>東</t></r><r><t>京</t></r><rPh><t>トウ</t></rPh></is></c><c t="e"><v>#N/A</v></c></row>` + end),
 		},
+		{name: "an escaped surrogate pair", file: sheet(`<row><c><v>1</v></c><c t="str"><v>_xD83C__xDF4E_ x</v></c></row>` + end), want: "1 en=🍎 x"},
 		{name: "an error in a mapped cell", file: sheet(`<row r="7"><c><v>1</v></c><c t="e"><v>#REF!</v></c></row>` + end), problem: "row 7: name: the cell shows the error #REF!"},
 		{name: "a formula never worked out", file: sheet(`<row><c><v>1</v></c><c><f>A2</f></c></row>` + end), problem: "no saved result"},
 		{name: "a sheet cut off", file: sheet(`<row><c><v>1</v></c><c><v>2</v></c></row><row><c>`), problem: "row 3: file: is damaged"},

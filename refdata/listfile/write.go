@@ -4,14 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/csv"
-	"fmt"
 	"io"
 	"iter"
 	"slices"
 	"strconv"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/acuan/acuan/refdata"
 )
@@ -135,59 +132,9 @@ func writeCSV(w io.Writer, l layout, codes iter.Seq[refdata.Code]) error {
 	return cmp.Or(out.Error(), buffered.Flush())
 }
 
-// exportedCode is a [refdata.Entry] that states every field.
-type exportedCode struct {
-	Code       string          `json:"code"`
-	Labels     []exportedLabel `json:"labels"`
-	Parent     *string         `json:"parent"`
-	ValidFrom  *string         `json:"validFrom"`
-	ValidTo    *string         `json:"validTo"`
-	Deprecated bool            `json:"deprecated"`
-	SortOrder  int32           `json:"sortOrder"`
-	Metadata   refdata.JSON    `json:"metadata"`
-}
-
-type exportedLabel struct {
-	Locale      string `json:"locale"`
-	Label       string `json:"label"`
-	Description string `json:"description,omitempty"`
-}
-
-// writeJSON writes the body of an import request, one code a line, with the
-// default locale's label first.
-func writeJSON(w io.Writer, set refdata.ValueSet, codes iter.Seq[refdata.Code]) error {
-	out := bufio.NewWriterSize(w, writeBuffer)
-	provenance := appendString(nil, fmt.Sprintf("export of %s at version %d", set.Key, set.Version))
-	fmt.Fprintf(out, `{"sourceProvenance":%s,"codes":[`, provenance)
-	separator := "\n"
-	var record exportedCode
-	var parent, from, to string
-	for code := range codes {
-		parent, from, to = code.Parent, instant(code.ValidFrom), instant(code.ValidTo)
-		record = exportedCode{
-			Code: code.Code, Labels: record.Labels[:0], Parent: orNull(&parent), ValidFrom: orNull(&from), ValidTo: orNull(&to),
-			Deprecated: !code.DeprecatedAt.IsZero(), SortOrder: code.SortOrder, Metadata: code.Metadata,
-		}
-		for _, label := range code.Labels {
-			at := len(record.Labels)
-			if label.Locale == set.DefaultLocale {
-				at = 0
-			}
-			record.Labels = slices.Insert(record.Labels, at, exportedLabel(label))
-		}
-		_, _ = out.WriteString(separator) // the next write reports a failure too
-		if err := json.MarshalWrite(out, &record); err != nil {
-			return err
-		}
-		separator = ",\n"
+func appendAll(line []byte, parts ...string) []byte {
+	for _, part := range parts {
+		line = append(line, part...)
 	}
-	_, _ = out.WriteString("\n]}\n")
-	return out.Flush()
-}
-
-func orNull(text *string) *string {
-	if *text == "" {
-		return nil
-	}
-	return text
+	return line
 }

@@ -103,16 +103,10 @@ func writeSheet(w io.Writer, l layout, codes iter.Seq[refdata.Code], style int) 
 	return out.Flush()
 }
 
-func appendAll(line []byte, parts ...string) []byte {
-	for _, part := range parts {
-		line = append(line, part...)
-	}
-	return line
-}
-
 // cellEscaper writes text for XML, with what XML cannot hold as _xHHHH_.
+// It replaces single bytes only, so that it copies no text that it leaves alone.
 var cellEscaper = func() *strings.Replacer {
-	pairs := []string{"&", "&amp;", "<", "&lt;", ">", "&gt;", "\ufffe", "_xFFFE_", "\uffff", "_xFFFF_"}
+	pairs := []string{"&", "&amp;", "<", "&lt;", ">", "&gt;"}
 	for char := range rune(' ') {
 		if char != '\t' && char != '\n' {
 			pairs = append(pairs, string(char), fmt.Sprintf("_x%04X_", char))
@@ -128,5 +122,5 @@ func escapeCell(text string) string {
 	if strings.Contains(text, "_x") {
 		text = looksEscaped.ReplaceAllString(text, "_x005F_$1")
 	}
-	return cellEscaper.Replace(text)
+	return strings.ReplaceAll(strings.ReplaceAll(cellEscaper.Replace(text), "\ufffe", "_xFFFE_"), "\uffff", "_xFFFF_")
 }

@@ -3,6 +3,7 @@ package listfile
 import (
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 )
@@ -11,8 +12,8 @@ import (
 // elements, so callers look at err once, when they are through.
 type xmlReader struct {
 	decoder *xml.Decoder
-	depth   int
-	pending int // bytes read since the last token
+	open    []xml.Name // the elements that have been entered
+	pending int        // bytes read since the last token
 	err     error
 }
 
@@ -24,20 +25,28 @@ func newXMLReader(text io.Reader) *xmlReader {
 		}
 		return text.Read(p)
 	}))
+	// The text has been decoded, whatever its declaration says.
 	x.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	return x
 }
 
+// token matches tags itself: Decoder.Token would also resolve name spaces,
+// which nothing here asks for, at the cost of a copy of each tag.
 func (x *xmlReader) token() xml.Token {
-	token, err := x.decoder.Token()
+	token, err := x.decoder.RawToken()
 	x.pending = 0
-	switch token.(type) {
+	switch element := token.(type) {
 	case xml.StartElement:
-		if x.depth++; x.depth > maxDepth {
+		if x.open = append(x.open, element.Name); len(x.open) > maxDepth {
 			err = tooLarge(0, "nests XML elements more than %d deep", maxDepth)
 		}
 	case xml.EndElement:
-		x.depth--
+		if last := len(x.open) - 1; last >= 0 && x.open[last] == element.Name {
+			x.open = x.open[:last]
+		} else {
+			line, _ := x.decoder.InputPos()
+			err = fmt.Errorf("line %d: </%.80s> is not the end of the open element", line, element.Name.Local)
+		}
 	}
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF // no caller reads past the root
@@ -48,8 +57,8 @@ func (x *xmlReader) token() xml.Token {
 
 // next finds the next child of the open element at depth; at 0, the root.
 func (x *xmlReader) next(depth int) (xml.StartElement, bool) {
-	for x.err == nil && x.depth >= depth {
-		if element, ok := x.token().(xml.StartElement); ok && x.depth == depth+1 {
+	for x.err == nil && len(x.open) >= depth {
+		if element, ok := x.token().(xml.StartElement); ok && len(x.open) == depth+1 {
 			return element, true
 		}
 	}
@@ -60,7 +69,7 @@ func (x *xmlReader) next(depth int) (xml.StartElement, bool) {
 // What the caller does not read of a child is skipped.
 func (x *xmlReader) children() iter.Seq2[string, attributes] {
 	return func(yield func(string, attributes) bool) {
-		for depth := x.depth; ; {
+		for depth := len(x.open); ; {
 			element, ok := x.next(depth)
 			if !ok || !yield(element.Name.Local, element.Attr) {
 				return
@@ -81,7 +90,7 @@ func (x *xmlReader) enter(name string) bool {
 
 // appendText adds all the text in the element just entered.
 func (x *xmlReader) appendText(text []byte) []byte {
-	for depth := x.depth; x.err == nil && x.depth >= depth; {
+	for depth := len(x.open); x.err == nil && len(x.open) >= depth; {
 		if data, ok := x.token().(xml.CharData); ok {
 			text = append(text, data...)
 		}

@@ -1,0 +1,66 @@
+package listfile
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"iter"
+	"strconv"
+
+	"github.com/acuan/acuan/refdata"
+)
+
+// writeJSON writes the body of an import request, one code a line.
+func writeJSON(w io.Writer, set refdata.ValueSet, codes iter.Seq[refdata.Code]) error {
+	out := bufio.NewWriterSize(w, writeBuffer)
+	provenance := appendString(nil, fmt.Sprintf("export of %s at version %d", set.Key, set.Version))
+	fmt.Fprintf(out, `{"sourceProvenance":%s,"codes":[`, provenance)
+	line := []byte("\n")
+	for code := range codes {
+		line = appendEntry(line, &code, set.DefaultLocale)
+		if _, err := out.Write(line); err != nil {
+			return err
+		}
+		line = append(line[:0], ",\n"...)
+	}
+	_, _ = out.WriteString("\n]}\n") // Flush reports a failure too
+	return out.Flush()
+}
+
+// appendEntry writes a [refdata.Entry] that states every field, with the default locale's label first.
+func appendEntry(line []byte, code *refdata.Code, defaultLocale string) []byte {
+	line = append(appendString(append(line, `{"code":`...), code.Code), `,"labels":[`...)
+	for _, first := range [...]bool{true, false} {
+		for _, label := range code.Labels {
+			if (label.Locale == defaultLocale) == first {
+				line = appendLabel(line, label)
+			}
+		}
+	}
+	line = appendOrNull(append(line, `],"parent":`...), code.Parent)
+	line = appendOrNull(append(line, `,"validFrom":`...), instant(code.ValidFrom))
+	line = appendOrNull(append(line, `,"validTo":`...), instant(code.ValidTo))
+	line = strconv.AppendBool(append(line, `,"deprecated":`...), !code.DeprecatedAt.IsZero())
+	line = strconv.AppendInt(append(line, `,"sortOrder":`...), int64(code.SortOrder), 10)
+	return appendAll(line, `,"metadata":`, string(cmp.Or(code.Metadata, "null")), "}")
+}
+
+func appendLabel(line []byte, label refdata.Label) []byte {
+	if line[len(line)-1] != '[' {
+		line = append(line, ',')
+	}
+	line = appendString(append(line, `{"locale":`...), label.Locale)
+	line = appendString(append(line, `,"label":`...), label.Label)
+	if label.Description != "" {
+		line = appendString(append(line, `,"description":`...), label.Description)
+	}
+	return append(line, '}')
+}
+
+func appendOrNull(line []byte, text string) []byte {
+	if text == "" {
+		return append(line, "null"...)
+	}
+	return appendString(line, text)
+}
