@@ -5,7 +5,6 @@
 package wire
 
 import (
-	"io"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -25,16 +24,20 @@ var options = json.WithMarshalers(json.JoinMarshalers(
 // Marshal returns v in wire form.
 func Marshal[T any](v T) ([]byte, error) { return json.Marshal(&v, options) }
 
-// Write streams v in wire form.
-func Write[T any](w io.Writer, v T) error { return json.MarshalWrite(w, &v, options) }
+// AppendInstant adds t in [InstantLayout], quoted. It starts from RFC 3339,
+// which package time formats several times faster than any other layout.
+func AppendInstant(dst []byte, t time.Time) []byte {
+	dst = t.UTC().AppendFormat(append(dst, '"'), time.RFC3339)
+	ms := t.Nanosecond() / int(time.Millisecond)
+	return append(dst[:len(dst)-len("Z")], '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z', '"')
+}
 
 func writeInstant(enc *jsontext.Encoder, t *time.Time) error {
 	// A window always has a start: "since always" is the earliest instant.
 	if t.IsZero() && enc.StackPointer().LastToken() != "validFrom" {
 		return enc.WriteToken(jsontext.Null)
 	}
-	quoted := t.UTC().AppendFormat(append(enc.AvailableBuffer(), '"'), InstantLayout)
-	return enc.WriteValue(append(quoted, '"'))
+	return enc.WriteValue(AppendInstant(enc.AvailableBuffer(), *t))
 }
 
 func writeID(enc *jsontext.Encoder, id *uuid.UUID) error {

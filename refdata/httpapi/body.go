@@ -137,15 +137,10 @@ func requiredText[T any](c *call, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var members struct {
-		ValueSet string `json:"valueSet"`
-		Checksum string `json:"checksum"`
-	}
-	_ = json.Unmarshal(withoutBOM(body), &members) // what it cannot read counts as missing
-	text := members.ValueSet
-	if name == "checksum" {
-		text = members.Checksum
-	}
+	var members map[string]jsontext.Value
+	var text string
+	_ = json.Unmarshal(withoutBOM(body), &members) // what cannot be read counts as missing
+	_ = json.Unmarshal(members[name], &text)
 	if strings.TrimSpace(text) != "" {
 		return text, nil
 	}

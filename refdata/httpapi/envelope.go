@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
@@ -126,21 +127,15 @@ func WriteError(w http.ResponseWriter, r *http.Request, status int, code, messag
 }
 
 func writeRefusal(w http.ResponseWriter, correlation string, e *refusal) {
-	body := appendString([]byte(`{"success":false,"error":{"code":`), string(e.code))
-	body = appendString(append(body, `,"message":`...), e.message)
-	if len(e.faults) > 0 {
-		body = append(body, `,"faults":[`...)
-		for _, fault := range e.faults {
-			body = append(body, '{')
-			if fault.Row > 0 {
-				body = append(strconv.AppendInt(append(body, `"row":`...), int64(fault.Row), 10), ',')
-			}
-			body = appendString(append(body, `"field":`...), fault.Field)
-			body = append(appendString(append(body, `,"problem":`...), fault.Problem), "},"...)
-		}
-		body = strconv.AppendInt(append(body[:len(body)-1], `],"faultCount":`...), int64(max(e.faultCount, len(e.faults))), 10)
+	type shown struct {
+		Code       refdata.ErrorCode `json:"code"`
+		Message    string            `json:"message"`
+		Faults     []refdata.Fault   `json:"faults,omitempty"`
+		FaultCount int               `json:"faultCount,omitzero"`
 	}
+	// A message can quote a sender's bytes. With those allowed, text and numbers cannot fail.
+	body, _ := json.Marshal(shown{e.code, e.message, e.faults, max(e.faultCount, len(e.faults))}, jsontext.AllowInvalidUTF8(true))
 	describeBody(w.Header(), jsonType, noStore)
 	w.WriteHeader(e.status)
-	_, _ = w.Write(appendMeta(append(body, '}'), correlation, nil)) // fails only if the client has gone
+	_, _ = w.Write(appendMeta(append([]byte(`{"success":false,"error":`), body...), correlation, nil)) // fails only if the client has gone
 }

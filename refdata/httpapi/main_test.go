@@ -10,6 +10,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -220,6 +221,13 @@ func (r response) holdToDescription(request *http.Request) {
 	})
 	if err != nil {
 		r.t.Errorf("%s: the response is not as described: %.1500s\n%.1000s", r.asked, err, r.Body)
+	}
+	// A 403 can have a code of the host's own.
+	if r.Code >= http.StatusBadRequest && r.Code != http.StatusForbidden {
+		listed := regexp.MustCompile(fmt.Sprintf(`- %d[^-]*\b%s\b`, r.Code, r.at("error.code")))
+		if !listed.MatchString(strings.ReplaceAll(*spec.Components.Responses["Error"].Value.Description, "Retry-After", "")) {
+			r.t.Errorf("%s: %d %s is not described", r.asked, r.Code, r.at("error.code"))
+		}
 	}
 }
 

@@ -282,6 +282,7 @@ paths:
     get:
       operationId: compareVersions
       summary: What differs between two versions or revisions; 500 a page
+      description: Also needs reference_data.tenant_codes.read.
       x-permission: reference_data.codes.read
       parameters:
         - $ref: "#/components/parameters/from"
@@ -300,6 +301,7 @@ paths:
     get:
       operationId: exportCodes
       summary: "The baseline, or the tenant's view, as a file"
+      description: The tenant's view also needs reference_data.tenant_codes.read.
       x-permission: reference_data.codes.read
       parameters:
         - $ref: "#/components/parameters/format"
@@ -422,6 +424,7 @@ paths:
     get:
       operationId: getCodeHistory
       summary: "Each change to a code, newest first; 100 mutations a page"
+      description: Also needs reference_data.tenant_codes.read.
       x-permission: reference_data.codes.read
       parameters:
         - $ref: "#/components/parameters/limit"
@@ -618,7 +621,7 @@ components:
        description: "Only this subject's."}
     mode:
       {name: mode, in: query, schema: {type: string},
-       description: "resolved lays the tenant's rows over the baseline; the list is whole unless limit is given. Anything else lists the tenant's rows as stored, 500 a page, and takes only includeDeprecated, search, limit and cursor."}
+       description: "resolved lays the tenant's rows over the baseline; the list is whole unless limit is given. Anything else lists the tenant's rows as stored, 500 a page, and takes only includeDeprecated, search, limit and cursor. search is refused with resolved."}
     locale:
       {name: locale, in: query, schema: {type: string},
        description: "A BCP 47 tag; by default the set's defaultLocale."}
@@ -837,10 +840,24 @@ components:
         application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
     Error:
       description: |
-        A refusal, which changed nothing. 400 VALIDATION_ERROR, IDEMPOTENCY_REQUIRED or TENANT_REQUIRED; 401 AUTH_REQUIRED;
-        403 ACCESS_DENIED or POLICY_FORBIDS_KIND; 404 NOT_FOUND; 405 METHOD_NOT_ALLOWED; 409 for a rule of the data's state
-        or IDEMPOTENCY_IN_PROGRESS; 413 PAYLOAD_TOO_LARGE; 422 IDEMPOTENCY_CONFLICT. A 429, or 503 DATABASE_BUSY, has
-        Retry-After. After a 503 a mutation may have been made: retry it with the same key.
+        A refusal. It changed nothing, except that after a 503 a mutation may have been made: retry it with the same key.
+
+        - 400: VALIDATION_ERROR, IDEMPOTENCY_REQUIRED, TENANT_REQUIRED
+        - 401: AUTH_REQUIRED
+        - 403: ACCESS_DENIED, POLICY_FORBIDS_KIND, HOST_NOT_ALLOWED, or a code of the host's own
+        - 404: NOT_FOUND
+        - 405: METHOD_NOT_ALLOWED
+        - 409, for a set or code: DUPLICATE_KEY, DUPLICATE_CODE, ALREADY_DEPRECATED, NOT_DEPRECATED, VALUE_SET_DEPRECATED, DESCRIPTOR_MANAGED
+        - 409, for a tenant code: CODE_MISMATCH_WITH_BASE_CODE, CODE_COLLIDES_WITH_BASELINE, TENANT_CODE_LIMIT
+        - 409, for an import: INVALID_STATUS, CHECKSUM_MISMATCH, IMPORT_STALE, MASS_DEPRECATION, DESTRUCTIVE_REPLACE_BLOCKED,
+          REFERENCED_SINCE_IMPORT, CHANGED_SINCE_IMPORT
+        - 409, with Retry-After: IDEMPOTENCY_IN_PROGRESS
+        - 410: IDEMPOTENCY_NOT_REPLAYABLE. The request succeeded before, and its response was too large to keep.
+        - 413: PAYLOAD_TOO_LARGE
+        - 422: IDEMPOTENCY_CONFLICT
+        - 429, with Retry-After: RATE_LIMITED
+        - 500: INTERNAL_ERROR
+        - 503, with Retry-After: DATABASE_BUSY
       headers:
         Retry-After: {description: "Seconds to wait: 30 if the database cannot be reached.", schema: {type: integer}}
       content:
@@ -935,7 +952,7 @@ components:
         key: {type: string, maxLength: 100, pattern: '^[a-z][a-z0-9_]*$'}
         name: {type: string, maxLength: 200}
         description: {type: [string, "null"], maxLength: 2000}
-        overridePolicy: {$ref: "#/components/schemas/Policy"}
+        overridePolicy: {$ref: "#/components/schemas/Policy", description: By default none.}
         validationSchema: {type: [object, "null"], description: "A JSON Schema for every code's metadata."}
         defaultLocale: {type: string, default: en}
         timeZone: {type: string, default: UTC, description: An IANA name.}
@@ -1042,8 +1059,8 @@ components:
         baseCodeId: {type: [string, "null"], format: uuid}
         code: {type: string, maxLength: 255}
         parent: {type: [string, "null"]}
-        labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}}
-        sortOrder: {type: [integer, "null"], format: int32}
+        labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}, description: "An extension needs one in the set's defaultLocale."}
+        sortOrder: {type: [integer, "null"], format: int32, description: "By default an override has its baseline code's."}
         metadata: {type: [object, "null"]}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
@@ -1189,10 +1206,10 @@ components:
         parent: {type: [string, "null"]}
         labels: {type: array, items: {$ref: "#/components/schemas/EntryLabel"}}
         sortOrder: {type: [integer, "null"], format: int32}
-        metadata: {type: [object, "null"]}
+        metadata: {type: [object, "null"], description: Merged by key; a null member clears its key.}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
-        deprecated: {type: boolean}
+        deprecated: {type: boolean, description: "Without it, being in the list lifts a deprecation."}
         replace: {type: boolean, description: Drops what the entry leaves out.}
     EntryLabel:
       type: object

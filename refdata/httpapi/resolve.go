@@ -3,7 +3,6 @@ package httpapi
 import (
 	"cmp"
 	"strconv"
-	"time"
 
 	"github.com/acuan/acuan/internal/wire"
 	"github.com/acuan/acuan/refdata"
@@ -51,11 +50,11 @@ func appendResolved(dst []byte, code *refdata.ResolvedCode) []byte {
 	dst = appendText(append(dst, `,"parent":`...), code.Parent)
 	dst = strconv.AppendInt(append(dst, `,"sortOrder":`...), int64(code.SortOrder), 10)
 	dst = append(append(dst, `,"metadata":`...), cmp.Or(code.Metadata, "null")...)
-	dst = appendInstant(append(dst, `,"validFrom":`...), code.ValidFrom)
+	dst = wire.AppendInstant(append(dst, `,"validFrom":`...), code.ValidFrom)
 	if dst = append(dst, `,"validTo":`...); code.ValidTo.IsZero() {
 		dst = append(dst, "null"...)
 	} else {
-		dst = appendInstant(dst, code.ValidTo)
+		dst = wire.AppendInstant(dst, code.ValidTo)
 	}
 	dst = strconv.AppendBool(append(dst, `,"deprecated":`...), code.Deprecated)
 	dst = appendText(append(dst, `,"reason":`...), string(code.Reason))
@@ -63,8 +62,4 @@ func appendResolved(dst []byte, code *refdata.ResolvedCode) []byte {
 	dst = strconv.AppendBool(append(dst, `,"shadowsBaseline":`...), code.ShadowsBaseline)
 	dst = appendText(append(dst, `,"revision":`...), code.Revision)
 	return append(dst, '}')
-}
-
-func appendInstant(dst []byte, t time.Time) []byte {
-	return append(t.UTC().AppendFormat(append(dst, '"'), wire.InstantLayout), '"')
 }

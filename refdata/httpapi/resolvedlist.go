@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
 	"hash/maphash"
 	"math"
 	"net/http"
@@ -138,7 +140,8 @@ func hasTag(lines []string, tag string) bool {
 }
 
 // encodeList tags a list by its bytes as well as its id: a database that has been
-// restored or made anew gives a revision's number out again, for other codes.
+// restored or made anew gives a revision's number out again, for other codes. That
+// is chance and no attack, so a checksum will do.
 func encodeList(id listID, page refdata.Page[refdata.ResolvedCode]) encodedList {
 	data := append(make([]byte, 0, resolvedBytes*len(page.Items)+16), `{"codes":[`...)
 	for i := range page.Items {
@@ -148,9 +151,6 @@ func encodeList(id listID, page refdata.Page[refdata.ResolvedCode]) encodedList 
 		data = appendResolved(data, &page.Items[i])
 	}
 	data = append(data, "]}"...)
-	sum := sha256.New()
-	for _, part := range [][]byte{id[:], data, []byte(page.NextCursor)} {
-		sum.Write(part)
-	}
-	return encodedList{data, page.NextCursor, `"` + base64.RawURLEncoding.EncodeToString(sum.Sum(nil)[:18]) + `"`}
+	tag := binary.BigEndian.AppendUint32(id[:14], crc32.ChecksumIEEE(data))
+	return encodedList{data, page.NextCursor, `"` + base64.RawURLEncoding.EncodeToString(tag) + `"`}
 }

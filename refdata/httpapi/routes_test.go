@@ -11,7 +11,10 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/acuan/acuan/patch"
+	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/listfile"
 )
 
 // sample is a request that would succeed.
@@ -223,6 +226,33 @@ func TestRoutesAreThoseDescribed(t *testing.T) {
 	}
 	if len(described) > 0 {
 		t.Errorf("described and not served: %v", slices.Sorted(maps.Keys(described)))
+	}
+}
+
+func TestKeysOfBodiesAreThoseDescribed(t *testing.T) {
+	t.Parallel()
+	for name, keys := range map[string][]string{
+		"ValueSetInput":   patch.KnownPatchFields[refdata.ValueSetInput](),
+		"ValueSetPatch":   patch.KnownPatchFields[refdata.ValueSetPatch](),
+		"Withdrawal":      patch.KnownPatchFields[withdrawal](),
+		"Deprecation":     patch.KnownPatchFields[refdata.Deprecation](),
+		"LabelInput":      patch.KnownPatchFields[refdata.Label](),
+		"CodeInput":       patch.KnownPatchFields[refdata.CodeInput](),
+		"TenantCodeInput": patch.KnownPatchFields[refdata.TenantCodeInput](),
+		"CodePatch":       patch.KnownPatchFields[refdata.CodePatch](),
+		"Checks":          patch.KnownPatchFields[checks](),
+		"Check":           patch.KnownPatchFields[refdata.Check](),
+		"SelectionInput":  patch.KnownPatchFields[selectionInput](),
+		"ImportInput":     patch.KnownPatchFields[refdata.ImportInput](),
+		"Entry":           patch.KnownPatchFields[refdata.Entry](),
+		"EntryLabel":      patch.KnownPatchFields[refdata.EntryLabel](),
+		"Mapping":         patch.KnownPatchFields[listfile.Mapping](),
+		"CommitInput":     patch.KnownPatchFields[refdata.CommitInput](),
+	} {
+		described := slices.Sorted(maps.Keys(must(description()).Components.Schemas[name].Value.Properties))
+		if slices.Sort(keys); !slices.Equal(keys, described) {
+			t.Errorf("%s takes %v and is described with %v", name, keys, described)
+		}
 	}
 }
 
