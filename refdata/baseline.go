@@ -19,6 +19,7 @@ type edition struct {
 	set      ValueSet // Version is 0 if there is no such set
 	zone     *time.Location
 	recent   map[string]periods // replaces the table's rows of a code; empty if it is gone
+	filter   codeFilter         // of recent
 	schedule schedule
 	stamp    atomic.Pointer[stamp]
 	lastPast atomic.Pointer[baseline] // the earlier version last asked for
@@ -51,6 +52,7 @@ func (b baseline) with(set ValueSet, changed map[string]periods) (baseline, erro
 		}
 		next.table, next.recent = newTable(rows), nil
 	}
+	next.filter = filterOf(next.recent)
 	bounds := maps.Clone(next.bounds)
 	next.adjust(func(r *row, delta int) { r.countBounds(bounds, delta) })
 	next.schedule = newSchedule(set.UpdatedAt, bounds)
@@ -69,11 +71,15 @@ func (b baseline) adjust(count func(r *row, delta int)) {
 	}
 }
 
-func (b baseline) periods(code string) periods {
-	if p, ok := b.recent[code]; ok {
-		return p
+func (b baseline) periods(code string) periods { return b.find(code, hashOf(code)) }
+
+func (b baseline) find(code string, hash uint64) periods {
+	if b.filter.mayHave(hash) {
+		if p, ok := b.recent[code]; ok {
+			return p
+		}
 	}
-	return b.settled(code)
+	return b.byCode.find(b.rows, code, hash)
 }
 
 // all yields every row, by code and then time.
@@ -114,6 +120,7 @@ func (b baseline) rewound(set ValueSet, superseded []row) (baseline, error) {
 	for code, group := range then {
 		for _, r := range b.periods(code) {
 			if r.version <= set.Version {
+				r.labels = slices.Clone(r.labels) // they may be in the table's index, which this can outlive
 				group = append(group, r)
 			}
 		}

@@ -15,8 +15,8 @@ const loadConnections = 3
 
 func openCache(ctx context.Context, host *pgxpool.Pool, config Config) (*cache, error) {
 	c := &cache{
-		baselines: newSlots[string, baseline](config.CacheBytes / 2),
-		overlays:  newSlots[layerKey, *overlay](config.CacheBytes / 4),
+		baselines: newSlots[baseline](config.CacheBytes / 2),
+		overlays:  newSlots[*overlay](config.CacheBytes / 4),
 		derived:   newDerivedCache(config.CacheBytes / 4),
 		observe:   config.Observe,
 	}

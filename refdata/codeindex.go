@@ -6,26 +6,37 @@ import (
 )
 
 // codeIndex finds a code among sorted rows. A look-up in a large set is all
-// cache misses: a Go map has three before it reaches the row, and this, at a
-// tenth of the size, mostly none.
+// cache misses. With a Go map they come one after another: the map's, the row,
+// the code's bytes, the label. Here the row and its head are fetched together.
 type codeIndex struct {
 	// An open-addressed hash table. A slot is 0, or the place of a code's first
 	// row plus one, shifted left to make room for "has more rows", under as many
 	// bits of the code's hash as are left.
 	slots     []uint32
 	placeMask uint32
+	heads     []head // one for each row
 }
 
-var codeSeed = maphash.MakeSeed()
+// head is what a row would otherwise point to, in one cache line.
+type head struct {
+	code  [16]byte // if it fits
+	label [1]Label // the labels of a row that has only one
+}
 
+var hashSeed = maphash.MakeSeed()
+
+func hashOf(text string) uint64 { return maphash.String(hashSeed, text) }
+
+// newCodeIndex moves the rows' single labels into its heads.
 func newCodeIndex(rows []row) codeIndex {
 	width := bits.Len(uint(len(rows)))
-	x := codeIndex{slots: make([]uint32, 1<<bits.Len(uint(len(rows)*3/2))), placeMask: 1<<(width+1) - 1}
+	x := codeIndex{slots: make([]uint32, 1<<bits.Len(uint(len(rows)*3/2))), placeMask: 1<<(width+1) - 1, heads: make([]head, len(rows))}
 	for i := range rows {
+		x.heads[i].take(&rows[i])
 		if i > 0 && rows[i-1].code == rows[i].code {
 			continue
 		}
-		at, slot := x.start(rows[i].code)
+		at, slot := x.start(hashOf(rows[i].code))
 		for x.slots[at] != 0 {
 			at = x.next(at)
 		}
@@ -37,18 +48,31 @@ func newCodeIndex(rows []row) codeIndex {
 	return x
 }
 
-func (x *codeIndex) start(code string) (at, tag uint32) {
-	hash := maphash.String(codeSeed, code)
+func (h *head) take(r *row) {
+	copy(h.code[:], r.code)
+	if len(r.labels) == 1 {
+		h.label[0], r.labels = r.labels[0], h.label[:]
+	}
+}
+
+func (h *head) names(r *row, code string) bool {
+	if len(code) > len(h.code) {
+		return r.code == code
+	}
+	return string(h.code[:len(code)]) == code && len(r.code) == len(code)
+}
+
+func (x *codeIndex) start(hash uint64) (at, tag uint32) {
 	return uint32(hash) & uint32(len(x.slots)-1), uint32(hash>>32) &^ x.placeMask
 }
 
 func (x *codeIndex) next(at uint32) uint32 { return (at + 1) & uint32(len(x.slots)-1) }
 
-func (x *codeIndex) find(rows []row, code string) periods {
-	for at, tag := x.start(code); x.slots[at] != 0; at = x.next(at) {
+func (x *codeIndex) find(rows []row, code string, hash uint64) periods {
+	for at, tag := x.start(hash); x.slots[at] != 0; at = x.next(at) {
 		slot := x.slots[at]
 		first := int(slot&x.placeMask>>1) - 1
-		if slot&^x.placeMask != tag || rows[first].code != code {
+		if slot&^x.placeMask != tag || !x.heads[first].names(&rows[first], code) {
 			continue
 		}
 		end := first + 1
@@ -59,3 +83,16 @@ func (x *codeIndex) find(rows []row, code string) periods {
 	}
 	return nil
 }
+
+// codeFilter tells, sooner than a map can, most of the codes that a thin layer lacks.
+type codeFilter [8]uint64
+
+func filterOf(layer map[string]periods) (f codeFilter) {
+	for code := range layer {
+		hash := hashOf(code)
+		f[hash>>61] |= 1 << (hash >> 55 & 63)
+	}
+	return f
+}
+
+func (f *codeFilter) mayHave(hash uint64) bool { return f[hash>>61]&(1<<(hash>>55&63)) != 0 }

@@ -10,6 +10,7 @@ import (
 type overlay struct {
 	revision int64
 	codes    map[string]periods
+	filter   codeFilter          // of codes
 	selected map[string]struct{} // nil: every code
 	schedule schedule
 	stamp    atomic.Pointer[stamp]
@@ -31,6 +32,7 @@ func newOverlay(revision int64, written time.Time, rows []row, selection Selecti
 		}
 	}
 	o := &overlay{revision: revision, codes: groupByCode(rows), schedule: newSchedule(written, bounds)}
+	o.filter = filterOf(o.codes)
 	if selection.Limited {
 		o.selected = make(map[string]struct{}, len(selection.Codes))
 		for _, code := range selection.Codes {

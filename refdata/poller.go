@@ -67,6 +67,8 @@ func (p *poller) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-ticker.C:
+			p.cache.baselines.dropShortcuts()
+			p.cache.overlays.dropShortcuts()
 			p.turn <- struct{}{}
 			p.poll(ctx)
 			<-p.turn

@@ -106,15 +106,17 @@ func (r *Resolver) ResolveCode(ctx context.Context, tenantID, valueSet, code str
 		return resolved, refuse(ErrNotFound, "value set %q is deprecated", valueSet)
 	}
 	m := v.match(code)
-	if !v.shows(m) || m.labelIn(v.locale) == nil {
+	if !v.shows(m) {
+		return resolved, cmp.Or(v.loadChain(), v.notShown(code, m))
+	}
+	label := m.labelIn(v.locale)
+	if label == nil {
 		if err := v.loadChain(); err != nil {
 			return resolved, err
 		}
-		if !v.shows(m) {
-			return resolved, v.notShown(code, m)
-		}
+		label = v.label(m)
 	}
-	v.resolve(m, &resolved)
+	v.resolve(m, label, &resolved)
 	return resolved, nil
 }
 

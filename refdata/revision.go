@@ -3,7 +3,6 @@ package refdata
 import (
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -23,27 +22,35 @@ func (r revision) String() string {
 	return text
 }
 
-// parseRevision also accepts a bare version.
+// parseRevision also accepts a bare version. Every read of an old revision pays
+// for it, so it passes over the text once.
 func parseRevision(field, text string) (revision, error) {
-	version, rest, hasTenant := strings.Cut(text, ".")
-	tenant, arrived, hasArrived := strings.Cut(rest, ".")
-	valid := true
-	number := func(digits string, base int) int64 {
-		n, err := strconv.ParseUint(digits, base, 63)
-		valid = valid && err == nil
-		return int64(n)
+	r := revision{arrived: earliest}
+	var rest string
+	if r.version, rest = cutNumber(text); rest != "" && rest[0] == '.' {
+		r.tenant, rest = cutNumber(rest[1:])
 	}
-	r := revision{version: number(version, 10), arrived: earliest}
-	if hasTenant {
-		r.tenant = number(tenant, 10)
+	if rest != "" && rest[0] == '.' {
+		if arrived, err := strconv.ParseUint(rest[1:], 36, 63); err == nil {
+			r.arrived, rest = instant(arrived), ""
+		}
 	}
-	if hasArrived {
-		r.arrived = instant(number(arrived, 36))
-	}
-	if !valid || r.version == 0 || r.arrived > latest {
+	if rest != "" || r.version <= 0 || r.tenant < 0 || r.arrived > latest {
 		return r, invalid(field, "%.40q is not a revision such as 12.3", text)
 	}
 	return r, nil
+}
+
+// cutNumber reads up to 18 digits, which cannot overflow. Without any it gives -1.
+func cutNumber(text string) (n int64, rest string) {
+	i := 0
+	for ; i < min(len(text), 18) && text[i]-'0' <= 9; i++ {
+		n = n*10 + int64(text[i]-'0')
+	}
+	if i == 0 {
+		return -1, text
+	}
+	return n, text[i:]
 }
 
 // stamp keeps a revision's text, so that reading a code allocates nothing.

@@ -61,7 +61,7 @@ func (r *Resolver) Search(ctx context.Context, tenantID, valueSet string, q Sear
 
 func (v *view) found(m match) Found {
 	var found Found
-	v.resolve(m, &found.ResolvedCode)
+	v.resolve(m, v.label(m), &found.ResolvedCode)
 	for above := range v.ancestors(m) {
 		found.Path = append(found.Path, PathStep{above.main().code, v.label(above).Label})
 	}

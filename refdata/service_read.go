@@ -143,7 +143,7 @@ func (s *Service) ExportCodes(ctx context.Context, tenantID, valueSet string) (V
 // merged is a match as one code, with the labels of both layers.
 func (v *view) merged(m match) Code {
 	var resolved ResolvedCode
-	v.resolve(m, &resolved)
+	v.resolve(m, v.label(m), &resolved)
 	code := Code{Period: m.main().period(v.set.ID)}
 	code.SortOrder, code.Metadata = resolved.SortOrder, resolved.Metadata
 	code.ValidFrom, code.ValidTo = resolved.ValidFrom, resolved.ValidTo

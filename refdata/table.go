@@ -54,7 +54,7 @@ func newTable(rows []row) *table {
 	return t
 }
 
-func (t *table) settled(code string) periods { return t.byCode.find(t.rows, code) }
+func (t *table) settled(code string) periods { return t.byCode.find(t.rows, code, hashOf(code)) }
 
 // sortedByCode sorts indexes and moves each row once, since rows are large.
 func sortedByCode(rows []row) []row {

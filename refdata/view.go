@@ -18,12 +18,11 @@ type view struct {
 	all      bool     // also what is not in force
 }
 
-// match is the rows that answer for a code.
+// match is the rows that answer for a code. At four words it stays in registers.
 type match struct {
-	base    *row // nil for an extension
-	own     *row // the tenant's override or extension, if one applies
-	state   Reason
-	shadows bool
+	base  *row // nil for an extension
+	own   *row // the tenant's override or extension, if one applies
+	state Reason
 }
 
 // settle dates the view at the last change up to now, and names its revision.
@@ -55,9 +54,13 @@ func (v *view) settle(now time.Time) {
 }
 
 func (v *view) match(code string) match {
-	base, own := v.periods(code), v.own.codes[code]
+	hash := hashOf(code)
+	base, own := v.find(code, hash), periods(nil)
+	if v.own.filter.mayHave(hash) {
+		own = v.own.codes[code]
+	}
 	if extension := applicable(own, uuid.Nil, v.at); extension != nil {
-		return match{own: extension, state: extension.stateAt(v.at), shadows: len(base) > 0}
+		return match{own: extension, state: extension.stateAt(v.at)}
 	}
 	m := match{base: base.nearest(v.at)}
 	if m.base == nil {
@@ -155,7 +158,7 @@ func (v *view) loadChain() (err error) {
 	return nil
 }
 
-// label needs loadChain first, unless m has a label in the very locale.
+// label needs loadChain first.
 func (v *view) label(m match) *Label {
 	if l := m.labelIn(v.locale); l != nil {
 		return l
@@ -173,15 +176,17 @@ func (v *view) label(m match) *Label {
 
 // resolve fills a zero ResolvedCode field by field: a literal would be built
 // aside and then copied, at a tenth of the cost of the whole look-up.
-func (v *view) resolve(m match, into *ResolvedCode) {
-	r, label := m.main(), v.label(m)
+func (v *view) resolve(m match, label *Label, into *ResolvedCode) {
+	r := m.main()
 	from, to := r.from, r.to
 	into.Code, into.Parent, into.SortOrder, into.Metadata = r.code, r.parent, m.sortOrder(), r.metadata
 	into.Label, into.Description, into.Locale = label.Label, label.Description, label.Locale
 	into.Deprecated, into.Reason, into.Revision = m.state == ReasonDeprecated, m.state, v.revision
-	into.IsTenantOverride, into.ShadowsBaseline = m.own != nil, m.shadows
+	into.IsTenantOverride = m.own != nil
 	if m.base != nil {
 		into.CodeID = m.base.id
+	} else {
+		into.ShadowsBaseline = len(v.periods(r.code)) > 0
 	}
 	if m.own != nil {
 		into.TenantCodeID, into.Metadata = m.own.id, m.own.metadataOver(r.metadata)
@@ -195,7 +200,7 @@ func (v *view) resolve(m match, into *ResolvedCode) {
 func (v *view) resolveAll(matches []match) []ResolvedCode {
 	codes := make([]ResolvedCode, len(matches))
 	for i, m := range matches {
-		v.resolve(m, &codes[i])
+		v.resolve(m, v.label(m), &codes[i])
 	}
 	return codes
 }

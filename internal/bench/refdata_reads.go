@@ -48,6 +48,7 @@ func warmResolve(b *B) {
 		current, past := resolve(refdata.Options{}), resolve(refdata.Options{Revision: old})
 		b.Must(past(0))
 		query := "SELECT label FROM " + key + " WHERE code = $1"
+		fetch := randomFetch(size)
 		const batch = refdata.MaxBatch
 		m := b.Medians(7,
 			func() float64 { return b.microsEach(1_000_000, current) },
@@ -58,16 +59,32 @@ func warmResolve(b *B) {
 			func() float64 {
 				return b.microsEach(100, func(i int) error { return errorOf(l.ValidateAll(ctx, "acme", checks[i%13*batch:][:batch])) }) / batch
 			},
-			func() float64 { return b.microsEach(1_000_000, func(i int) error { return current(i % 1000) }) })
+			func() float64 { return b.microsEach(1_000_000, func(i int) error { return current(i % 1000) }) },
+			func() float64 { return b.microsEach(1_000_000, fetch) })
 		of := fmt.Sprintf(", %d codes", size)
 		b.TimesLess("µs a ResolveCode, against a prepared SELECT"+of, m[0], m[1], 200)
 		if size > 1000 {
 			b.TimesLess("µs a ResolveCode among 1,000 in use, against a prepared SELECT"+of, m[4], m[1], 200)
+			b.Logf("one fetch at random from the set's amount of memory takes %.3g µs, 1/%.0f of the SELECT", m[5], m[1]/m[5])
 		}
 		b.AtMost("allocations a ResolveCode"+of, testing.AllocsPerRun(10_000, func() { b.Must(current(1)) }), 0)
 		b.Within("µs at an old revision, against the current"+of, m[2], m[0], 1.25)
 		b.Within("µs an item of a batch validation, against a ResolveCode"+of, m[3], m[0], 2)
 	}
+}
+
+// randomFetch is the physical limit of a look-up: each call reads one word of a
+// record as large as a code's, which the call before has named.
+func randomFetch(size int) func(int) error {
+	type record struct {
+		next int
+		_    [312]byte
+	}
+	records, order, at := make([]record, size), rand.Perm(size), 0
+	for i, place := range order {
+		records[place].next = order[(i+1)%size]
+	}
+	return func(int) error { at = records[at].next; return nil }
 }
 
 func (l lists) relabel(key, code, label string) {
