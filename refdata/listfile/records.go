@@ -3,7 +3,7 @@ package listfile
 import (
 	"bytes"
 	"cmp"
-	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -81,7 +81,7 @@ func (a *recordArray) readRecord(dec *jsontext.Decoder, number int) error {
 		if err != nil {
 			return err
 		}
-		return a.addMember(key, value)
+		return a.addMember(number, key, value)
 	})
 	if len(a.text) == 0 || a.stray > 0 || a.sampling && len(a.records) == sampleRows {
 		a.cells = a.cells[:before]
@@ -93,16 +93,16 @@ func (a *recordArray) readRecord(dec *jsontext.Decoder, number int) error {
 
 // addMember makes cells of the members of an object too, such as name.fr, and
 // of the labels of an entry.
-func (a *recordArray) addMember(key string, value jsontext.Value) error {
+func (a *recordArray) addMember(number int, key string, value jsontext.Value) error {
 	kind := value.Kind()
 	switch {
 	case len(value) > maxRowBytes:
-		return tooLarge(0, "has a value longer than %d MiB", maxRowBytes>>20)
+		return tooLarge(number, "has a value longer than %d MiB", maxRowBytes>>20)
 	case len(a.names) > maxColumns:
-		return tooManyColumns(0)
-	case key == labelsKey && kind == '[' && a.addLabels(value):
+		return tooManyColumns(number)
+	case key == labelsKey && kind == '[' && a.decodeLabels(value):
 		a.entries = true
-		return nil
+		return a.addLabels(number)
 	}
 	a.addCell(key, value)
 	if kind != '{' || len(key) > maxOuterKey || key == metadataKey && a.entries {
@@ -116,20 +116,23 @@ func (a *recordArray) addMember(key string, value jsontext.Value) error {
 	})
 }
 
-// addLabels reports whether the list is one of labels.
-func (a *recordArray) addLabels(list jsontext.Value) bool {
-	if json.Unmarshal(list, &a.labels) != nil || len(a.labels) == 0 || slices.ContainsFunc(a.labels, func(l entryLabel) bool { return l.Locale == "" }) {
-		return false
-	}
+// decodeLabels reports whether the list is one of labels.
+func (a *recordArray) decodeLabels(list jsontext.Value) bool {
+	return json.Unmarshal(list, &a.labels) == nil && len(a.labels) > 0 && a.labels[0].Locale != ""
+}
+
+func (a *recordArray) addLabels(number int) error {
 	for _, label := range a.labels {
-		locale, _ := refdata.CanonicalLocale(label.Locale) // what is no locale gives a column that is not read
-		locale = cmp.Or(locale, label.Locale)
+		locale, err := refdata.CanonicalLocale(strings.TrimSpace(label.Locale))
+		if err != nil {
+			return refuse(number, labelsKey, "the locale %s", err)
+		}
 		a.addCell(labelPrefix+locale, label.Label)
 		if label.Description != nil {
 			a.addCell(descriptionPrefix+locale, label.Description)
 		}
 	}
-	return true
+	return nil
 }
 
 func (a *recordArray) addCell(name string, value jsontext.Value) {

@@ -18,12 +18,13 @@ func TestJSONRecords(t *testing.T) {
 		{name: "an object that is asked for", file: `[{"code":"A","name":"x","size":{ "g": 1.50 }}]`, mapping: listfile.Mapping{Metadata: "size"}, want: `A en=x meta={"g":1.50}`},
 		{
 			name: "one locale in two spellings", want: "A pt-BR=a; B pt-BR=b",
-			file: `[{"code":"A","labels":[{"locale":"pt-BR","label":"a"}]},{"code":"B","labels":[{"locale":"pt-br","label":"b"}]}]`,
+			file: `[{"code":"A","labels":[{"locale":"pt-BR","label":"a"}]},{"code":"B","labels":[{"locale":" pt-br","label":"b"}]}]`,
 		},
 		{
-			name: "an entry with what is not read", want: `A en=a meta={"n":1}`, note: `Not read: "label_french", "replace".`,
-			file: `[{"code":"A","metadata":{"n":1},"labels":[{"locale":"en","label":"a"},{"locale":"french","label":"b"}],"replace":true}]`,
+			name: "an entry with what is not read", want: `A en=a meta={"n":1}`, note: `Not read: "replace".`,
+			file: `[{"code":"A","metadata":{"n":1},"labels":[{"locale":"en","label":"a"}],"replace":true}]`,
 		},
+		{name: "a bad locale", file: `[{"code":"A","labels":[{"locale":"en","label":"a"},{"locale":"fr.","label":"b"}]}]`, problem: `row 1: labels: the locale "fr."`},
 		{name: "labels of another kind", file: `[{"code":"A","name":"x","labels":["red"]}]`, mapping: listfile.Mapping{Meta: pairs{"tags": "labels"}}, want: `A en=x meta={"tags":"[\"red\"]"}`},
 		{name: "the first of two arrays", file: two, want: "A en=Apple", note: `the file has "fruit", "nuts"`},
 		{name: "the array asked for", file: two, mapping: listfile.Mapping{Sheet: "nuts"}, want: "P en=Pecan"},
