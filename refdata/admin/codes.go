@@ -17,10 +17,9 @@ type codesPage struct {
 	// Tree says that some rows can be opened.
 	Tree bool
 	// Depth is above 0 for the rows that htmx puts under an opened one.
-	Depth   int
-	Trail   []refdata.ResolvedCode // from the root to the parent whose children are listed
-	Schema  string
-	MaxFile int
+	Depth  int
+	Trail  []refdata.ResolvedCode // from the root to the parent whose children are listed
+	Schema string
 }
 
 type codeRow struct {
@@ -84,7 +83,7 @@ func showCodes(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := codesPage{frame: v.frame("Codes", "/codes"), Schema: indented(v.set.ValidationSchema), MaxFile: refdata.MaxImportBytes}
+	page := codesPage{frame: v.frame("Codes", "/codes"), Schema: indented(v.set.ValidationSchema)}
 	if page.filters, err = v.filters(); err != nil {
 		return err
 	}

@@ -14,10 +14,7 @@ import (
 	"github.com/acuan/acuan/refdata/access"
 )
 
-// DefaultPrefix is the default of Config.Prefix.
-const DefaultPrefix = "/admin"
-
-// Config configures the pages. Service, Store and one of Authenticator and
+// Config configures a [Handler]. Service, Store and one of Authenticator and
 // Sessions are required.
 type Config struct {
 	Service *refdata.Service
@@ -25,7 +22,7 @@ type Config struct {
 	// from pgstore.Tx, on the Service's database.
 	Store idempotency.Store
 	// Prefix is the path of the pages' root as the browser sees it. Requests
-	// may arrive with it, or with it or its first segments stripped.
+	// may arrive with it, or with it or its first segments stripped. Default "/admin".
 	Prefix string
 
 	// Authenticator is a host's own sign-in. With it there is no sign-in page.
@@ -55,7 +52,7 @@ type Sessions interface {
 var plainPath = regexp.MustCompile(`^/[\w./~-]*$`)
 
 func (c Config) withDefaults() Config {
-	c.Prefix = path.Clean(cmp.Or(c.Prefix, DefaultPrefix))
+	c.Prefix = path.Clean(cmp.Or(c.Prefix, "/admin"))
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	return c
 }

@@ -2,7 +2,7 @@
 // a browser: value sets, codes, imports, a tenant's own codes and the audit
 // trail. They are embedded in the program and load nothing from elsewhere.
 //
-// [New] returns an http.Handler. People sign in with a token, which
+// [New] returns a [Handler] to mount. People sign in with a token, which
 // [Config.Sessions] exchanges for a cookie, or through a host's own
 // [Config.Authenticator]. Their roles decide which controls they see.
 //

@@ -1,9 +1,7 @@
 package admin
 
 import (
-	"mime"
-	"net/http"
-
+	"github.com/acuan/acuan/refdata/internal/download"
 	"github.com/acuan/acuan/refdata/listfile"
 )
 
@@ -19,25 +17,5 @@ func (v *visit) export(tenant string) error {
 	if err != nil {
 		return err
 	}
-	file := &download{w: v.w, contentType: format.ContentType(), name: format.FileName(set.Key)}
-	if err = listfile.Write(file, format, set, codes); err != nil && file.begun {
-		panic(http.ErrAbortHandler) // or half a file would pass for a whole one
-	}
-	return err
-}
-
-// A download sets its headers with its first byte, so that an early error can still be a page.
-type download struct {
-	w                 http.ResponseWriter
-	contentType, name string
-	begun             bool
-}
-
-func (d *download) Write(p []byte) (int, error) {
-	if !d.begun {
-		d.begun = true
-		d.w.Header().Set("Content-Type", d.contentType)
-		d.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.name}))
-	}
-	return d.w.Write(p)
+	return download.Send(v.w, format, set, codes, v.logFailure)
 }

@@ -76,13 +76,17 @@ func (v *visit) explain(err error) *refusal {
 		}
 		return r
 	}
-	if v.ctx.Err() == nil {
-		v.config.Logger.ErrorContext(v.ctx, "admin: a request failed", "path", v.path, "error", err)
-	}
+	v.logFailure(err)
 	if errors.Is(err, refdata.ErrUnavailable) || errors.Is(err, idempotency.Unavailable) {
 		return v.explain(errTryAgain)
 	}
 	return &refusal{Status: http.StatusInternalServerError, Message: "Something went wrong on the server. Its log has the cause."}
+}
+
+func (v *visit) logFailure(err error) {
+	if v.ctx.Err() == nil {
+		v.config.Logger.ErrorContext(v.ctx, "admin: a request failed", "path", v.path, "error", err)
+	}
 }
 
 // fail answers a request that has no page of its own to show.

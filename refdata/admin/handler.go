@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/refdata"
 )
 
-type handler struct {
+// Handler is the pages. It is safe for concurrent use and needs no closing.
+type Handler struct {
 	config    Config
 	root      string // the prefix without a final slash
 	routes    map[string]route
@@ -26,12 +26,12 @@ type handler struct {
 const duplicateWait = 2 * time.Minute
 
 // New returns the pages. Mount them on Config.Prefix and everything under it.
-func New(config Config) (http.Handler, error) {
+func New(config Config) (*Handler, error) {
 	config = config.withDefaults()
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	h := &handler{config: config, root: strings.TrimSuffix(config.Prefix, "/"), routes: routes()}
+	h := &Handler{config: config, root: strings.TrimSuffix(config.Prefix, "/"), routes: routes()}
 	var err error
 	// Only Do is used, which is given the scope with each call.
 	h.engine, err = idempotency.New(config.Store, idempotency.Config{
@@ -65,7 +65,9 @@ func goHome(v *visit) error { return v.redirect(v.url("/value-sets")) }
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// ServeHTTP answers a request, and sets its Pattern to the page's path under the
+// prefix, such as "/reference-data/codes".
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Content-Security-Policy", contentSecurityPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
@@ -74,28 +76,39 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", "no-store")
 
 	// The copy keeps the parsed form from the caller's request.
-	v := &visit{handler: h, ctx: r.Context(), w: w, r: r.WithContext(r.Context()), query: r.URL.Query(), service: h.config.Service}
+	v := &visit{Handler: h, ctx: r.Context(), w: w, r: r.WithContext(r.Context()), query: r.URL.Query(), service: h.config.Service}
 	defer v.removeUploads()
-	if err := v.dispatch(); err != nil {
+	var serve func(*visit) error
+	v.path, serve = h.find(r.URL.Path)
+	r.Pattern = v.path
+	if h.origins.Check(r) != nil {
+		serve = refuseOtherSite
+	}
+	if err := serve(v); err != nil {
 		v.fail(err)
 	}
 }
 
-func (v *visit) dispatch() error {
-	if v.origins.Check(v.r) != nil {
-		return pageError{http.StatusForbidden, "This form was sent from another site, so nothing was changed."}
-	}
-	// A host may have stripped the prefix, or its first segments.
-	for prefix := v.root; ; prefix = withoutFirstSegment(prefix) {
-		if path, ok := strings.CutPrefix(v.r.URL.Path, prefix); ok {
-			if v.path = strings.TrimSuffix(path, "/"); v.serves[v.path] != nil {
-				return v.serves[v.path](v)
+// find returns a page's path under the prefix. A host may have stripped the prefix, or its first segments.
+func (h *Handler) find(requested string) (path string, serve func(*visit) error) {
+	for prefix := h.root; ; prefix = withoutFirstSegment(prefix) {
+		if path, ok := strings.CutPrefix(requested, prefix); ok {
+			if path = strings.TrimSuffix(path, "/"); h.serves[path] != nil {
+				return path, h.serves[path]
 			}
 		}
 		if prefix == "" {
-			return pageError{http.StatusNotFound, "There is no page at this address."}
+			return "", notFound
 		}
 	}
+}
+
+func notFound(*visit) error {
+	return pageError{http.StatusNotFound, "There is no page at this address."}
+}
+
+func refuseOtherSite(*visit) error {
+	return pageError{http.StatusForbidden, "This form was sent from another site, so nothing was changed."}
 }
 
 func withoutFirstSegment(path string) string {
@@ -103,47 +116,4 @@ func withoutFirstSegment(path string) string {
 		return path[i+1:]
 	}
 	return ""
-}
-
-func (r route) serve(v *visit) error {
-	if err := v.allowMethods(r.needs != setAndFile, r.needs == setAndFile || r.save != nil); err != nil {
-		return err
-	}
-	if err := v.authorize(r.permission); err != nil {
-		return err
-	}
-	if v.query.Get("valueSet") == "" && r.needs != anySet {
-		return goHome(v)
-	}
-	if err := v.loadSet(); err != nil {
-		return err
-	}
-	if v.posted() {
-		if err := v.readForm(r.needs == setAndFile); err != nil {
-			return err
-		}
-	}
-	if v.posted() && r.save != nil {
-		next, err := v.saveOnce(r.save)
-		if err == nil {
-			return v.redirect(next)
-		}
-		// The form comes back with its input, on top of what is stored by now.
-		v.refusal = v.explain(err)
-		if err := v.loadSet(); err != nil {
-			return err
-		}
-	}
-	return r.show(v)
-}
-
-func (v *visit) loadSet() (err error) {
-	if key := v.query.Get("valueSet"); key != "" {
-		var set refdata.ValueSet
-		if set, err = v.service.GetValueSet(v.ctx, key); err == nil {
-			v.set = &set
-			v.calendar, err = calendarOf(set)
-		}
-	}
-	return err
 }

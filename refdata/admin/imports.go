@@ -10,7 +10,6 @@ type importsPage struct {
 	frame
 	Imports []refdata.Import
 	Pager   pager
-	MaxFile int
 }
 
 // recentImports is how many the panel on the page of codes lists.
@@ -25,7 +24,7 @@ func showImports(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("imports", importsPage{v.frame("Imports", "/imports"), page.Items, v.pager(page.NextCursor), refdata.MaxImportBytes})
+	return v.render("imports", importsPage{v.frame("Imports", "/imports"), page.Items, v.pager(page.NextCursor)})
 }
 
 type importPage struct {

@@ -1,8 +1,10 @@
 package admin_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -129,4 +131,16 @@ func TestOversizedPostsAreRefusedUnread(t *testing.T) {
 func TestColumnWithALineBreakInItsHeaderCanBeChosen(t *testing.T) {
 	t.Parallel()
 	newSite(t).as("acme steward").check("code,\"Short\ntitle\"\na,One\n", "label", "Short\r\ntitle").says("1 created", "One")
+}
+
+func TestOfTwoDroppedFilesNoneIsTakenForTheList(t *testing.T) {
+	t.Parallel()
+	var body bytes.Buffer
+	w := multipart.NewWriter(&body)
+	for _, name := range []string{"a-m.csv", "n-z.csv"} {
+		must(io.WriteString(must(w.CreateFormFile("file", name)), "code,label\nA,a\n"))
+	}
+	_ = w.Close()
+	newSite(t).as("acme steward").with("Content-Type", w.FormDataContentType()).
+		send(http.MethodPost, inUnits("/imports/preview"), &body).is(http.StatusBadRequest).says("one file")
 }

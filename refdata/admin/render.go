@@ -28,10 +28,14 @@ func parseTemplates() (map[string]*template.Template, error) {
 	if err != nil {
 		return nil, err
 	}
+	shared, err := template.New("").Funcs(wording).ParseFS(templateFiles, "templates/*.html")
+	if err != nil {
+		return nil, err
+	}
 	parsed := map[string]*template.Template{}
 	for _, page := range pages {
 		name := strings.TrimSuffix(path.Base(page), ".html")
-		if parsed[name], err = template.New(name).Funcs(wording).ParseFS(templateFiles, "templates/*.html", page); err != nil {
+		if parsed[name], err = template.Must(shared.Clone()).ParseFS(templateFiles, page); err != nil {
 			return nil, err
 		}
 	}
@@ -123,3 +127,6 @@ func (f frame) Query(name string) string { return f.v.query.Get(name) }
 func (frame) NewKey() string { return uuid.NewString() }
 
 func (f frame) Window(from, to time.Time) string { return f.v.calendar.window(from, to) }
+
+// MaxFileMiB is the size of the largest file to import.
+func (frame) MaxFileMiB() int { return maxFileMiB }

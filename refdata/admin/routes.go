@@ -59,3 +59,35 @@ func routes() map[string]route {
 		"/audit": {access.ReadTenantCodes, anySet, showAudit, nil},
 	}
 }
+
+func (r route) serve(v *visit) error {
+	if err := v.allowMethods(r.needs != setAndFile, r.needs == setAndFile || r.save != nil); err != nil {
+		return err
+	}
+	if err := v.authorize(r.permission); err != nil {
+		return err
+	}
+	if v.query.Get("valueSet") == "" && r.needs != anySet {
+		return goHome(v)
+	}
+	if err := v.loadSet(); err != nil {
+		return err
+	}
+	if v.posted() {
+		if err := v.readForm(r.needs == setAndFile); err != nil {
+			return err
+		}
+	}
+	if v.posted() && r.save != nil {
+		next, err := v.saveOnce(r.save)
+		if err == nil {
+			return v.redirect(next)
+		}
+		// The form comes back with its input, on top of what is stored by now.
+		v.refusal = v.explain(err)
+		if err := v.loadSet(); err != nil {
+			return err
+		}
+	}
+	return r.show(v)
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"mime/multipart"
@@ -19,9 +20,10 @@ import (
 const (
 	maxFormBytes = 10 << 20 // the most that net/http parses
 	uploadMemory = 1 << 20  // a larger upload goes to a temporary file
+	maxFileMiB   = refdata.MaxImportBytes >> 20
 )
 
-var errFileTooLarge = pageError{http.StatusRequestEntityTooLarge, "The file is larger than 200 MiB, the most that one import takes."}
+var errFileTooLarge = pageError{http.StatusRequestEntityTooLarge, fmt.Sprintf("The file is larger than %d MiB, the most that one import takes.", maxFileMiB)}
 
 func (v *visit) readForm(withFile bool) (err error) {
 	limit, tooLarge := int64(maxFormBytes), pageError{http.StatusRequestEntityTooLarge, "The form is larger than 10 MiB."}
@@ -47,8 +49,11 @@ func (v *visit) readForm(withFile bool) (err error) {
 		return pageError{http.StatusBadRequest, "The form did not arrive whole. Send it again."}
 	}
 	v.input = newInput(v.r.PostForm)
-	if withFile && v.upload() == nil {
+	switch {
+	case withFile && v.upload() == nil:
 		return pageError{http.StatusBadRequest, "Choose a file first."}
+	case withFile && len(v.r.MultipartForm.File["file"]) > 1:
+		return pageError{http.StatusBadRequest, "An import takes one file, with the whole list in it."}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -36,9 +37,7 @@ func (v *visit) signInError(err error) error {
 	if err == nil || errors.Is(err, access.ErrUnauthenticated) {
 		return err
 	}
-	if v.ctx.Err() == nil {
-		v.config.Logger.ErrorContext(v.ctx, "admin: checking a sign-in failed", "error", err)
-	}
+	v.logFailure(fmt.Errorf("check a sign-in: %w", err))
 	return pageError{http.StatusServiceUnavailable, "Your sign-in cannot be checked just now. Try again in a moment."}
 }
 

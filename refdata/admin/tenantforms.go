@@ -3,7 +3,6 @@ package admin
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -63,12 +62,6 @@ func (v *visit) createTenantCode(code string, base uuid.UUID) (string, error) {
 		})
 	}
 	return v.ownCodeURL(code, created), err
-}
-
-// id reads the parameter id. One that is garbled is nil, which nothing has.
-func (v *visit) id() uuid.UUID {
-	id, _ := uuid.Parse(v.query.Get("id"))
-	return id
 }
 
 // tenantCode is the tenant's row that the address names.
@@ -164,46 +157,4 @@ func restoreTenantCode(v *visit) (string, error) {
 		_, err = v.unlessStale().RestoreTenantCode(v.ctx, v.actor(), c.ID)
 	}
 	return v.ownCodeURL(c.Code, restored), err
-}
-
-type selectionPage struct {
-	*form
-	Found []refdata.Found
-	More  bool
-}
-
-func showSelection(v *visit) error {
-	stored, err := v.service.GetSelection(v.ctx, v.who.TenantID, v.set.Key)
-	if err != nil {
-		return err
-	}
-	found, err := v.findCodes("", refdata.ListQuery{Paging: refdata.Paging{Limit: 2 * pageSize}})
-	if err != nil {
-		return err
-	}
-	f := v.tenantForm("Choose the selection", "Save selection", selectionValues(stored), stored.Version)
-	f.Intro = "Codes outside the selection leave this tenant's lists and fail validation. They still resolve, for old documents."
-	f.add("", "", row(field{
-		Name: "codes", Title: "Selected codes", Lines: 10, Monospace: true,
-		Hint: "One a line: tick them in the list, or paste a column. Empty: every code is used.",
-	}))
-	return v.render("selection", selectionPage{f.fill(), found.Items, found.NextCursor != ""})
-}
-
-func saveSelection(v *visit) (next string, err error) {
-	if !v.input.anyEdited() {
-		return v.setURL("/tenant-codes", doneParameter, unchanged), nil
-	}
-	var codes []string
-	for line := range strings.Lines(v.input.text("codes")) {
-		if code := strings.TrimSpace(line); code != "" {
-			codes = append(codes, code)
-		}
-	}
-	if len(codes) == 0 {
-		_, err = v.unlessStale().ClearSelection(v.ctx, v.actor(), v.set.Key)
-	} else {
-		_, err = v.unlessStale().SelectCodes(v.ctx, v.actor(), v.set.Key, codes)
-	}
-	return v.setURL("/tenant-codes", doneParameter, saved), err
 }

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
@@ -14,7 +17,7 @@ import (
 
 // A visit is one request, with what has been learnt about it.
 type visit struct {
-	*handler
+	*Handler
 	w     http.ResponseWriter
 	r     *http.Request
 	path  string // under the prefix
@@ -44,10 +47,8 @@ func (v *visit) allowMethods(get, post bool) error {
 	if post {
 		allowed = append(allowed, http.MethodPost)
 	}
-	for _, method := range allowed {
-		if method == v.r.Method {
-			return nil
-		}
+	if slices.Contains(allowed, v.r.Method) {
+		return nil
 	}
 	v.w.Header().Set("Allow", strings.Join(allowed, ", "))
 	return pageError{http.StatusMethodNotAllowed, "This address cannot be opened in that way."}
@@ -86,7 +87,7 @@ func (v *visit) redirect(to string) error {
 }
 
 // url is the address of a route. Of the pairs of name and value, those without a value are left out.
-func (h *handler) url(route string, pairs ...string) string {
+func (h *Handler) url(route string, pairs ...string) string {
 	query := url.Values{}
 	for i := 0; i+1 < len(pairs); i += 2 {
 		if pairs[i+1] != "" {
@@ -123,3 +124,20 @@ func (v *visit) options() (opts refdata.Options, err error) {
 }
 
 func (v *visit) searchText() string { return strings.TrimSpace(v.query.Get("q")) }
+
+func (v *visit) loadSet() (err error) {
+	if key := v.query.Get("valueSet"); key != "" {
+		var set refdata.ValueSet
+		if set, err = v.service.GetValueSet(v.ctx, key); err == nil {
+			v.set = &set
+			v.calendar, err = calendarOf(set)
+		}
+	}
+	return err
+}
+
+// id reads the parameter id. One that is garbled is nil, which nothing has.
+func (v *visit) id() uuid.UUID {
+	id, _ := uuid.Parse(v.query.Get("id"))
+	return id
+}

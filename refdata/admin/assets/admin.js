@@ -88,10 +88,10 @@ on("htmx:afterSwap", "#mapping", () => showMapping(true));
 on("change", ".drop input", (/** @type {HTMLInputElement} */ input, event) => {
   showMapping(false);
   const file = input.files?.[0];
-  if (file && file.size <= Number(input.dataset.maxBytes)) return;
+  if (file && file.size <= Number(input.dataset.maxMib) * 2 ** 20) return;
   event.stopPropagation();
   input.value = "";
-  if (file) warn("The file is larger than 200 MiB, the most that one import takes.");
+  if (file) warn(`The file is larger than ${input.dataset.maxMib} MiB, the most that one import takes.`);
 }, true);
 
 on("dragover", ".drop", (zone, event) => {
