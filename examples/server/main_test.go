@@ -5,12 +5,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/acuan/acuan/examples/server/inventory"
 	"github.com/acuan/acuan/internal/pgtest"
 	"github.com/acuan/acuan/internal/proctest"
-	"github.com/acuan/acuan/server/cli"
 )
 
 func TestMain(m *testing.M) {
@@ -108,12 +106,4 @@ func TestOutsideDatabaseNeedsATokenAndSwitchesApply(t *testing.T) {
 	editor := caller{http.DefaultClient, server.URL(), token}
 	editor.post(t, createSupplier, "", testSupplier).want(t, 201, "SUP-TEST")
 	editor.post(t, inventory.Prefix+"lock/status", "", `{}`).want(t, 404, "Not Found")
-}
-
-func TestLockWaitIsTheSumOfTheDelays(t *testing.T) {
-	for strategy, want := range map[cli.LockStrategy]time.Duration{cli.LockRetry: 700 * time.Millisecond, cli.LockReject: 0} {
-		if got := lockWait(cli.Locks{Strategy: strategy, Retries: 3, RetryDelay: 100 * time.Millisecond}); got != want {
-			t.Errorf("%s waits %s, want %s", strategy, got, want)
-		}
-	}
 }

@@ -44,28 +44,20 @@ type Env struct {
 
 // Idempotency is what an [idempotency.Engine] for the program's routes needs.
 type Idempotency struct {
-	Enabled bool          // IDEMPOTENCY_ENABLED
-	TTL     time.Duration // IDEMPOTENCY_TTL
-	// Store commits its record in the handler's transaction: see pgstore.Tx.
+	// Store commits its record in the handler's transaction: see pgstore.Tx. It
+	// is nil if IDEMPOTENCY_ENABLED is false.
 	Store   idempotency.Store
+	TTL     time.Duration           // IDEMPOTENCY_TTL
 	Observe func(idempotency.Event) // feeds /metrics
 }
 
 // Locks is the Locker and the settings for the program's use of it.
 type Locks struct {
-	Locker         *lock.Locker  // nil if LOCK_DISTRIBUTED_ENABLED is false
-	Strategy       LockStrategy  // LOCK_DISTRIBUTED_STRATEGY
+	// Locker is nil if LOCK_DISTRIBUTED_ENABLED is false.
+	Locker *lock.Locker
+	// Wait is how long to wait for a locked record: the sum of the delays of
+	// LOCK_DISTRIBUTED_RETRY. Zero, as with the strategy reject, means one try.
+	Wait           time.Duration
 	TTL            time.Duration // LOCK_DISTRIBUTED_TTL
-	Retries        int           // LOCK_DISTRIBUTED_RETRY
-	RetryDelay     time.Duration // LOCK_DISTRIBUTED_RETRY_DELAY: the first, which doubles each time
 	MaxResourceTTL time.Duration // LOCK_RESOURCE_MAX_TTL
 }
-
-// LockStrategy says what to do about a record that is locked.
-type LockStrategy string
-
-// The strategies.
-const (
-	LockRetry  LockStrategy = "retry"  // wait
-	LockReject LockStrategy = "reject" // try once
-)

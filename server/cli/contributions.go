@@ -34,7 +34,7 @@ type syncCommand struct {
 }
 
 func (c syncCommand) Run(ctx context.Context, p *program) error {
-	service, _, err := p.unsyncedService(ctx)
+	service, _, err := p.service(ctx)
 	if err != nil {
 		return err
 	}
@@ -87,4 +87,16 @@ func (p *program) syncOrWarn(ctx context.Context, service *refdata.Service) erro
 		p.logger.Warn("a sync is due: run the command contributions sync", "valueSets", due)
 	}
 	return err
+}
+
+// declaring returns the modules that declare a set, each with that set alone.
+func declaring(modules []contribution.Module, key string) (found []contribution.Module) {
+	for _, module := range modules {
+		for _, set := range module.ValueSets {
+			if set.Key == key {
+				found = append(found, contribution.Module{Name: module.Name, ValueSets: []contribution.ValueSet{set}})
+			}
+		}
+	}
+	return found
 }

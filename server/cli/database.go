@@ -6,20 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"os/signal"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/internal/postgres"
 	"github.com/acuan/acuan/refdata"
-	"github.com/acuan/acuan/server"
 )
 
 const (
@@ -82,8 +77,10 @@ func (p *program) connect(ctx context.Context) (*pgxpool.Pool, error) {
 		config.MaxConns = defaultPoolSize
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
-	if err := suitPooler(ctx, config.ConnConfig, url); err != nil {
-		return nil, fmt.Errorf("PostgreSQL cannot be used: %w", err)
+	if !p.embedded() {
+		if err := suitPooler(ctx, config.ConnConfig, url); err != nil {
+			return nil, fmt.Errorf("PostgreSQL cannot be used: %w", err)
+		}
 	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
@@ -117,13 +114,6 @@ func closePool(pool *pgxpool.Pool) error {
 	}
 }
 
-func (p *program) migrate(ctx context.Context, pool *pgxpool.Pool) error {
-	if err := server.Migrate(ctx, pool); err != nil || p.app.Migrate == nil {
-		return err
-	}
-	return p.app.Migrate(ctx, pool)
-}
-
 // database returns a pool on tables that are up to date. Only the embedded
 // database is migrated unasked.
 func (p *program) database(ctx context.Context) (*pgxpool.Pool, error) {
@@ -134,13 +124,10 @@ func (p *program) database(ctx context.Context) (*pgxpool.Pool, error) {
 	if p.embedded() {
 		return pool, p.migrate(ctx, pool)
 	}
-	if err := server.CheckSchema(ctx, pool); err != nil || p.app.CheckSchema == nil {
-		return pool, err
-	}
-	return pool, p.app.CheckSchema(ctx, pool)
+	return pool, p.checkSchema(ctx, pool)
 }
 
-func (p *program) unsyncedService(ctx context.Context) (*refdata.Service, *pgxpool.Pool, error) {
+func (p *program) service(ctx context.Context) (*refdata.Service, *pgxpool.Pool, error) {
 	pool, err := p.database(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -152,58 +139,12 @@ func (p *program) unsyncedService(ctx context.Context) (*refdata.Service, *pgxpo
 	return service, pool, err
 }
 
-// service returns a Service, on the embedded database with the contributions synced.
-func (p *program) service(ctx context.Context) (*refdata.Service, *pgxpool.Pool, error) {
-	service, pool, err := p.unsyncedService(ctx)
+// serviceFor returns a Service for work on one set. On the embedded database it
+// syncs that set first, if the program declares it.
+func (p *program) serviceFor(ctx context.Context, set string) (*refdata.Service, *pgxpool.Pool, error) {
+	service, pool, err := p.service(ctx)
 	if err == nil && p.embedded() {
-		_, err = contribution.Sync(ctx, service, p.app.Contributions...)
+		_, err = contribution.Sync(ctx, service, declaring(p.app.Contributions, set)...)
 	}
 	return service, pool, err
-}
-
-type migrateCommand struct{}
-
-func (migrateCommand) Run(ctx context.Context, p *program) error {
-	pool, err := p.connect(ctx)
-	if err != nil {
-		return err
-	}
-	if err := p.migrate(ctx, pool); err != nil {
-		return err
-	}
-	return show(p, map[string]bool{"upToDate": true}, func(out *printer) { out.line("The tables are up to date.") })
-}
-
-type withDatabaseCommand struct {
-	Command []string `arg:"" passthrough:"partial" help:"The program and its arguments. It gets PGHOST, PGPORT, PGUSER, PGPASSWORD and PGDATABASE."`
-}
-
-// Run migrates nothing, so that a backup can be restored into a fresh folder.
-func (c withDatabaseCommand) Run(ctx context.Context, p *program) error {
-	if !p.embedded() {
-		return errors.New("with-database is for the embedded database, and DATABASE_URL is set: give the program a URL yourself")
-	}
-	if c.Command[0] == "--" && len(c.Command) > 1 {
-		c.Command = c.Command[1:]
-	}
-	embedded, err := p.startEmbedded(ctx)
-	if err != nil {
-		return err
-	}
-	super, err := pgconn.ParseConfig(embedded.URLFor(postgres.Superuser, postgres.Database))
-	if err != nil {
-		return err
-	}
-	// Ctrl-C is the child's business: in psql it only cancels a query.
-	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt)
-	defer signal.Stop(interrupts)
-	child := exec.Command(c.Command[0], c.Command[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = os.Stdin, p.stdout, p.stderr
-	child.Env = append(os.Environ(), "PGHOST="+super.Host, "PGPORT="+strconv.Itoa(int(super.Port)),
-		"PGUSER="+super.User, "PGPASSWORD="+super.Password, "PGDATABASE="+super.Database, "PGSSLMODE=disable")
-	if err := child.Run(); err != nil {
-		return fmt.Errorf("%s: %w", c.Command[0], err)
-	}
-	return nil
 }

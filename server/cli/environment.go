@@ -55,10 +55,10 @@ func (*commandLine) BeforeResolve(ctx *kong.Context, e *environment) error {
 		}
 	}
 	path := cmp.Or(named, ".env")
-	text, err := os.ReadFile(path)
-	if named == "" && errors.Is(err, fs.ErrNotExist) {
+	if info, err := os.Stat(path); named == "" && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) {
 		return nil
 	}
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}

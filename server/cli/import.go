@@ -67,7 +67,7 @@ func (c *importCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
-	service, pool, err := p.service(ctx)
+	service, pool, err := p.serviceFor(ctx, c.Set)
 	if err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ type commitCommand struct {
 }
 
 func (c *commitCommand) Run(ctx context.Context, p *program) error {
-	service, _, err := p.service(ctx)
+	service, _, err := p.serviceFor(ctx, c.Set)
 	if err != nil {
 		return err
 	}
@@ -198,7 +198,7 @@ type rollbackCommand struct {
 }
 
 func (c *rollbackCommand) Run(ctx context.Context, p *program) error {
-	service, _, err := p.service(ctx)
+	service, _, err := p.serviceFor(ctx, c.Set)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -127,4 +128,19 @@ func TestAnExportImportsWithoutChange(t *testing.T) {
 	}
 	contains(t, sh.ok("export", "list", "--format", "csv", "--tenant", "acme"), "Namibia")
 	contains(t, sh.fails("export", "list", "--format", "pdf").stderr, "pdf")
+}
+
+func TestAPrintedWindowMeansTheSameWhenItIsImported(t *testing.T) {
+	t.Parallel()
+	sh := outside(t, cli.App{})
+	list := func(from, to string) string {
+		return file(t, "list.csv", "code,label,valid_from,valid_to\nA,Lev,"+from+","+to+"\n")
+	}
+	sh.ok("import", "list", list("2020-01-01", "2025-12-31"), "--create", "--commit")
+	printed := sh.ok("resolve", "list", "A", "--as-of", "2024")
+	window := regexp.MustCompile(`validFrom +(\S+)\nvalidTo +(\S+)`).FindStringSubmatch(printed)
+	if window == nil {
+		t.Fatalf("no window in:\n%s", printed)
+	}
+	contains(t, sh.ok("import", "list", list(window[1], window[2])), "0 updated, 0 deprecated, 1 unchanged")
 }

@@ -72,12 +72,13 @@ func plain(text string) string {
 	return b.String()
 }
 
-// instant is a time in UTC, or "" for none.
+// instant is a time in UTC, or "" for none. It is never a bare day, which would
+// be read in a set's own zone and, as an end, include that day.
 func instant(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return strings.TrimSuffix(t.UTC().Format(time.RFC3339), "T00:00:00Z")
+	return t.UTC().Format("2006-01-02T15:04:05.999Z")
 }
 
 // explain tells a person on stderr why the command failed.

@@ -102,14 +102,13 @@ func (c *serveCommand) mount(ctx context.Context, p *program, pool *pgxpool.Pool
 	if p.app.Mount == nil {
 		return nil
 	}
-	on := c.Idempotency.IdempotencyEnabled
+	keys := Idempotency{TTL: c.Idempotency.IdempotencyTTL.duration(), Observe: s.ObserveIdempotency}
+	if on := c.Idempotency.IdempotencyEnabled; on == nil || *on {
+		keys.Store = s.IdempotencyStore()
+	}
 	return p.app.Mount(ctx, s.Routes(), Env{
 		Pool: pool, Embedded: p.embedded(), Service: s.Service(), Authenticator: s.Authenticator(), Logger: s.Logger(),
-		Idempotency: Idempotency{
-			Enabled: on == nil || *on, TTL: c.Idempotency.IdempotencyTTL.duration(),
-			Store: s.IdempotencyStore(), Observe: s.ObserveIdempotency,
-		},
-		Locks: c.Locks.locks(s.Locker()),
+		Idempotency: keys, Locks: c.Locks.locks(s.Locker()),
 	})
 }
 

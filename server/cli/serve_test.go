@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -172,6 +173,14 @@ func TestAClientThatNeverEndsItsHeaderIsCutOff(t *testing.T) {
 	defer conn.Close()
 	must(t, conn.SetDeadline(time.Now().Add(9*time.Second)))
 	fmt.Fprint(conn, "GET /healthz HTTP/1.1\r\nHost: loc")
-	_, err = io.ReadAll(conn)
-	must(t, err)
+	if _, err := io.ReadAll(conn); errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Error("the connection is still open")
+	}
+}
+
+func TestWithDatabaseIsNotLedToAnotherServer(t *testing.T) {
+	t.Setenv("PGSERVICEFILE", file(t, "services", "[other]\nhost=127.0.0.1\nport=1\n"))
+	t.Setenv("PGSERVICE", "other")
+	t.Setenv("PGHOSTADDR", "127.0.0.1")
+	contains(t, embedded(t, cli.App{}).ok("with-database", "sh", "-c", "echo [$PGSERVICE$PGHOSTADDR]"), "[]")
 }

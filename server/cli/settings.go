@@ -41,12 +41,12 @@ type idempotencySettings struct {
 }
 
 type lockSettings struct {
-	LockEnabled        bool         `setting:"LOCK_DISTRIBUTED_ENABLED" default:"true" help:"Give the program's own routes locks."`
-	LockStrategy       LockStrategy `setting:"LOCK_DISTRIBUTED_STRATEGY" default:"retry" enum:"retry,reject" help:"Wait for a locked record (retry) or not (reject)."`
-	LockTTL            seconds      `setting:"LOCK_DISTRIBUTED_TTL" default:"10" help:"Seconds that a record lock outlives its holder."`
-	LockRetry          uint8        `setting:"LOCK_DISTRIBUTED_RETRY" default:"3" help:"Number of delays to wait for."`
-	LockRetryDelay     uint16       `setting:"LOCK_DISTRIBUTED_RETRY_DELAY" default:"100" help:"Milliseconds of the first delay, which doubles each time."`
-	LockResourceMaxTTL seconds      `setting:"LOCK_RESOURCE_MAX_TTL" default:"300" help:"Most seconds that a client may ask to hold a lock."`
+	LockEnabled        bool    `setting:"LOCK_DISTRIBUTED_ENABLED" default:"true" help:"Give the program's own routes locks."`
+	LockStrategy       string  `setting:"LOCK_DISTRIBUTED_STRATEGY" default:"retry" enum:"retry,reject" help:"Wait for a locked record (retry) or not (reject)."`
+	LockTTL            seconds `setting:"LOCK_DISTRIBUTED_TTL" default:"10" help:"Seconds that a record lock outlives its holder."`
+	LockRetry          uint8   `setting:"LOCK_DISTRIBUTED_RETRY" default:"3" help:"Number of delays to wait for."`
+	LockRetryDelay     uint16  `setting:"LOCK_DISTRIBUTED_RETRY_DELAY" default:"100" help:"Milliseconds of the first delay, which doubles each time."`
+	LockResourceMaxTTL seconds `setting:"LOCK_RESOURCE_MAX_TTL" default:"300" help:"Most seconds that a client may ask to hold a lock."`
 }
 
 const maxLockRetries = 20
@@ -64,10 +64,12 @@ func (s lockSettings) check() error {
 }
 
 func (s lockSettings) locks(locker *lock.Locker) Locks {
-	return Locks{
-		Locker: locker, Strategy: s.LockStrategy, TTL: s.LockTTL.duration(), Retries: int(s.LockRetry),
-		RetryDelay: time.Duration(s.LockRetryDelay) * time.Millisecond, MaxResourceTTL: s.LockResourceMaxTTL.duration(),
+	locks := Locks{Locker: locker, TTL: s.LockTTL.duration(), MaxResourceTTL: s.LockResourceMaxTTL.duration()}
+	// A waiter is woken when its turn comes, so only the sum of the doubling delays counts.
+	if s.LockStrategy == "retry" {
+		locks.Wait = time.Duration(s.LockRetryDelay) * time.Millisecond * (1<<s.LockRetry - 1)
 	}
+	return locks
 }
 
 type accessSettings struct {

@@ -33,28 +33,32 @@ func envOf(sh shell, args ...string) (env cli.Env) {
 func TestDefaults(t *testing.T) {
 	t.Parallel()
 	env := envOf(outside(t, cli.App{}))
-	want := cli.Locks{
-		Locker: env.Locks.Locker, Strategy: cli.LockRetry, TTL: 10 * time.Second,
-		Retries: 3, RetryDelay: 100 * time.Millisecond, MaxResourceTTL: 5 * time.Minute,
-	}
-	if env.Locks != want || want.Locker == nil || !env.Idempotency.Enabled || env.Idempotency.TTL != 5*time.Minute || env.Embedded {
+	want := cli.Locks{Locker: env.Locks.Locker, Wait: 700 * time.Millisecond, TTL: 10 * time.Second, MaxResourceTTL: 5 * time.Minute}
+	if env.Locks != want || want.Locker == nil || env.Idempotency.Store == nil || env.Idempotency.TTL != 5*time.Minute || env.Embedded {
 		t.Errorf("got %+v", env)
+	}
+}
+
+func TestTheStrategyRejectDoesNotWait(t *testing.T) {
+	t.Parallel()
+	if wait := envOf(outside(t, cli.App{}), "--lock-strategy", "reject").Locks.Wait; wait != 0 {
+		t.Errorf("it waits %s", wait)
 	}
 }
 
 func TestFlagsComeBeforeTheEnvironmentBeforeTheFile(t *testing.T) {
 	sh := outside(t, cli.App{})
 	dotenv := file(t, ".env", "\uFEFFIDEMPOTENCY_TTL=60\r\n# locks\r\nexport LOCK_DISTRIBUTED_TTL=1\r\nLOCK_DISTRIBUTED_RETRY=1\r\n"+
-		"LOCK_DISTRIBUTED_STRATEGY=\"reject\"\r\nLOCK_RESOURCE_MAX_TTL=1\r\nLOCK_DISTRIBUTED_RETRY_DELAY=\r\n"+
+		"LOCK_DISTRIBUTED_STRATEGY=\"retry\"\r\nLOCK_RESOURCE_MAX_TTL=1\r\nLOCK_DISTRIBUTED_RETRY_DELAY=\r\n"+
 		"IDEMPOTENCY_ENABLED=false\r\nLOCK_DISTRIBUTED_ENABLED=false\r\nACUAN_ALLOWED_HOSTS=a.example, b.example\r\n")
 	t.Setenv("LOCK_DISTRIBUTED_TTL", "2m")
 	t.Setenv("LOCK_DISTRIBUTED_RETRY", "2")
 	t.Setenv("LOCK_RESOURCE_MAX_TTL", "")
-	want := cli.Locks{Strategy: cli.LockReject, TTL: 2 * time.Minute, RetryDelay: 100 * time.Millisecond, MaxResourceTTL: 5 * time.Minute}
-	named := envOf(sh, "--env-file", dotenv, "--lock-retry", "0")
+	want := cli.Locks{Wait: 1500 * time.Millisecond, TTL: 2 * time.Minute, MaxResourceTTL: 5 * time.Minute}
+	named := envOf(sh, "--env-file", dotenv, "--lock-retry", "4")
 	t.Chdir(filepath.Dir(dotenv))
-	for _, env := range []cli.Env{named, envOf(sh, "serve", "--lock-retry", "0")} {
-		if env.Locks != want || env.Idempotency.Enabled || env.Idempotency.TTL != time.Minute {
+	for _, env := range []cli.Env{named, envOf(sh, "serve", "--lock-retry", "4")} {
+		if env.Locks != want || env.Idempotency.Store != nil || env.Idempotency.TTL != time.Minute {
 			t.Errorf("got %+v", env)
 		}
 	}
@@ -110,7 +114,7 @@ func TestRedisIsUsedWhenAskedFor(t *testing.T) {
 	t.Parallel()
 	redis := redistest.New(t, "requirepass hunter2")
 	env := envOf(outside(t, cli.App{}), "--idempotency-enabled", "--cache-enabled", "--redis-url", "redis://"+redis.Addr(), "--redis-password", "hunter2")
-	if _, cached := env.Idempotency.Store.(*redisstore.Cache); !cached || !env.Idempotency.Enabled {
+	if _, cached := env.Idempotency.Store.(*redisstore.Cache); !cached {
 		t.Errorf("got %+v", env.Idempotency)
 	}
 }
@@ -136,4 +140,12 @@ func TestTheManualHasEverySettingAndFlag(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAFolderNamedDotEnvIsNoSettingsFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.Mkdir(".env", 0o700)) // as Python's virtual environments often are
+	sh := shell{t: t}
+	sh.ok("contributions", "check")
+	contains(t, sh.fails("contributions", "check", "--env-file", ".env").stderr, ".env")
 }

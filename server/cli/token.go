@@ -61,7 +61,7 @@ func (c tokenListCommand) Run(ctx context.Context, p *program) error {
 	return show(p, map[string][]server.Token{"tokens": tokens}, func(out *printer) {
 		out.row("ID", "TENANT", "ROLE", "SUBJECT", "CREATED", "STATUS")
 		for _, t := range tokens {
-			out.row(t.ID.String(), t.TenantID, string(t.Role), t.Subject, instant(t.CreatedAt), tokenStatus(t))
+			out.row(t.ID.String(), t.TenantID, string(t.Role), t.Subject, instant(t.CreatedAt.Truncate(time.Second)), tokenStatus(t))
 		}
 	})
 }
@@ -73,7 +73,7 @@ func tokenStatus(t server.Token) string {
 	case t.ExpiresAt.IsZero():
 		return "active"
 	case time.Now().Before(t.ExpiresAt):
-		return "active until " + instant(t.ExpiresAt)
+		return "active until " + instant(t.ExpiresAt.Truncate(time.Second))
 	}
 	return "expired"
 }
