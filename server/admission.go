@@ -89,8 +89,12 @@ func isImport(x *exchange) bool {
 	if isRead(x.request.Method) || x.area == areaHost || x.authErr != nil || !x.who.Can(access.CreateImports) {
 		return false
 	}
-	// What is cut off leaves a set's key without its slash, since a key may be "imports".
-	return strings.Contains(strings.TrimPrefix(x.url.Path, apiPath+"/value-sets/"), "/imports")
+	if x.area == areaAdmin {
+		return strings.Contains(x.url.Path, "/imports")
+	}
+	// A set or a code may be named imports too.
+	_, inSet, _ := strings.Cut(strings.TrimPrefix(x.url.Path, apiPath+"/value-sets/"), "/")
+	return under(inSet, "imports")
 }
 
 // smallBody is the largest body that need not wait for a tenant's few heavy places.

@@ -92,3 +92,11 @@ func (x *exchange) end(now time.Time) {
 }
 
 func (x *exchange) loggedPath() string { return x.path[:min(len(x.path), 300)] }
+
+// firstHeader is Header.Get for a name that is already canonical.
+func firstHeader(h http.Header, name string) string {
+	if values := h[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}

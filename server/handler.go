@@ -152,7 +152,7 @@ func (s *Server) finish(x *exchange) {
 	now := time.Now()
 	x.end(now)
 	took := now.Sub(x.began)
-	s.metrics.observeRequest(requestKind{x.area, x.request.Pattern, methodLabel(x.request.Method), x.response.status}, took)
+	s.metrics.observeRequest(kindOf(x), took)
 	s.logRequest(x, took)
 	if abort {
 		panic(http.ErrAbortHandler)

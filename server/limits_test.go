@@ -2,14 +2,15 @@ package server_test
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/acuan/acuan/refdata/access"
@@ -143,6 +144,7 @@ func TestImportsAtOnceAreLimitedBeforeTheBodyIsRead(t *testing.T) {
 	n.send("POST", "/admin/reference-data/imports/upload", "", nil, "Cookie", admin.SessionCookie+"="+session).wantRetry(t, 503, "imports")
 	n.get(imports, steward).want(t, 200)
 	n.post(api+"/value-sets/imports/codes", steward, "k", `{"code":"A","labels":[{"locale":"en","label":"a"}]}`).want(t, 404)
+	n.post(api+"/value-sets/currency/codes/imports/restore", steward, "k", "").want(t, 404)
 
 	running.Close()
 	eventually(t, patience, "the next import runs", func() bool {
@@ -186,38 +188,74 @@ func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
 	}
 }
 
-func TestALongTransferAndASlowHandlerGetThrough(t *testing.T) {
-	t.Parallel()
-	const limit = 1500 * time.Millisecond
-	n := start(t, server.Config{Limits: server.Limits{SlowClient: limit}})
-	n.Routes().HandleFunc("/count", func(w http.ResponseWriter, r *http.Request) {
-		size, err := io.Copy(io.Discard, r.Body)
-		fmt.Fprint(w, size, " ", err)
-		time.Sleep(limit * 5 / 4)
-		fmt.Fprint(w, " ", r.Context().Err())
-	})
-	h2 := httptest.NewUnstartedServer(n)
-	h2.EnableHTTP2 = true
-	h2.StartTLS()
-	defer h2.Close()
+// pipes is a listener in memory, on which a test's clock can stand in for the real one.
+type pipes struct {
+	dialed chan net.Conn
+	closed chan struct{}
+}
 
-	var clients sync.WaitGroup
-	for _, web := range []*httptest.Server{n.web, h2} {
-		body, sender := io.Pipe()
-		clients.Go(func() {
-			for range 40 {
-				_, _ = io.WriteString(sender, strings.Repeat("x", 100_000))
-				time.Sleep(limit / 32)
+func (p pipes) dial(context.Context, string, string) (net.Conn, error) {
+	client, server := net.Pipe()
+	p.dialed <- server
+	return client, nil
+}
+
+func (p pipes) Accept() (net.Conn, error) {
+	select {
+	case conn := <-p.dialed:
+		return conn, nil
+	case <-p.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (p pipes) Close() error { close(p.closed); return nil }
+func (pipes) Addr() net.Addr { return &net.UnixAddr{} }
+
+func TestALongTransferAndASlowHandlerGetThroughAndAStalledTransferDoesNot(t *testing.T) {
+	t.Parallel()
+	const limit = 30 * time.Second
+	var http1, http2 http.Protocols
+	http1.SetHTTP1(true)
+	http2.SetUnencryptedHTTP2(true)
+	for _, protocols := range []*http.Protocols{&http1, &http2} {
+		n := start(t, server.Config{Limits: server.Limits{SlowClient: limit}})
+		n.Routes().HandleFunc("/count", func(w http.ResponseWriter, r *http.Request) {
+			size, err := io.Copy(io.Discard, r.Body)
+			if fmt.Fprint(w, size, " ", err); err == nil {
+				time.Sleep(2 * limit)
+				fmt.Fprint(w, " ", r.Context().Err())
 			}
-			sender.Close()
 		})
-		clients.Go(func() {
-			if got := (&node{t: t, web: web}).send("POST", "/count", "", body); got.err != nil || got.body != "4000000 <nil> <nil>" {
-				t.Errorf("%s: got %q (%v)", web.URL, got.body, got.err)
+		synctest.Test(t, func(t *testing.T) {
+			listener := pipes{make(chan net.Conn), make(chan struct{})}
+			web := &http.Server{Handler: n, Protocols: protocols}
+			go func() { _ = web.Serve(listener) }()
+			defer web.Close()
+			client := http.Client{Transport: &http.Transport{DialContext: listener.dial, Protocols: protocols}}
+			upload := func(pieces int, pause time.Duration) string {
+				body, sender := io.Pipe()
+				var sending sync.WaitGroup
+				defer sending.Wait()
+				sending.Go(func() {
+					defer sender.Close()
+					for range pieces {
+						_, _ = io.WriteString(sender, strings.Repeat("x", 100_000))
+						time.Sleep(pause)
+					}
+				})
+				response, err := client.Post("http://localhost/count", "text/plain", body)
+				must(t, err)
+				defer response.Body.Close()
+				text, _ := io.ReadAll(response.Body)
+				return string(text)
 			}
+			if got := upload(40, limit/6); got != "4000000 <nil> <nil>" {
+				t.Errorf("%s: a long transfer got %q", protocols, got)
+			}
+			contains(t, upload(1, limit+time.Second), "100000 ", "timeout")
 		})
 	}
-	clients.Wait()
 }
 
 // stall sends a request's head, and returns once a handler waits for its body.

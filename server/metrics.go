@@ -34,6 +34,14 @@ type requestKind struct {
 	status int
 }
 
+func kindOf(x *exchange) requestKind {
+	kind := requestKind{x.area, x.request.Pattern, methodLabel(x.request.Method), x.response.status}
+	if x.request.Method == http.MethodConnect {
+		kind.route = "" // a ServeMux that redirects it gives the path as the pattern
+	}
+	return kind
+}
+
 func newMetrics(pool *pgxpool.Pool, a *admission) *metrics {
 	registry := prometheus.NewRegistry()
 	factory := promauto.With(registry)

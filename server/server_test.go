@@ -179,7 +179,12 @@ func TestMetricsTakeNoLabelFromARequest(t *testing.T) {
 	n.get(api+"/value-sets/marker", token).want(t, 404)
 	n.get("/marker", token).want(t, 404)
 	n.get("/admin/marker", token)
+	n.get("/admin/login", "")
 	n.send("MARKER", api+"/marker", token, nil).want(t, 404)
+	n.Routes().HandleFunc("/orders/{id}/", func(http.ResponseWriter, *http.Request) {})
+	for _, method := range []string{http.MethodGet, http.MethodConnect} {
+		n.send(method, "/orders/marker", "", nil).want(t, 307)
+	}
 	for range 2 {
 		n.post(api+"/value-sets", token, "marker", newSet).want(t, 200)
 	}
@@ -189,6 +194,7 @@ func TestMetricsTakeNoLabelFromARequest(t *testing.T) {
 
 	got := n.get("/metrics", "").want(t, 200,
 		`acuan_http_request_duration_seconds_count{area="api",method="GET",route="GET /resolve",status="200"} 1`,
+		`area="admin",method="GET",route="/login",status="200"} 1`,
 		`acuan_idempotency_requests_total{outcome="replayed"} 1`,
 		`acuan_refdata_operation_duration_seconds_count{operation="write",result="ok"}`,
 		`acuan_lock_duration_seconds_count{event="released"} 1`,

@@ -3,12 +3,10 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -16,36 +14,11 @@ import (
 )
 
 const (
-	// LinkLifetime is how long an unused one-time link works.
-	LinkLifetime = time.Hour
 	// SessionLifetime is how long a browser stays signed in, if its token lasts.
 	SessionLifetime = 12 * time.Hour
 
 	maxSessions = 100 // of one subject; a further one ends the oldest
 )
-
-// CreateLink returns a path, below [Config.Prefix], that signs a browser in to
-// the admin pages once, with the rights of a token.
-func CreateLink(ctx context.Context, pool *pgxpool.Pool, tokenID uuid.UUID) (path string, err error) {
-	var secret string
-	err = changeCredentials(ctx, pool, func(tx pgx.Tx, revision int64) error {
-		c := credential{who: access.Principal{Roles: make([]access.Role, 1)}, expires: time.Now().Add(LinkLifetime)}
-		err := tx.QueryRow(ctx, `SELECT hash, tenant_id, subject, role FROM acuan.credentials
-			WHERE id = $1 AND kind = 'token' AND revoked_at IS NULL`, tokenID.String()).
-			Scan(&c.parent, &c.who.TenantID, &c.who.Subject, &c.who.Roles[0])
-		if err == nil {
-			secret, err = kindLink.issue(ctx, tx, revision, newID(), c)
-		}
-		return err
-	})
-	if errors.Is(err, pgx.ErrNoRows) {
-		return "", fmt.Errorf("%w: %s", ErrNoSuchToken, tokenID)
-	}
-	if err != nil {
-		return "", fmt.Errorf("create a link: %w", err)
-	}
-	return adminPath + "/login?once=" + secret, nil
-}
 
 // signIn is the server's own sign-in: bearer tokens for the API, and sessions
 // for the admin pages.
@@ -154,12 +127,4 @@ func useUp(ctx context.Context, tx pgx.Tx, revision int64, hash digest) error {
 		return access.ErrUnauthenticated
 	}
 	return err
-}
-
-// firstHeader is Header.Get for a name that is already canonical.
-func firstHeader(h http.Header, name string) string {
-	if values := h[name]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
 }

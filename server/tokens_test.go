@@ -61,7 +61,7 @@ func TestATokenExpiresWithItsSessions(t *testing.T) {
 	t.Parallel()
 	n := start(t, server.Config{})
 	expires := time.Now().Add(2 * time.Second)
-	_, secret, err := server.CreateToken(t.Context(), n.config.Pool, server.TokenInput{TenantID: "acme", Role: access.Reader, ExpiresAt: expires})
+	token, secret, err := server.CreateToken(t.Context(), n.config.Pool, server.TokenInput{TenantID: "acme", Role: access.Reader, ExpiresAt: expires})
 	must(t, err)
 	session, err := n.Sessions().Begin(t.Context(), secret)
 	if status := n.get(oneCode, secret).status; (err != nil || status != 200) && time.Now().Before(expires) {
@@ -71,6 +71,9 @@ func TestATokenExpiresWithItsSessions(t *testing.T) {
 	n.get(oneCode, secret).want(t, 401)
 	if _, err := n.Sessions().Lookup(t.Context(), session); !errors.Is(err, access.ErrUnauthenticated) {
 		t.Errorf("its session: %v", err)
+	}
+	if _, err := server.CreateLink(t.Context(), n.config.Pool, token.ID); !errors.Is(err, server.ErrNoSuchToken) {
+		t.Errorf("a link that could never work: %v", err)
 	}
 }
 
@@ -112,6 +115,7 @@ func TestUnknownTokensShareTheirQueries(t *testing.T) {
 	n := start(t, server.Config{Pool: pool})
 
 	began := time.Now()
+	queries.Store(0)
 	var callers sync.WaitGroup
 	for range 500 {
 		callers.Go(func() {
@@ -136,20 +140,20 @@ func TestReadsOutlastPostgreSQLForAWhile(t *testing.T) {
 	const staleness = 3 * time.Second
 	n := start(t, server.Config{Pool: pgtest.Connect(t, pgtest.URLVia(direct, link.Addr())), Refdata: refdata.Config{MaxStaleness: staleness}})
 	used, unused := n.secret("acme", access.Reader), n.secret("acme", access.Reader)
-	for range 2 { // a poll during the first load leaves the set marked for another
-		n.get(oneCode, used).want(t, 200)
-	}
+	n.get(oneCode, used).want(t, 200) // a poll during this first load leaves the set marked for another
+	// Both answers rest on polls that began less than a second before this.
+	vouched := time.Now()
+	n.get(oneCode, used).want(t, 200)
 	n.get("/readyz", "").want(t, 200)
 
 	link.Refuse()
-	cut := time.Now()
 	n.get("/readyz", "").want(t, 503)
 	n.get("/healthz", "").want(t, 200)
 	n.get(oneCode, "acuan_token_UNKNOWN").want(t, 503)
 	var last answer
 	eventually(t, patience, "reads end", func() bool { last = n.get(oneCode, unused); return last.status != 200 })
 	last.want(t, 503)
-	if lasted := time.Since(cut); lasted < staleness/2 {
+	if lasted := time.Since(vouched); lasted < staleness-time.Second {
 		t.Errorf("reads went on for only %s, then: %s\n%s", lasted, last.body, n.log)
 	}
 	eventually(t, patience, "tokens are no longer vouched for", func() bool {
