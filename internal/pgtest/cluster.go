@@ -31,7 +31,7 @@ type Options struct {
 
 // Cluster is a server with databases for tests.
 type Cluster struct {
-	cfg       postgres.Config
+	config    postgres.Config
 	server    atomic.Pointer[postgres.Server]
 	databases atomic.Int64
 	templates sync.Map // the migrations' names to a func() (string, error)
@@ -67,7 +67,7 @@ func start(opts Options, temporary bool) (*Cluster, error) {
 		maps.Copy(settings, map[string]string{"jit": "off", "wal_level": "minimal", "max_wal_senders": "0", "wal_init_zero": "off"})
 	}
 	maps.Copy(settings, opts.Settings)
-	c := &Cluster{cfg: postgres.Config{
+	c := &Cluster{config: postgres.Config{
 		Dir: dir, BinDir: opts.BinDir, TCP: true, NoSync: !opts.Durable, Temporary: temporary, Settings: settings,
 	}}
 	if err := c.Start(); err != nil {
@@ -78,7 +78,7 @@ func start(opts Options, temporary bool) (*Cluster, error) {
 
 // Start brings the cluster back after Stop or Crash, at the same addresses.
 func (c *Cluster) Start() error {
-	server, err := postgres.Start(context.Background(), c.cfg)
+	server, err := postgres.Start(context.Background(), c.config)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (c *Cluster) Stop() error { return c.server.Load().Close() }
 func (c *Cluster) Crash() error { return c.server.Load().Crash() }
 
 // Close stops the server and removes its data.
-func (c *Cluster) Close() error { return errors.Join(c.Stop(), os.RemoveAll(c.cfg.Dir)) }
+func (c *Cluster) Close() error { return errors.Join(c.Stop(), os.RemoveAll(c.config.Dir)) }
 
 // New is the package's [New] on this cluster.
 func (c *Cluster) New(tb testing.TB, migrate ...Migration) *pgxpool.Pool {

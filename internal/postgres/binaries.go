@@ -34,8 +34,8 @@ const installAdvice = "Install PostgreSQL 14 or newer (apt install postgresql, d
 
 // findBinaries returns a folder of binaries for data of the given major
 // version, or the newest for new data.
-func findBinaries(ctx context.Context, cfg Config, a account, dataVersion string) (string, error) {
-	chosen := cmp.Or(cfg.BinDir, os.Getenv("ACUAN_POSTGRES_BIN"))
+func findBinaries(ctx context.Context, config Config, a account, dataVersion string) (string, error) {
+	chosen := cmp.Or(config.BinDir, os.Getenv("ACUAN_POSTGRES_BIN"))
 	dirs := []string{chosen}
 	if chosen == "" {
 		dirs = installedFolders()
@@ -61,7 +61,7 @@ func findBinaries(ctx context.Context, cfg Config, a account, dataVersion string
 		return best, nil
 	}
 	if chosen == "" && (dataVersion == "" || strings.HasPrefix(downloadVersion, dataVersion+".")) {
-		dir, err := downloaded(ctx, cfg)
+		dir, err := downloaded(ctx, config)
 		if err == nil {
 			_, err = majorVersion(ctx, a, dir)
 		}
@@ -78,7 +78,7 @@ func findBinaries(ctx context.Context, cfg Config, a account, dataVersion string
 		return "", fmt.Errorf("the data in %[1]s was written by PostgreSQL %[2]s, and only that major version can read it (%[3]s). "+
 			"Install PostgreSQL %[2]s beside any other version, or set ACUAN_POSTGRES_BIN to its bin folder. "+
 			"To change version, dump the data under %[2]s with pg_dump and restore it into a new ACUAN_DATA_DIR. Nothing was changed",
-			cfg.Dir, dataVersion, found)
+			config.Dir, dataVersion, found)
 	}
 	return "", fmt.Errorf("no usable PostgreSQL was found (%s). %s", found, installAdvice)
 }

@@ -23,17 +23,17 @@ var (
 
 // downloaded returns the bin folder of the download, fetching it the first time.
 // Only the library's fetcher is used, which holds the SHA-256 of each bundle.
-func downloaded(ctx context.Context, cfg Config) (string, error) {
+func downloaded(ctx context.Context, config Config) (string, error) {
 	root, err := cacheRoot()
 	if err != nil {
 		return "", err
 	}
 	provider := embeddedpostgres.DownloadProvider{
 		CacheDir: filepath.Join(root, "acuan-postgres"),
-		BaseURL:  cmp.Or(cfg.DownloadURL, os.Getenv("ACUAN_POSTGRES_MIRROR")),
+		BaseURL:  cmp.Or(config.DownloadURL, os.Getenv("ACUAN_POSTGRES_MIRROR")),
 		Client:   &http.Client{Timeout: 15 * time.Minute, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
 	}
-	cfg.Logger.InfoContext(ctx, "PostgreSQL is not installed: using a download", "version", downloadVersion, "folder", provider.CacheDir)
+	config.Logger.InfoContext(ctx, "PostgreSQL is not installed: using a download", "version", downloadVersion, "folder", provider.CacheDir)
 	installation, err := acquire(provider, ctx, embeddedpostgres.BinaryRequest{Version: embeddedpostgres.V18, GOOS: runtime.GOOS, GOARCH: runtime.GOARCH})
 	if err != nil {
 		return "", err

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -87,7 +86,20 @@ func (h home) writeAccess(a access) error {
 	if err := errors.Join(json.NewEncoder(f).Encode(a), f.Sync(), f.Close(), h.adopt(f.Name())); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), h.path(accessFile))
+	return h.rename(f.Name(), accessFile)
+}
+
+// rename outlasts a power cut. Data found under its earlier name would be deleted as unfinished.
+func (h home) rename(from, name string) error {
+	if err := os.Rename(from, h.path(name)); err != nil {
+		return err
+	}
+	dir, err := os.Open(string(h))
+	if err != nil {
+		return err
+	}
+	_ = dir.Sync() // Windows and some file systems cannot sync a folder
+	return dir.Close()
 }
 
 // dataVersion returns the major version that wrote the data, or "" if there is none.
@@ -118,6 +130,3 @@ func (h home) logTail() string {
 	lines := strings.Split(strings.TrimSpace(string(data)), "\n")
 	return h.path(logFile) + " ends with:\n" + strings.Join(lines[max(0, len(lines)-8):], "\n")
 }
-
-// queryEscape avoids "+", which libpq does not read as a space.
-func queryEscape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -53,7 +54,7 @@ type Config struct {
 
 // Server is one process's hold on a running server.
 type Server struct {
-	cfg        Config
+	config     Config
 	home       home
 	access     access
 	users      *flock.Flock
@@ -61,20 +62,20 @@ type Server struct {
 	closeOnce  sync.Once
 }
 
-// Start starts the server of cfg.Dir, or joins it if it is running. The context
+// Start starts the server of config.Dir, or joins it if it is running. The context
 // bounds only the start; the server runs until its last user closes or dies.
-func Start(ctx context.Context, cfg Config) (*Server, error) {
-	if cfg.Dir == "" {
+func Start(ctx context.Context, config Config) (*Server, error) {
+	if config.Dir == "" {
 		return nil, errors.New("postgres: Config.Dir is empty, want the folder for the data")
 	}
-	if cfg.Logger == nil {
-		cfg.Logger = slog.New(slog.DiscardHandler)
+	if config.Logger == nil {
+		config.Logger = slog.New(slog.DiscardHandler)
 	}
-	dir, err := filepath.Abs(cfg.Dir)
+	dir, err := filepath.Abs(config.Dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{cfg: cfg, home: home(filepath.Join(dir, "postgres"))}
+	s := &Server{config: config, home: home(filepath.Join(dir, "postgres"))}
 	if err := s.home.create(); err != nil {
 		return nil, fmt.Errorf("embedded PostgreSQL: %w; run as the user who owns %s, or set ACUAN_DATA_DIR to another folder", err, dir)
 	}
@@ -109,7 +110,7 @@ func (s *Server) awaitReady(ctx context.Context) error {
 		patience = 2 * time.Minute
 	)
 	started, lastHeard := 0, time.Now()
-	for pause := pollInterval; ; pause = min(pause+pause/4, time.Second/4) {
+	for pause := pollInterval; ; pause = min(pause+pause/16, time.Second/4) {
 		running, err := s.home.supervised()
 		if err == nil && !running {
 			if started++; started > attempts {
@@ -172,6 +173,9 @@ func (s *Server) URLFor(role, database string) string {
 	return u.String()
 }
 
+// queryEscape avoids "+", which libpq does not read as a space.
+func queryEscape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
+
 // Addr is the loopback host and port of a server started with Config.TCP. It
 // stays the same across restarts unless something else has taken the port.
 func (s *Server) Addr() string { return loopback(s.access.Port) }
@@ -217,7 +221,7 @@ func (s *Server) leave() error {
 		_ = supervisor.Unlock()
 		_, _ = s.supervisor.Wait()
 	}
-	if s.cfg.Temporary {
+	if s.config.Temporary {
 		return s.home.remove()
 	}
 	return nil

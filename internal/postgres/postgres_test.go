@@ -117,9 +117,9 @@ func openFolder(t *testing.T) string {
 	return dir
 }
 
-func start(t *testing.T, cfg Config) *Server {
+func start(t *testing.T, config Config) *Server {
 	t.Helper()
-	s, err := Start(t.Context(), cfg)
+	s, err := Start(t.Context(), config)
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
@@ -172,8 +172,8 @@ func TestDefaultsAreDurablePrivateAndBound(t *testing.T) {
 	t.Parallel()
 	private := filepath.Join(openFolder(t), "my home")
 	must(t, os.Mkdir(private, 0o700))
-	cfg := Config{Dir: filepath.Join(private, "data")}
-	s := start(t, cfg)
+	config := Config{Dir: filepath.Join(private, "data")}
+	s := start(t, config)
 	for setting, want := range map[string]string{
 		"fsync": "on", "synchronous_commit": "on", "full_page_writes": "on", "listen_addresses": "", "server_encoding": "UTF8",
 	} {
@@ -196,11 +196,11 @@ func TestDefaultsAreDurablePrivateAndBound(t *testing.T) {
 	}
 
 	must(t, s.Close())
-	if !stopped(cfg.Dir) {
+	if !stopped(config.Dir) {
 		t.Fatal("the server outlived Close")
 	}
 	must(t, os.Remove(s.home.path(accessFile)))
-	wantAnswer(t, start(t, cfg).URLFor(Superuser, Database), "SELECT count(*) FROM t", "1")
+	wantAnswer(t, start(t, config).URLFor(Superuser, Database), "SELECT count(*) FROM t", "1")
 }
 
 func TestServerLivesAsLongAsItsLastUser(t *testing.T) {
@@ -226,8 +226,8 @@ func TestServerLivesAsLongAsItsLastUser(t *testing.T) {
 
 func TestRecoversFromCrashes(t *testing.T) {
 	t.Parallel()
-	cfg := Config{Dir: openFolder(t), NoSync: true}
-	s := start(t, cfg)
+	config := Config{Dir: openFolder(t), NoSync: true}
+	s := start(t, config)
 	wantAnswer(t, s.URL(), addRow, "1")
 
 	pid, _ := s.home.postmaster()
@@ -249,16 +249,16 @@ func TestRecoversFromCrashes(t *testing.T) {
 	t.Cleanup(func() { _ = bystander.Wait() })
 	_, rest, _ := strings.Cut(string(record), "\n")
 	must(t, os.WriteFile(s.home.path(dataFolder, "postmaster.pid"), fmt.Appendf(nil, "%d\n%s", bystander.Process.Pid, rest), 0o644))
-	s = start(t, cfg)
+	s = start(t, config)
 	wantAnswer(t, s.URL(), addRow, "3")
 
 	if runtime.GOOS == "linux" {
 		must(t, s.supervisor.Kill())
-		eventually(t, "the server has followed its supervisor", func() bool { return stopped(cfg.Dir) })
+		eventually(t, "the server has followed its supervisor", func() bool { return stopped(config.Dir) })
 	}
 	must(t, s.Close())
-	cfg.Settings = map[string]string{"no_such_setting": "1"}
-	_, err = Start(t.Context(), cfg)
+	config.Settings = map[string]string{"no_such_setting": "1"}
+	_, err = Start(t.Context(), config)
 	wantError(t, err, "did not start", "no_such_setting")
 }
 
