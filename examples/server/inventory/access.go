@@ -14,15 +14,14 @@ import (
 // demoCaller makes every request of the local demo. Its tenant is that of the first run's token.
 var demoCaller = access.Principal{TenantID: "default", Subject: "system", Roles: []access.Role{access.Editor}}
 
+// Whoever may read or change a tenant's codes may do so with its stock.
+const mayRead, mayWrite = access.ReadTenantCodes, access.UpdateTenantCodes
+
 // authorize comes before any replay, so a revoked token is shown nothing.
-func (s *service) authorize(r *http.Request, writes bool) (access.Principal, error) {
+func (s *service) authorize(r *http.Request, needed access.Permission) (access.Principal, error) {
 	who, err := demoCaller, error(nil)
 	if !s.LocalDemo || len(r.Header["Authorization"]) > 0 || !isLocal(r) {
 		who, err = s.Authenticator.Authenticate(r)
-	}
-	needed := access.ReadTenantCodes
-	if writes {
-		needed = access.UpdateTenantCodes
 	}
 	switch tenant := r.Header.Get("X-AWCMS-Mini-Tenant-ID"); {
 	case errors.Is(err, access.ErrUnauthenticated), err == nil && who.TenantID == "":

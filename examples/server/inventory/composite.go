@@ -108,16 +108,16 @@ func newLines(r *request, given []line, path string) ([]record, error) {
 
 func linesOf(r *request, receipt string) *query { return lines.of(r).with(inbounds.key, receipt) }
 
-// finishReceipt inserts the new lines, works out the totals, and returns the header with all its lines.
-func finishReceipt(r *request, receipt string, added []record) (record, error) {
-	all := linesOf(r, receipt)
-	from := " FROM " + all.name + " WHERE " + all.conditions
+// insertLines numbers the lines that have no number, after the highest there is.
+func insertLines(r *request, receipt string, added []record) error {
+	stored := linesOf(r, receipt)
 	var count, last int
-	if err := r.tx.QueryRow(r.Context(), "SELECT count(*), coalesce(max(line_number), 0)"+from, all.args...).Scan(&count, &last); err != nil {
-		return nil, err
+	err := r.tx.QueryRow(r.Context(), "SELECT count(*), coalesce(max(line_number), 0) FROM "+lines.name+" WHERE "+stored.conditions, stored.args...).Scan(&count, &last)
+	if err != nil {
+		return err
 	}
 	if count+len(added) > maxLines {
-		return nil, invalid("stock_inbound.stock_inbound_item", "must be at most %d in number", maxLines)
+		return invalid("stock_inbound.stock_inbound_item", "must be at most %d in number", maxLines)
 	}
 	for _, rec := range added {
 		number, _ := strconv.Atoi(string(rec["line_number"]))
@@ -130,18 +130,29 @@ func finishReceipt(r *request, receipt string, added []record) (record, error) {
 			rec["line_number"] = encode(last)
 		}
 		if _, err := lines.of(r).insert(rec); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	// A repeated line number must be a 409 now, not a failed COMMIT later.
-	if _, err := r.tx.Exec(r.Context(), "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
+	_, err = r.tx.Exec(r.Context(), "SET CONSTRAINTS ALL IMMEDIATE")
+	return err
+}
+
+const setTotals = `(total_items, total_qty, total_amount) = (
+	SELECT count(*), trim_scale(coalesce(sum(l.qty_received), 0)), trim_scale(coalesce(sum(l.total_amount), 0))
+	FROM mini_inventory.stock_inbound_item l
+	WHERE (l.tenant_id, l.stock_inbound_id) = (stock_inbound.tenant_id, stock_inbound.stock_inbound_id))`
+
+// finishReceipt inserts the new lines, works out the totals, and returns the header with all its lines.
+func finishReceipt(r *request, receipt string, added []record) (record, error) {
+	if err := insertLines(r, receipt, added); err != nil {
 		return nil, err
 	}
-	header, err := inbounds.of(r).with(inbounds.key, receipt).set(`(total_items, total_qty, total_amount) =
-		(SELECT count(*), trim_scale(coalesce(sum(qty_received), 0)), trim_scale(coalesce(sum(total_amount), 0))` + from + ")")
+	header, err := inbounds.of(r).with(inbounds.key, receipt).set(setTotals)
 	if err != nil {
 		return nil, err
 	}
+	all := linesOf(r, receipt)
 	all.order = "line_number"
 	items, err := all.list(maxLines, 0)
 	header["stock_inbound_item"] = encode(items)

@@ -6,64 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-playground/validator/v10"
 	"github.com/go-playground/validator/v10/non-standard/validators"
-	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata/refvalidator"
 )
-
-// text is a string that PostgreSQL can store.
-type text string
-
-func (t *text) UnmarshalText(data []byte) error {
-	if bytes.IndexByte(data, 0) >= 0 {
-		return errors.New("must not contain a NUL character")
-	}
-	*t = text(data)
-	return nil
-}
-
-// id is a UUID in its one canonical spelling, so that a record has one lock.
-// It is empty where the client sent "" or "-".
-type id string
-
-func (i *id) UnmarshalText(data []byte) error {
-	if len(data) == 0 || string(data) == "-" {
-		return nil
-	}
-	parsed, err := uuid.ParseBytes(data)
-	if err != nil {
-		return errors.New("must be a UUID")
-	}
-	*i = id(parsed.String())
-	return nil
-}
-
-// decimal is an exact number. It stays digits from the request to a numeric
-// column, where all arithmetic is done, and is refused rather than rounded.
-type decimal string
-
-var decimalForm = regexp.MustCompile(`^(-?(?:0|[1-9]\d{0,14}))(?:(\.\d{0,3}[1-9])0*|\.0+)?$`)
-
-func (d *decimal) UnmarshalJSON(data []byte) error {
-	parts := decimalForm.FindStringSubmatch(strings.Trim(string(data), `"`))
-	if parts == nil {
-		return errors.New("must be a number with at most 15 digits before the point and 4 after it, and no exponent")
-	}
-	if *d = decimal(parts[1] + parts[2]); *d == "-0" {
-		*d = "0"
-	}
-	return nil
-}
-
-func (d decimal) MarshalJSON() ([]byte, error) { return []byte(d), nil }
 
 // embedded stands in the validator's paths for a struct that has no name in JSON.
 const embedded = "~"
@@ -136,34 +86,6 @@ func parse[B any](r *request) (B, error) {
 
 func invalid(field, format string, args ...any) error {
 	return &patch.Error{Faults: []patch.Fault{{Field: field, Problem: fmt.Sprintf(format, args...)}}}
-}
-
-// A record is a row, or the part of one that a client sent: an absent field has no entry.
-type record map[column]jsontext.Value
-
-func recordOf[F any](fields F) (rec record) {
-	_ = json.Unmarshal(encode(fields), &rec) // a struct is an object
-	return rec
-}
-
-// text returns a field that holds a string, and "" for any other.
-func (rec record) text(c column) (s string) {
-	_ = json.Unmarshal(rec[c], &s)
-	return s
-}
-
-// setDefault fills a text field that is absent, null or empty.
-func (rec record) setDefault(c column, value string) {
-	rec[c] = encode(cmp.Or(rec.text(c), value))
-}
-
-// members returns those of a JSON object, and nil for anything else.
-func members(body []byte) record {
-	var rec record
-	if json.Unmarshal(body, &rec) != nil {
-		return nil
-	}
-	return rec
 }
 
 // payload unwraps a body of exactly the two objects data and options, and reads no body as {}.

@@ -1,16 +1,12 @@
 package inventory
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5"
-
-	"github.com/acuan/acuan/patch"
 )
 
 // A column is a name that this package declared. Only columns are written into SQL:
@@ -38,6 +34,9 @@ type query struct {
 	order      string
 	shown      []column
 	extra      string // further arguments of json_build_object, each pair ending in a comma
+
+	filters int      // how many conditions the client gave
+	records []string // the locks of the records that they name
 }
 
 // of begins every statement, so none can forget the tenant.
@@ -104,69 +103,11 @@ func (q *query) remove() ([]record, error) {
 }
 
 func (t *table) one(rows []record, err error) (record, error) {
-	if err != nil || len(rows) == 0 {
-		return nil, cmp.Or[error](err, refuse(http.StatusNotFound, "Data not found", t.resource+" data not found"))
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, refuse(http.StatusNotFound, "Data not found", t.resource+" data not found")
 	}
 	return rows[0], nil
-}
-
-type condition struct {
-	Key      string         `json:"key"`
-	Operator string         `json:"operator"`
-	Value    jsontext.Value `json:"value"`
-}
-
-const maxConditions = 100
-
-// where applies a client's equality filter: one condition, a list of them, or {logic, conditions}.
-// It returns how many there are, and the locks of the records that they name.
-func (q *query) where(raw jsontext.Value) (count int, records []string, err error) {
-	switch {
-	case raw == nil || raw.Kind() == 'n':
-		return 0, nil, nil
-	case raw.Kind() == '[':
-		raw = fmt.Appendf(nil, `{"conditions":%s}`, raw)
-	case members(raw)["key"] != nil:
-		raw = fmt.Appendf(nil, `{"conditions":[%s]}`, raw)
-	}
-	filter, err := patch.Parse[struct {
-		Logic      string      `json:"logic"`
-		Conditions []condition `json:"conditions"`
-	}](raw)
-	logic, ok := map[string]string{"": " AND ", "AND": " AND ", "OR": " OR "}[strings.ToUpper(filter.Logic)]
-	if err != nil {
-		return 0, nil, badRequest("Invalid where format", "where: "+err.Error())
-	}
-	if !ok || len(filter.Conditions) > maxConditions {
-		return 0, nil, badRequest("Invalid where format", fmt.Sprintf("where joins up to %d conditions by AND or OR", maxConditions))
-	}
-	var tests []string
-	for _, given := range filter.Conditions {
-		c, ok := q.column(given.Key)
-		value, kind := string(given.Value), given.Value.Kind()
-		if kind == '"' {
-			value = record{c: given.Value}.text(c)
-		}
-		switch {
-		case !ok:
-			return 0, nil, badRequest("Invalid where field", fmt.Sprintf("%s has no field %.64q", q.resource, given.Key))
-		case given.Value == nil || kind == '[' || kind == '{' || cmp.Or(given.Operator, "=") != "=":
-			return 0, nil, badRequest("Invalid where format", fmt.Sprintf("The condition on %s needs one value, and no operator but =", c))
-		case kind == 'n':
-			tests = append(tests, string(c)+" IS NULL")
-			continue
-		case c == q.key:
-			var key id
-			if key.UnmarshalText([]byte(value)) != nil || key == "" {
-				return 0, nil, invalid("where", "has a value for %s that is not a UUID", c)
-			}
-			records = append(records, q.lockKey(string(key)))
-			value = string(key)
-		}
-		tests = append(tests, string(c)+" = "+q.bind(value))
-	}
-	if len(tests) > 0 {
-		q.conditions += " AND (" + strings.Join(tests, logic) + ")"
-	}
-	return len(tests), records, nil
 }

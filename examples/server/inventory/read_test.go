@@ -57,6 +57,15 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestSearchIgnoresCaseBeyondASCII(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.post("supplier/create", `{"supplier_code":"S","supplier_name":"École [Москва] a\\b ^-]"}`).is(201)
+	for term, count := range map[string]int{"éCOLE": 1, "[мОСКВА]": 1, `A\B`: 1, "^-]": 1, ".": 0, "ecole": 0, "***=": 0} {
+		r.post("supplier/read", fmt.Sprintf(`{"search_value":%q}`, term)).is(200, fmt.Sprint("count=", count))
+	}
+}
+
 func TestFirstAndDatatables(t *testing.T) {
 	t.Parallel()
 	r := withSuppliers(t)

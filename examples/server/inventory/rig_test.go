@@ -134,7 +134,7 @@ func (a answer) get(path string) string {
 		}
 	}
 	if value.Kind() == '"' {
-		return record{"": value}.text("")
+		return unquote(value)
 	}
 	return cmp.Or(string(value), "absent")
 }

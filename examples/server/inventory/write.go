@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -78,11 +79,11 @@ func (t *table) delete(r *request) (plan, error) {
 		return plan{}, err
 	}
 	q := t.of(r)
-	conditions, records, err := q.where(in.Where)
-	if err == nil && conditions == 0 {
+	err = q.where(in.Where)
+	if err == nil && q.filters == 0 {
 		err = badRequest("Missing required field", "where is required for delete, with at least one condition")
 	}
-	return plan{records: records, work: func() (object, error) {
+	return plan{records: q.records, work: func() (object, error) {
 		rows, err := q.remove()
 		if pg, ok := errors.AsType[*pgconn.PgError](err); ok && pg.Code == foreignKeyViolation {
 			return nil, refuse(http.StatusConflict, "Foreign key constraint", "This record is still referenced by "+pg.TableName)
@@ -123,15 +124,17 @@ func adjust(r *request) (plan, error) {
 		return plan{}, badRequest("Invalid payload", `Property "adjustments" must be a non-empty array`)
 	}
 	q := products.of(r).with(products.key, string(in.ID))
+	q.shown = []column{products.key}
+	assignments := "updated_at = now(), updated_by = " + q.bind(cmp.Or(string(in.UpdatedBy), r.actor)) + ", adjust_reason = " + q.bind(string(in.Reason))
 	sums := map[column]string{}
 	for _, a := range in.Adjustments {
-		c, _ := products.column(a.Field)
+		c, _ := products.column(a.Field) // the tag allows only columns
 		sums[c] += " + " + q.bind(string(a.Value))
 	}
-	changed := slices.DeleteFunc(slices.Clone(products.columns), func(c column) bool { return sums[c] == "" })
-	q.shown = append(changed, products.key)
-	assignments := join(changed, ", ", func(c column) string { return fmt.Sprintf("%s = trim_scale(%[1]s%s)", c, sums[c]) }) +
-		", updated_at = now(), updated_by = " + q.bind(cmp.Or(string(in.UpdatedBy), r.actor)) + ", adjust_reason = " + q.bind(string(in.Reason))
+	for _, c := range slices.Sorted(maps.Keys(sums)) {
+		assignments += fmt.Sprintf(", %s = trim_scale(%[1]s%s)", c, sums[c])
+		q.shown = append(q.shown, c)
+	}
 	return plan{records: []string{products.lockKey(string(in.ID))}, work: func() (object, error) {
 		row, err := q.set(assignments)
 		return success("item-product data successfully adjusted", row), err
