@@ -165,7 +165,7 @@ CREATE TABLE acuan.tenant_codes (
     created_at    timestamptz NOT NULL,
     updated_at    timestamptz NOT NULL,
     base_code_id  uuid,
-    tenant_id     text COLLATE "C" NOT NULL CHECK (tenant_id <> '')
+    tenant_id     text COLLATE "C" NOT NULL
 );
 CREATE INDEX tenant_codes_by_code ON acuan.tenant_codes (tenant_id, set_key, code);
 
@@ -174,7 +174,7 @@ CREATE INDEX tenant_code_history_by_version ON acuan.tenant_code_history (tenant
 
 -- Rows are only added; the one with the highest version holds.
 CREATE TABLE acuan.tenant_selections (
-    tenant_id text COLLATE "C" NOT NULL CHECK (tenant_id <> ''),
+    tenant_id text COLLATE "C" NOT NULL,
     set_key   text COLLATE "C" NOT NULL,
     version   bigint NOT NULL,
     id        uuid NOT NULL,
@@ -188,7 +188,9 @@ DECLARE
 BEGIN
     FOREACH tenant_table IN ARRAY ARRAY['tenant_codes', 'tenant_code_history', 'tenant_selections', 'tenant_journal'] LOOP
         EXECUTE format('ALTER TABLE acuan.%I ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', tenant_table);
-        EXECUTE format('CREATE POLICY own_tenant ON acuan.%I USING (tenant_id = current_setting(''acuan.tenant_id'', true))', tenant_table);
+        -- After a transaction that named a tenant the setting is empty, which must be nobody.
+        EXECUTE format($sql$CREATE POLICY own_tenant ON acuan.%I
+            USING (tenant_id = nullif(current_setting('acuan.tenant_id', true), ''))$sql$, tenant_table);
     END LOOP;
 END $$;
 
