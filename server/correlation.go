@@ -2,18 +2,10 @@ package server
 
 import (
 	"context"
-	"encoding/binary"
 	"log/slog"
-	"math/rand/v2"
-	"strings"
-
-	"github.com/google/uuid"
 )
 
-const (
-	correlationKey   = "correlationId"
-	maxCorrelationID = 255
-)
+const correlationKey = "correlationId"
 
 // CorrelationID returns the id of the request to which ctx belongs, or "".
 func CorrelationID(ctx context.Context) string {
@@ -21,19 +13,6 @@ func CorrelationID(ctx context.Context) string {
 		return x.correlationID[0]
 	}
 	return ""
-}
-
-// correlationID returns the client's id if it is fit for a header and a log, else a new one.
-func correlationID(given string) string {
-	if given != "" && len(given) <= maxCorrelationID && !strings.ContainsFunc(given, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return given
-	}
-	// It is no secret, so it need not cost a call to crypto/rand.
-	var id uuid.UUID
-	binary.LittleEndian.PutUint64(id[:8], rand.Uint64())
-	binary.LittleEndian.PutUint64(id[8:], rand.Uint64())
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return id.String()
 }
 
 // correlatedHandler adds a request's correlation id to records that lack it.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/acuan/acuan/internal/correlation"
 	"github.com/acuan/acuan/refdata/access"
-	"github.com/acuan/acuan/refdata/httpapi"
 	"github.com/acuan/acuan/server/internal/limit"
 )
 
@@ -60,9 +60,8 @@ func (s *Server) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
 		x.request.Body = body
 	}
 
-	header := w.Header()
-	x.correlationID[0] = correlationID(cmp.Or(firstHeader(header, httpapi.CorrelationHeader), firstHeader(r.Header, httpapi.CorrelationHeader)))
-	header[httpapi.CorrelationHeader] = x.correlationID[:]
+	x.correlationID[0] = correlation.ID(w, r)
+	w.Header()[correlation.Header] = x.correlationID[:]
 	return x
 }
 
@@ -92,11 +91,3 @@ func (x *exchange) end(now time.Time) {
 }
 
 func (x *exchange) loggedPath() string { return x.path[:min(len(x.path), 300)] }
-
-// firstHeader is Header.Get for a name that is already canonical.
-func firstHeader(h http.Header, name string) string {
-	if values := h[name]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
-}

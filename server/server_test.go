@@ -139,6 +139,9 @@ func TestTheCorrelationIDReachesTheAnswerTheAuditTrailAndTheLog(t *testing.T) {
 		must(t, uuid.Validate(id))
 		contains(t, got.body, id)
 	}
+	for _, fit := range []string{"pesanan-№17", strings.Repeat("x", 1000)} {
+		n.get(oneCode, token, "X-Correlation-ID", fit).want(t, 200, fit)
+	}
 	if log.String() != "" {
 		t.Errorf("reads were logged:\n%s", log)
 	}

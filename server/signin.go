@@ -128,3 +128,11 @@ func useUp(ctx context.Context, tx pgx.Tx, revision int64, hash digest) error {
 	}
 	return err
 }
+
+// firstHeader is Header.Get for a name that is already canonical.
+func firstHeader(h http.Header, name string) string {
+	if values := h[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
+	"github.com/acuan/acuan/internal/correlation"
 	"github.com/acuan/acuan/refdata"
 )
 
@@ -119,7 +120,7 @@ func checksum(upload *multipart.FileHeader) ([]byte, error) {
 // actor ties a change's audit record and event to the id that a host has given
 // the request, or else to the form's key.
 func (v *visit) actor() refdata.Actor {
-	return v.who.Actor(cmp.Or(v.w.Header().Get("X-Correlation-Id"), v.input.key))
+	return v.who.Actor(cmp.Or(v.w.Header().Get(correlation.Header), v.input.key))
 }
 
 // unlessStale is the Service for a change to the record that the form showed.

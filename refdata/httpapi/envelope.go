@@ -3,14 +3,11 @@ package httpapi
 import (
 	"net/http"
 	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
 
+	"github.com/acuan/acuan/internal/correlation"
 	"github.com/acuan/acuan/internal/wire"
 	"github.com/acuan/acuan/refdata"
 )
@@ -20,26 +17,16 @@ const (
 	jsonType     = "application/json; charset=utf-8"
 	noStore      = "private, no-store"
 	revalidate   = "private, no-cache"
-
-	maxCorrelationID = 1024
 )
 
 // correlate settles the request's correlation id, and sets it on the response.
 // One that could not be stored or logged as it is gives way to a new one.
 func correlate(w http.ResponseWriter, r *http.Request) string {
-	if set := w.Header()[CorrelationHeader]; len(set) == 1 && isCorrelationID(set[0]) {
-		return set[0]
+	id := correlation.ID(w, r)
+	if set := w.Header()[CorrelationHeader]; len(set) != 1 || set[0] != id {
+		w.Header()[CorrelationHeader] = []string{id}
 	}
-	id := strings.TrimSpace(r.Header.Get(CorrelationHeader))
-	if !isCorrelationID(id) {
-		id = uuid.NewString()
-	}
-	w.Header()[CorrelationHeader] = []string{id}
 	return id
-}
-
-func isCorrelationID(id string) bool {
-	return id != "" && len(id) <= maxCorrelationID && utf8.ValidString(id) && !strings.ContainsFunc(id, unicode.IsControl)
 }
 
 // describeBody sets the headers that every body has, in one allocation.
