@@ -86,27 +86,28 @@ func (c *canonicalizer) value(kind jsontext.Kind) (err error) {
 	default:
 		err = c.scalar()
 	}
-	c.fold(start)
-	if len(c.out) > canonicalMemory {
+	if len(c.out)-start > foldSize {
+		c.hash(start, '#')
+	}
+	if c.out = append(c.out, ','); len(c.out) > canonicalMemory {
 		return errNotCanonical
 	}
 	return err
 }
 
+// scalar copies a token as it is, unless it has escapes, which it spells in one way.
 func (c *canonicalizer) scalar() error {
 	raw, err := c.decoder.ReadValue()
 	if err != nil {
 		return err
 	}
-	text, tag := []byte(raw), byte('=')
-	if raw[0] == '"' {
-		text, tag = raw[1:len(raw)-1], '"'
-		if bytes.IndexByte(text, '\\') >= 0 {
-			c.scratch, err = jsontext.AppendUnquote(c.scratch[:0], raw)
-			text = c.scratch
-		}
+	if raw[0] != '"' || bytes.IndexByte(raw, '\\') < 0 {
+		c.out = append(c.out, raw...)
+		return nil
 	}
-	c.out = appendFields(append(c.out, tag), text)
+	if c.scratch, err = jsontext.AppendUnquote(c.scratch[:0], raw); err == nil {
+		c.out, err = jsontext.AppendQuote(c.out, c.scratch)
+	}
 	return err
 }
 
@@ -170,12 +171,6 @@ func (c *canonicalizer) delimiter(d byte) error {
 	c.out = append(c.out, d)
 	_, err := c.decoder.ReadToken()
 	return err
-}
-
-func (c *canonicalizer) fold(start int) {
-	if len(c.out)-start > foldSize {
-		c.hash(start, '#')
-	}
 }
 
 // hash replaces out from start on by a tag and the hash of what was there.
