@@ -18,34 +18,38 @@ func (l *Locker) acquire(ctx context.Context, req Request, wait bool) (*Lease, e
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotAcquired, err)
 	}
-	req.Keys = distinct(req.Keys)
-	lease := &Lease{locker: l, parent: ctx}
+	// All that can be is prepared before mu is taken, which every caller needs.
 	began := time.Now()
+	own := l.turnOf(req, wait, began)
+	lease := &Lease{locker: l, parent: ctx}
+	// A step is never cut short, or it might take the lock after we have tidied
+	// up. So only a caller who cannot leave may run the steps itself.
+	inline := ctx.Done() == nil && req.MaxWait == 0
+	if !inline {
+		lease.settled = make(chan struct{})
+	}
 
 	l.mu.Lock()
 	if l.closed {
 		l.mu.Unlock()
 		return nil, ErrClosed
 	}
-	t, opened := l.turnFor(req, wait, began)
-	// A step is never cut short, or it might take the lock after we have tidied
-	// up. So only a caller who cannot leave may run the steps itself.
-	inline := opened && ctx.Done() == nil && req.MaxWait == 0
-	if !inline {
-		lease.settled = make(chan struct{})
-	}
-	t.join(lease)
-	if opened {
-		l.running.Add(1)
+	if shared := l.open.get(own.likeness); shared != nil && shared.admits(own) {
+		if inline {
+			inline, lease.settled = false, make(chan struct{})
+		}
+		shared.join(lease)
+	} else {
+		own.join(lease)
+		if own.begin(); !inline {
+			l.dispatch(own)
+		}
 	}
 	l.mu.Unlock()
 
 	if inline {
-		t.pursue()
+		own.pursue()
 	} else {
-		if opened {
-			l.dispatch(t)
-		}
 		lease.await(ctx, req.MaxWait)
 	}
 	l.observeAttempt(req.Namespace, began, lease.refusal)
@@ -53,29 +57,6 @@ func (l *Locker) acquire(ctx context.Context, req Request, wait bool) (*Lease, e
 		return nil, lease.refusal
 	}
 	return lease, nil
-}
-
-// dispatch pursues a turn in the background. Runners stay for a second to take
-// further turns, because growing a new goroutine's stack costs as much as the
-// rest of a call.
-func (l *Locker) dispatch(t *turn) {
-	select {
-	case l.errands <- t:
-	default:
-		l.running.Go(func() {
-			t.pursue()
-			for retire := time.After(time.Second); ; {
-				select {
-				case t := <-l.errands:
-					t.pursue()
-				case <-retire:
-					return
-				case <-l.ctx.Done():
-					return
-				}
-			}
-		})
-	}
 }
 
 // await returns once the lease has been granted or refused.
@@ -138,8 +119,8 @@ func (t *turn) obstacle(cause error) error {
 	}
 }
 
-// pursue asks the store until the turn has the lock or has no waiters left.
-// The caller has added it to Locker.running.
+// pursue asks the store until the turn, which has begun, has the lock or has no
+// waiters left. It runs without Locker.mu.
 func (t *turn) pursue() {
 	l := t.locker
 	defer l.running.Done()

@@ -20,14 +20,14 @@ type Locker struct {
 	ctx     context.Context // of background work; ends with Close
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	errands chan *turn // idle runners receive from it
 
 	// mu guards the fields below, and the changing fields of every turn and
 	// lease. Code that can end a lease gives it up through unlock.
 	mu       sync.Mutex
 	closed   bool
 	turns    shrinkingMap[string, *turn] // by token
-	open     shrinkingMap[likeness, *turn]
+	open     shrinkingMap[uint64, *turn] // by likeness
+	runners  runners
 	listener listener
 	events   []Event // for the observer, once mu is free
 }
@@ -42,7 +42,7 @@ func New(store Store, config Config) (*Locker, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Locker{store: store, config: config, id: newToken("")[:ListenerLength], ctx: ctx, cancel: cancel, errands: make(chan *turn)}, nil
+	return &Locker{store: store, config: config, id: newToken("")[:ListenerLength], ctx: ctx, cancel: cancel}, nil
 }
 
 // Acquire waits for the lock until ctx ends or req.MaxWait has passed. The
@@ -146,6 +146,7 @@ func (l *Locker) Close() error {
 		}
 	}
 	l.listener.halt()
+	l.runners.dismiss()
 	l.unlock()
 	l.cancel()
 

@@ -1,8 +1,8 @@
 package lock
 
 import (
+	"hash/maphash"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -28,7 +28,7 @@ type turn struct {
 	locker   *Locker
 	claim    Claim // only pursue changes it, and only its Ticket
 	renews   bool
-	likeness likeness // zero if nobody may join
+	likeness uint64 // a hash of what admits compares; zero if nobody may join
 	opened   time.Time
 	joined   int
 	waiters  []*Lease
@@ -50,40 +50,51 @@ type turn struct {
 	personal   bool // the holder has seen the token or changed the TTL
 }
 
-// likeness is what callers must agree on for the store not to tell them apart.
-type likeness struct {
-	namespace, keys, owner string
-	ttl                    time.Duration
-}
-
-// turnFor returns the turn that a caller is to join, and whether it is new.
-func (l *Locker) turnFor(req Request, wait bool, now time.Time) (t *turn, opened bool) {
-	var like likeness
-	shares := wait && !req.NoRenew && !l.config.StrictOrder
-	if shares {
-		like = likeness{req.Namespace, strings.Join(req.Keys, "\x00"), req.Owner, req.TTL}
-		if t = l.open.get(like); t != nil && t.joined < maxShare && now.Sub(t.opened) < shareWindow {
-			return t, false
+// turnOf returns the turn that a caller has unless it joins another. It runs without Locker.mu.
+func (l *Locker) turnOf(req Request, wait bool, now time.Time) *turn {
+	t := l.newTurn(Claim{Hold: Hold{Namespace: req.Namespace, Keys: distinct(req.Keys)}, Owner: req.Owner, TTL: req.TTL}, !req.NoRenew)
+	if !wait {
+		return t
+	}
+	t.claim.Wait = min(max(req.TTL, minPlace), maxPlace)
+	if t.renews && !l.config.StrictOrder {
+		type terms struct {
+			namespace, owner string
+			ttl              time.Duration
+		}
+		t.likeness, t.opened = maphash.Comparable(likenessSeed, terms{req.Namespace, req.Owner, req.TTL}), now
+		for _, key := range t.claim.Keys {
+			t.likeness = t.likeness*31 + maphash.String(likenessSeed, key)
 		}
 	}
-	claim := Claim{Hold: Hold{Namespace: req.Namespace, Keys: req.Keys}, Owner: req.Owner, TTL: req.TTL}
-	if wait {
-		claim.Wait = min(max(req.TTL, minPlace), maxPlace)
-	}
-	t = l.newTurn(claim, !req.NoRenew)
-	if shares {
-		t.likeness, t.opened = like, now
-		l.open.put(like, t)
-	}
-	return t, true
+	return t
 }
+
+var likenessSeed = maphash.MakeSeed()
 
 func (l *Locker) newTurn(claim Claim, renews bool) *turn {
 	claim.Token = newToken(l.id)
 	t := &turn{locker: l, claim: claim, renews: renews}
 	t.waiters = t.first[:0]
-	l.turns.put(claim.Token, t)
 	return t
+}
+
+// admits reports whether the caller of a like turn may join this one instead:
+// in time, and with a claim that the store could not tell apart.
+func (t *turn) admits(like *turn) bool {
+	a, b := &t.claim, &like.claim
+	return t.joined < maxShare && like.opened.Sub(t.opened) < shareWindow &&
+		a.Namespace == b.Namespace && a.Owner == b.Owner && a.TTL == b.TTL && slices.Equal(a.Keys, b.Keys)
+}
+
+// begin makes the turn known to the Locker. The caller must have it pursued.
+func (t *turn) begin() {
+	l := t.locker
+	l.turns.put(t.claim.Token, t)
+	if t.likeness != 0 {
+		l.open.put(t.likeness, t)
+	}
+	l.running.Add(1)
 }
 
 func (t *turn) join(lease *Lease) {
@@ -143,7 +154,7 @@ func (t *turn) finish(cause error, outcome Outcome) (successor *turn) {
 		successor.join(lease)
 	}
 	t.waiters = nil
-	t.locker.running.Add(1)
+	successor.begin()
 	return successor
 }
 
