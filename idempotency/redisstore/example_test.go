@@ -29,7 +29,6 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer store.Close()
 	engine, err := idempotency.New(store, idempotency.Config{Scope: idempotency.SingleCaller})
 	if err != nil {
 		log.Fatal(err)

@@ -1,45 +1,46 @@
--- Applies one step to each key, in order. ARGV[1] has a verb for each step; after it come
--- each step's claim and its expiry in milliseconds, and for verb 'r' the record.
+-- Applies one step to each key. ARGV[1] has a verb for each step; after it come each
+-- step's claim and its expiry in milliseconds, and for verb 'r' the record.
 --
--- A step answers 1 if it is done, the key's value if that is another attempt's, or an error
--- of its own. Every step knows its own value, so a script that arrives twice does no harm.
-local pcall, byte = redis.pcall, string.byte
+-- Reply: 1 if every step is done. Else for each step 1, the key's value if that is another
+-- attempt's, or an error of its own. Every step knows its own value, so a script that arrives
+-- twice does no harm.
+local call, pcall, byte, KEYS, ARGV = redis.call, redis.pcall, string.byte, KEYS, ARGV
 local CLAIM, RECORD, RELEASE = byte('crx', 1, 3)
 
 -- Reading first keeps replays going when Redis is out of memory and refuses SET.
-local values = redis.call('MGET', unpack(KEYS))
-local verbs, at, written = ARGV[1], 2, {}
+local replies = call('MGET', unpack(KEYS))
+local verbs, at, allDone = ARGV[1], 2, true
 
 for i = 1, #KEYS do
-  local key, verb, claim, expiry = KEYS[i], byte(verbs, i), ARGV[at], ARGV[at + 1]
-  local value = claim
+  local key, held, verb, claim, expiry = KEYS[i], replies[i], byte(verbs, i), ARGV[at], ARGV[at + 1]
+  local value, reply = claim, 1
   at = at + 2
   if verb == RECORD then
     value = ARGV[at]
     at = at + 1
   end
 
-  local held = written[key]
-  if held == nil then held = values[i] end
-
   if held and held ~= claim and held ~= value then
-    values[i] = held
+    reply = held
   elseif verb == RELEASE then
-    redis.call('DEL', key)
-    written[key], values[i] = false, 1
-  else
-    local reply = pcall('SET', key, value, 'PX', expiry)
-    if reply.err and held and verb ~= CLAIM and string.find(reply.err, 'OOM', 1, true) then
+    if held then call('DEL', key) end
+  elseif not held then
+    local set = pcall('SET', key, value, 'NX', 'PX', expiry)
+    if not set then -- an earlier step of this script has taken the key
+      reply = call('GET', key)
+    elseif set.err then
+      reply = set
+    end
+  elseif verb ~= CLAIM then
+    local set = pcall('SET', key, value, 'PX', expiry)
+    if set.err and string.find(set.err, 'OOM', 1, true) then
       -- Work that has begun must still be renewed and recorded. Redis lets a script that has
       -- written go on writing, and PEXPIRE is a write that it never refuses for memory.
-      redis.call('PEXPIRE', key, expiry)
-      reply = pcall('SET', key, value, 'PX', expiry)
+      call('PEXPIRE', key, expiry)
+      set = pcall('SET', key, value, 'PX', expiry)
     end
-    if reply.err then
-      values[i] = reply
-    else
-      written[key], values[i] = value, 1
-    end
+    if set.err then reply = set end
   end
+  replies[i], allDone = reply, allDone and reply == 1
 end
-return values
+return allDone and 1 or replies

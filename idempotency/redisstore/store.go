@@ -14,6 +14,7 @@ import (
 	"github.com/redis/rueidis"
 
 	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/internal/redisbatch"
 	"github.com/acuan/acuan/internal/redischeck"
 )
 
@@ -51,20 +52,23 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// A Store keeps claims and records in Redis alone. It is safe for concurrent use.
+// A Store keeps claims and records in Redis alone. It is safe for concurrent use, and needs no closing.
 type Store struct {
-	steps   batcher
-	timeout time.Duration
+	client  rueidis.Client
+	config  Config
+	batcher *redisbatch.Batcher[claim]
 }
 
 var _ idempotency.Store = (*Store)(nil)
 
-// New returns a Store, or an error if Redis does not answer or would evict records.
-// Close it before the client.
+// New returns a Store that uses client, which stays the caller's to close. It fails if Redis
+// does not answer or would evict records.
 func New(ctx context.Context, client rueidis.Client, config Config) (*Store, error) {
 	if client == nil {
 		return nil, errors.New("redisstore: the client is nil")
 	}
+	config.Prefix = cmp.Or(config.Prefix, DefaultPrefix)
+	config.DisableBatching = config.DisableBatching || client.Mode() == rueidis.ClientModeCluster
 	if config.Timeout = cmp.Or(config.Timeout, DefaultTimeout); config.Timeout < 0 {
 		return nil, fmt.Errorf("redisstore: Config.Timeout is %s, want a positive duration", config.Timeout)
 	}
@@ -75,30 +79,24 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 	if err := check.Run(ctx, client); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
-	return &Store{timeout: config.Timeout, steps: batcher{
-		client:  client,
-		prefix:  cmp.Or(config.Prefix, DefaultPrefix),
-		timeout: config.Timeout,
-		direct:  config.DisableBatching || client.Mode() == rueidis.ClientModeCluster,
-	}}, nil
+	s := &Store{client: client, config: config}
+	s.batcher = redisbatch.New(config.Timeout, s.send)
+	return s, nil
 }
-
-// Close waits for the exchanges under way, and refuses later ones. The client stays open.
-func (s *Store) Close() { s.steps.close() }
 
 // Claim implements [idempotency.Store]. It waits for Redis's answer, up to the timeout, even
 // if ctx ends first: a claim that nobody knows of would block its key for a whole lease.
 func (s *Store) Claim(_ context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
-	var value [claimSize]byte
-	appendValue(value[:0], claimMark, a.Fingerprint, nil)
-	_, _ = rand.Read(value[valuePrefix:]) // never fails
+	c := &claim{store: s, attempt: a}
+	appendValue(c.value[:0], claimMark, a.Fingerprint, nil)
+	_, _ = rand.Read(c.value[valuePrefix:]) // never fails
 
-	held, err := s.steps.do(step{verb: verbClaim, id: a.ID, claim: value, expiry: a.Lease})
+	held, err := c.apply(verbClaim, nil)
 	if err != nil {
 		return idempotency.Answer{}, fmt.Errorf("redisstore: claiming a key: %w", err)
 	}
 	if held == nil {
-		return idempotency.Answer{State: idempotency.StateAcquired, Claim: &claim{store: s, attempt: a, value: value}}, nil
+		return idempotency.Answer{State: idempotency.StateAcquired, Claim: c}, nil
 	}
 	return decodeValue(held, a.Fingerprint)
 }
@@ -108,20 +106,24 @@ type claim struct {
 	store   *Store
 	attempt idempotency.Attempt
 	value   [claimSize]byte
+
+	// The step under way, of which there is one at a time, and its reply.
+	verb   byte
+	result []byte
+	held   []byte
+	err    error
 }
 
 func (*claim) Bind(ctx context.Context) (context.Context, bool) { return ctx, false }
 
-func (c *claim) Renew(context.Context) error {
-	return c.do(step{verb: verbRenew, expiry: c.attempt.Lease})
-}
+func (c *claim) Renew(context.Context) error { return c.do(verbRenew, nil) }
 
 // Complete tries again through a short outage, since the effect has happened by now.
 func (c *claim) Complete(_ context.Context, result []byte) error {
-	giveUp := time.Now().Add(c.store.timeout)
+	giveUp := time.Now().Add(c.store.config.Timeout)
 	for {
-		err := c.do(step{verb: verbComplete, expiry: c.attempt.TTL, result: result})
-		if err == nil || errors.Is(err, idempotency.ErrClaimLost) || errors.Is(err, errClosed) || time.Now().After(giveUp) {
+		err := c.do(verbComplete, result)
+		if err == nil || errors.Is(err, idempotency.ErrClaimLost) || errors.Is(err, rueidis.ErrClosing) || time.Now().After(giveUp) {
 			return err
 		}
 		time.Sleep(retryPause)
@@ -129,15 +131,14 @@ func (c *claim) Complete(_ context.Context, result []byte) error {
 }
 
 func (c *claim) Release(context.Context) error {
-	if err := c.do(step{verb: verbRelease}); !errors.Is(err, idempotency.ErrClaimLost) {
+	if err := c.do(verbRelease, nil); !errors.Is(err, idempotency.ErrClaimLost) {
 		return err
 	}
 	return nil
 }
 
-func (c *claim) do(s step) error {
-	s.id, s.claim = c.attempt.ID, c.value
-	held, err := c.store.steps.do(s)
+func (c *claim) do(verb byte, result []byte) error {
+	held, err := c.apply(verb, result)
 	if err != nil {
 		return fmt.Errorf("redisstore: %w", err)
 	}

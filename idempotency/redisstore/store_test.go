@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -32,7 +31,6 @@ func newStore(t *testing.T, client rueidis.Client, config redisstore.Config) *re
 	t.Helper()
 	store, err := redisstore.New(t.Context(), client, config)
 	check(t, err)
-	t.Cleanup(store.Close)
 	return store
 }
 
@@ -148,21 +146,28 @@ func TestWithRedisDown(t *testing.T) {
 	n.want("ran", "during")
 }
 
-func TestSilentRedisRefusesEveryCallerInTime(t *testing.T) {
+func TestEveryCallerIsRefusedInTime(t *testing.T) {
 	t.Parallel()
 	const timeout = 500 * time.Millisecond
-	client, link := throughRelay(t, redistest.New(t))
-	n := newNode(t, newStore(t, client, redisstore.Config{Timeout: timeout}), idempotency.Config{})
-	link.Stall(relay.Both)
-	defer link.Heal()
-	began := time.Now()
-	var callers sync.WaitGroup
-	for i := range 3000 { // twelve rounds of full batches, if each waited for itself
-		callers.Go(func() { n.want("unavailable", strconv.Itoa(i)) })
-	}
-	callers.Wait()
-	if took := time.Since(began); took > 10*timeout {
-		t.Errorf("the refusals took %s", took)
+	for name, fault := range map[string]func(*relay.Relay){
+		"Redis is silent": func(link *relay.Relay) { link.Stall(relay.Both) },
+		"Redis is down":   (*relay.Relay).Refuse,
+	} {
+		t.Run(name, func(t *testing.T) {
+			client, link := throughRelay(t, redistest.New(t))
+			n := newNode(t, newStore(t, client, redisstore.Config{Timeout: timeout}), idempotency.Config{})
+			fault(link)
+			defer link.Heal()
+			began := time.Now()
+			var callers sync.WaitGroup
+			for i := range 8000 { // over sixty full batches, which must not each wait in turn
+				callers.Go(func() { n.want("unavailable", strconv.Itoa(i)) })
+			}
+			callers.Wait()
+			if took := time.Since(began); took > 12*timeout {
+				t.Errorf("the refusals took %s", took)
+			}
+		})
 	}
 }
 
@@ -190,13 +195,4 @@ func TestClaimSentTwiceIsStillOurs(t *testing.T) {
 	link.Swallow(relay.ToClient)
 	time.AfterFunc(100*time.Millisecond, link.Heal)
 	n.want("ran", "k")
-}
-
-func TestClosedStoreRefuses(t *testing.T) {
-	t.Parallel()
-	store := newStore(t, redistest.New(t).Client(t), redisstore.Config{})
-	store.Close()
-	if _, err := store.Claim(t.Context(), idempotency.Attempt{}); err == nil || !strings.Contains(err.Error(), "closed") {
-		t.Errorf("got %v", err)
-	}
 }

@@ -29,7 +29,6 @@ func newRedis(t *testing.T, client rueidis.Client) *redisstore.Store {
 	t.Helper()
 	store, err := redisstore.New(t.Context(), client, redisstore.Config{})
 	check(t, err)
-	t.Cleanup(store.Close)
 	return store
 }
 

@@ -55,7 +55,6 @@ type orderService struct {
 func ourOrders(b *B, server *redistest.Server) *orderService {
 	store, err := redisstore.New(b.Context(), server.Client(b), redisstore.Config{})
 	b.Must(err)
-	b.Cleanup(store.Close)
 	engine, err := idempotency.New(store, idempotency.Config{Scope: idempotency.SingleCaller})
 	b.Must(err)
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -98,4 +99,26 @@ func (s suite) releaseDuringRenewals(t *testing.T) {
 		})
 	}
 	rig.Must(t, group.Wait())
+}
+
+func (s suite) releasesAtOnce(t *testing.T) {
+	a, req := s.client(t, "a"), rig.Request(long, "k")
+	for range 20 {
+		hold := a.acquire(t, req).Detach()
+		var freed atomic.Int64
+		var releases sync.WaitGroup
+		for i := range 32 {
+			hold := hold
+			if i%8 != 4 { // other traffic, for a store that sends steps together
+				hold.Keys = []string{"other"}
+			}
+			releases.Go(func() {
+				n, _ := a.Release(t.Context(), hold) // all but one are told that it is not held
+				freed.Add(int64(n))
+			})
+		}
+		if releases.Wait(); freed.Load() != 1 {
+			t.Fatalf("one key was freed %d times", freed.Load())
+		}
+	}
 }

@@ -12,7 +12,7 @@
 // replica that lags is promoted, a second caller can get a lock while the
 // first, until its next renewal, still believes that it has it. The second
 // caller's fence is higher all the same, because fences follow the server's
-// clock in microseconds and never fall while the data lasts. This assumes that
+// clock to a millisecond and never fall while the data lasts. This assumes that
 // the new server's clock is not behind the old one's by more than the outage
 // lasted. Where two holders would do harm, check the fence.
 package redislock

@@ -9,12 +9,11 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/rueidis"
 
+	"github.com/acuan/acuan/internal/redisbatch"
 	"github.com/acuan/acuan/internal/redischeck"
 	"github.com/acuan/acuan/lock"
 )
@@ -55,13 +54,8 @@ type Config struct {
 type Store struct {
 	client  rueidis.Client
 	config  Config
-	channel string // followed by a listener's name
-
-	roundTrip atomic.Int64 // in nanoseconds
-	timeout   atomic.Pointer[sharedTimeout]
-
-	mu    sync.Mutex
-	lanes map[string]*lane // by namespace, while it has calls under way
+	channel string                    // followed by a listener's name
+	batcher *redisbatch.Batcher[step] // with a lane for each namespace
 }
 
 var _ lock.Store = (*Store)(nil)
@@ -86,51 +80,42 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 	if err := check.Run(ctx, client); err != nil {
 		return nil, wrap(err)
 	}
-	s := &Store{client: client, config: config, channel: config.Prefix + "wake:", lanes: map[string]*lane{}}
-	s.roundTrip.Store(int64(spacing * maxInFlight)) // until the first reply
+	s := &Store{client: client, config: config, channel: config.Prefix + "wake:"}
+	s.batcher = redisbatch.New(config.Timeout, s.send)
 	return s, nil
 }
 
 // Acquire implements [lock.Store].
 func (s *Store) Acquire(_ context.Context, claim lock.Claim) (lock.Answer, error) {
-	reply, err := s.submit(&step{claim: claim})
-	if err != nil {
+	st := &step{claim: claim}
+	if err := s.batcher.Do(claim.Namespace, st, len(claim.Keys)); err != nil {
 		return lock.Answer{}, wrap(err)
 	}
-	if reply.IsInt64() {
-		serial, err := reply.ToInt64()
-		return lock.Answer{Serial: serial}, wrap(err)
-	}
-	refusal, err := tuple(reply, 4)
-	if err != nil {
-		return lock.Answer{}, wrap(err)
-	}
-	ticket, ticketErr := refusal[0].ToInt64()
-	index, indexErr := refusal[1].ToInt64()
-	blocker, err := parseStatus(claim.Keys[index], refusal[2:])
-	return lock.Answer{Ticket: ticket, Blocker: blocker}, wrap(cmp.Or(ticketErr, indexErr, err))
+	return st.answer, nil
 }
 
 // Release implements [lock.Store].
 func (s *Store) Release(_ context.Context, hold lock.Hold) (int, error) {
-	reply, err := s.submit(&step{claim: lock.Claim{Hold: hold}, release: true})
-	if err != nil {
+	st := &step{claim: lock.Claim{Hold: hold}, release: true}
+	if err := s.batcher.Do(hold.Namespace, st, len(hold.Keys)); err != nil {
 		return 0, wrap(err)
 	}
-	released, err := reply.ToInt64()
-	return int(released), wrap(err)
+	return len(hold.Keys) - st.missed, nil
 }
 
 // Extend implements [lock.Store]. It joins no batch, so no crowd holds it up.
 func (s *Store) Extend(ctx context.Context, hold lock.Hold, ttl time.Duration) (bool, error) {
-	keys := appendLockKeys(nil, s.stem(hold.Namespace), hold.Keys)
-	held, err := s.run(ctx, extendScript, keys, []string{hold.Token, millis(ttl)}).AsBool()
+	held, err := s.run(ctx, extendScript, hold.Namespace, hold.Keys, hold.Token, strconv.FormatInt(redisbatch.Millis(ttl), 10)).AsBool()
 	return held, wrap(err)
 }
 
 // Status implements [lock.Store].
 func (s *Store) Status(ctx context.Context, namespace string, keys []string) ([]lock.Status, error) {
-	replies, err := results(s.run(ctx, statusScript, appendLockKeys(nil, s.stem(namespace), keys), nil), len(keys))
+	reply, err := s.run(ctx, statusScript, namespace, keys).ToMessage()
+	if err != nil {
+		return nil, wrap(err)
+	}
+	replies, err := tuple(reply, len(keys))
 	if err != nil {
 		return nil, wrap(err)
 	}
@@ -157,19 +142,12 @@ func (s *Store) Listen(ctx context.Context, listener string, wake func(token str
 	return wrap(conn.Receive(ctx, subscribe, func(m rueidis.PubSubMessage) { wake(m.Message) }))
 }
 
-func (s *Store) run(ctx context.Context, script *rueidis.Lua, keys, args []string) rueidis.RedisResult {
+// run sends a script of its own on the locks of keys.
+func (s *Store) run(ctx context.Context, script *rueidis.Lua, namespace string, keys []string, args ...string) rueidis.RedisResult {
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
-	return script.Exec(ctx, s.client, keys, args)
-}
-
-// results reads the answer of a script that gives n replies.
-func results(answer rueidis.RedisResult, n int) ([]rueidis.RedisMessage, error) {
-	reply, err := answer.ToMessage()
-	if err != nil {
-		return nil, err
-	}
-	return tuple(reply, n)
+	var text redisbatch.Text
+	return script.Exec(ctx, s.client, appendLockKeys(nil, &text, s.stem(namespace), keys), args)
 }
 
 // stem begins the Redis keys of a namespace. The braces choose its hash slot.
@@ -178,16 +156,11 @@ func (s *Store) stem(namespace string) string {
 	return s.config.Prefix + "{" + strconv.Itoa(len(namespace)) + ":" + namespace + "}"
 }
 
-func appendLockKeys(redisKeys []string, stem string, keys []string) []string {
+func appendLockKeys(redisKeys []string, text *redisbatch.Text, stem string, keys []string) []string {
 	for _, key := range keys {
-		redisKeys = append(redisKeys, stem+":"+key)
+		redisKeys = append(redisKeys, text.Join(stem, ":", key))
 	}
 	return redisKeys
-}
-
-// millis rounds up, so that a lock never ends sooner than its holder reckons.
-func millis(d time.Duration) string {
-	return strconv.FormatInt((d + time.Millisecond - 1).Milliseconds(), 10)
 }
 
 func tuple(reply rueidis.RedisMessage, n int) ([]rueidis.RedisMessage, error) {
