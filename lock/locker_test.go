@@ -98,6 +98,22 @@ func TestTheNextInLineGetsAFreshTTLAfterALongHold(t *testing.T) {
 	})
 }
 
+func TestWaitersKeepTheirOrderAndTTLThroughAHoldOfTwentyLeases(t *testing.T) {
+	inBubble(t, lock.Config{StrictOrder: true}, func(t *testing.T, a, b *lock.Locker) {
+		req := rig.Request(200*time.Millisecond, "k")
+		holder := rig.Acquire(t, b, req)
+		var waiters []<-chan rig.Attempt
+		for range 5 {
+			waiters = append(waiters, queue(t, a, req))
+		}
+		time.Sleep(20 * req.TTL)
+		wantOrder(t, holder, waiters...)
+		if left := rig.Status(t, a, req).Remaining; left != req.TTL {
+			t.Fatalf("%s is left of %s", left, req.TTL)
+		}
+	})
+}
+
 func TestWaitersGoOnWhenTheOneTheyJoinedLeaves(t *testing.T) {
 	inBubble(t, lock.Config{}, func(t *testing.T, a, b *lock.Locker) {
 		req := rig.Request(time.Minute, "k")

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
-	"net/http/httptest"
 	"runtime"
 	"strconv"
 	"sync"
@@ -17,33 +16,34 @@ import (
 
 const lease = 300 * time.Millisecond
 
+// shortLeases gives a store leases that are shorter than the engine reckons with, so that a
+// stalled machine cannot make the engine refuse a claim as late.
+type shortLeases struct{ idempotency.Store }
+
+func (s shortLeases) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
+	a.Lease = lease
+	return s.Store.Claim(ctx, a)
+}
+
 func recordExpires(s *suite) {
 	const ttl = 2 * time.Second
-	here, there := s.servers(idempotency.Config{Lease: lease, TTL: ttl}, created)
-	// On a stalled machine so short a lease can run out on its way, which is a 503.
-	send := func(server http.Handler, body string) (w *httptest.ResponseRecorder) {
-		for range 3 {
-			if w = serve(server, request("k", body)); w.Code != http.StatusServiceUnavailable {
-				break
-			}
+	s.stores = [2]idempotency.Store{shortLeases{s.stores[0]}, shortLeases{s.stores[1]}}
+	here, there := s.servers(idempotency.Config{Lease: patience, TTL: ttl}, created)
+	runAndRetry := func(first, second http.Handler, body string, pause time.Duration) (recordedBy time.Time) {
+		before := time.Now()
+		fresh := s.wantFresh(serve(first, request("k", body)), http.StatusCreated)
+		recordedBy = time.Now()
+		time.Sleep(time.Until(before.Add(pause)))
+		retry := serve(second, request("k", body))
+		if time.Since(before) >= ttl { // on a stalled machine either answer is right
+			return time.Now()
 		}
-		return w
+		s.wantReplay(retry, fresh)
+		return recordedBy
 	}
-	before := time.Now()
-	first := s.wantFresh(send(here, "{}"), http.StatusCreated)
-	after := time.Now()
-
-	time.Sleep(time.Until(before.Add(1500 * time.Millisecond)))
-	retry := serve(there, request("k", "{}"))
-	if time.Since(before) < ttl { // on a stalled machine either answer is right
-		s.wantReplay(retry, first)
-	} else {
-		after = time.Now()
-	}
-
-	time.Sleep(time.Until(after.Add(2500 * time.Millisecond)))
-	anew := s.wantFresh(send(there, `{"other":true}`), http.StatusCreated)
-	s.wantReplay(serve(here, request("k", `{"other":true}`)), anew)
+	recordedBy := runAndRetry(here, there, "{}", 1500*time.Millisecond)
+	time.Sleep(time.Until(recordedBy.Add(2500 * time.Millisecond)))
+	runAndRetry(there, here, `{"other":true}`, 0)
 }
 
 func abandonedClaim(s *suite) {

@@ -2,13 +2,9 @@ package locktest
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"testing"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
@@ -47,42 +43,6 @@ func (s suite) expiredLease(t *testing.T) {
 		t.Fatalf("the status is %+v", status)
 	}
 	rig.Must(t, successor.Release())
-}
-
-// despiteStalls runs a scenario whose leases are so short that one stall of a
-// loaded machine can spoil it. A fault in the store spoils every attempt.
-func despiteStalls(t *testing.T, scenario func() error) {
-	t.Helper()
-	var failures []error
-	for range 3 {
-		err := scenario()
-		if err == nil {
-			return
-		}
-		failures = append(failures, err)
-	}
-	t.Fatal(errors.Join(failures...))
-}
-
-func (s suite) wholeTTL(t *testing.T) {
-	despiteStalls(t, func() error {
-		a, b, req := s.client(t, "a"), s.client(t, "b"), rig.Request(long, "k")
-		blocker := a.acquire(t, req)
-		req.TTL, req.NoRenew = 200*time.Millisecond, true
-		waiter := b.enqueue(t, req)
-		time.Sleep(2 * time.Second)
-		freed := time.Now()
-		rig.Must(t, blocker.Release())
-		if err := rig.Receive(t, "the waiter", waiter).Err; err != nil {
-			return err // a grant that comes too late is refused
-		}
-		// However slowly we look, the lock must not be due before 200 ms after the release.
-		left := a.status(t, req).Remaining
-		if span := time.Since(freed) + left; span < req.TTL-2*time.Millisecond {
-			t.Fatalf("the lock lasts %s from the release, want %s", span, req.TTL)
-		}
-		return nil
-	})
 }
 
 func (s suite) timeoutAndOutage(t *testing.T) {
@@ -129,35 +89,19 @@ func (s suite) failedRenewal(t *testing.T) {
 }
 
 func (s suite) longHold(t *testing.T) {
-	despiteStalls(t, func() error {
-		req := rig.Request(long, "k")
-		holder := s.client(t, "holder").acquire(t, req)
-		req.TTL = 250 * time.Millisecond
-		fences := [6]int64{holder.Fence()}
-		var waiters errgroup.Group
-		for i := 1; i < len(fences); i++ {
-			waiter := s.client(t, "waiter").enqueue(t, req)
-			waiters.Go(func() error {
-				attempt := <-waiter
-				if attempt.Err == nil {
-					fences[i] = attempt.Lease.Fence()
-					_ = attempt.Lease.Release() // a loaded machine may have let so short a lease run out
-				}
-				return attempt.Err
-			})
-		}
-		time.Sleep(20 * req.TTL)
+	req := rig.Request(long, "k")
+	holder := s.client(t, "holder").acquire(t, req)
+	var waiters []<-chan rig.Attempt
+	for range 5 {
+		waiters = append(waiters, s.client(t, "waiter").enqueue(t, req))
+	}
+	time.Sleep(5 * time.Second) // longer than any place lasts unless it is refreshed
+	for _, waiter := range waiters {
 		rig.Must(t, holder.Release())
-		if err := waiters.Wait(); err != nil {
-			return err
-		}
-		for i := 1; i < len(fences); i++ {
-			if fences[i] <= fences[i-1] {
-				return fmt.Errorf("the holder and its waiters, in order, got the fences %d", fences)
-			}
-		}
-		return nil
-	})
+		next := rig.Granted(t, waiter) // one that overtook it would keep the lock
+		wantHigherFence(t, holder, next)
+		holder = next
+	}
 }
 
 func (s suite) deadWaiters(t *testing.T) {

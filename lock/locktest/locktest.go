@@ -26,6 +26,7 @@ func Run(t *testing.T, connect func(t *testing.T) lock.Store) {
 		"a foreign token touches nothing":               s.foreignToken,
 		"a claim can be repeated":                       s.repeatedClaim,
 		"places are ordered by ticket":                  s.tickets,
+		"a place lasts as its last claim says":          s.refreshedPlace,
 		"a release wakes the first waiter":              s.wakeUp,
 		"an expired lease cannot touch its successor":   s.expiredLease,
 		"a waiter gets its whole TTL":                   s.wholeTTL,
@@ -43,6 +44,7 @@ func Run(t *testing.T, connect func(t *testing.T) lock.Store) {
 	t.Run("opposite orders of keys do not deadlock", s.oppositeOrders)
 	t.Run("a hot key has one holder and rising fences", s.hotKey)
 	t.Run("a release never loses to a renewal", s.releaseDuringRenewals)
+	t.Run("of many releases one frees the key", s.releasesAtOnce)
 }
 
 type suite struct {

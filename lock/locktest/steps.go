@@ -83,6 +83,40 @@ func (s suite) tickets(t *testing.T) {
 	b.ask(late, true)
 }
 
+func (s suite) wholeTTL(t *testing.T) {
+	b := s.bare(t)
+	holder, waiter := b.claim("h", "k"), b.claim("w", "k")
+	waiter.TTL = 200 * time.Millisecond
+	b.ask(holder, true)
+	b.ask(waiter, false)
+	time.Sleep(2 * time.Second)
+	b.release(holder)
+	asked := time.Now()
+	b.ask(waiter, true)
+	statuses, err := b.store.Status(t.Context(), b.namespace, waiter.Keys)
+	rig.Must(t, err)
+	// However slowly we look, the lock must not be due before its TTL is over.
+	if span := time.Since(asked) + statuses[0].Remaining; span < waiter.TTL-2*time.Millisecond {
+		t.Fatalf("the lock lasts %s from the claim, want %s", span, waiter.TTL)
+	}
+}
+
+func (s suite) refreshedPlace(t *testing.T) {
+	const brief = 250 * time.Millisecond
+	b := s.bare(t)
+	holder, dead, refreshed, last := b.claim("h", "k"), b.claim("d", "k"), b.claim("r", "k"), b.claim("l", "k")
+	b.ask(holder, true)
+	dead.Wait, refreshed.Wait = brief, brief
+	b.ask(dead, false)
+	refreshed.Ticket = b.ask(refreshed, false).Ticket
+	refreshed.Wait = long
+	b.ask(refreshed, false)
+	time.Sleep(4 * brief)
+	b.release(holder)
+	b.ask(last, false)
+	b.ask(refreshed, true)
+}
+
 func (s suite) wakeUp(t *testing.T) {
 	b := s.bare(t)
 	holder, first, second := b.claim("h", "k"), b.claim("a", "k"), b.claim("b", "k")
