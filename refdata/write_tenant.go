@@ -21,7 +21,8 @@ type tenantTarget struct {
 }
 
 func bySetKey(key string) tenantTarget {
-	return tenantTarget{`$2::text COLLATE "C"`, searchKey(key), unknownSet(key)}
+	// It mentions $1 so that every target takes the same arguments.
+	return tenantTarget{`(SELECT $2::text COLLATE "C" WHERE $1::text <> '')`, searchKey(key), unknownSet(key)}
 }
 
 // changeTenant runs fn with the tenant's part of a set locked, and the baseline
