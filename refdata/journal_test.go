@@ -2,8 +2,11 @@ package refdata_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/acuan/acuan/refdata"
 )
@@ -131,4 +134,57 @@ func TestDiffToThePresentIsNotShiftedByAWriteBetweenPages(t *testing.T) {
 	f.create("A", "a")
 	page := must(f.Compare(t.Context(), "", set, q))
 	equal(t, page.Items[0].Code+page.NextCursor, "C")
+}
+
+// Superseded rows are found by the number of digits in their lifetimes.
+func TestEveryRevisionAndInstantIsAnsweredAsItWas(t *testing.T) {
+	f := newFixture(t)
+	ctx, own := t.Context(), map[string]refdata.TenantCode{}
+	lifetimes := map[string]int{"A": 1, "B": 9, "C": 10, "D": 11, "E": 99, "F": 100, "G": 101}
+	for code := range lifetimes {
+		own[code] = f.override(acme, f.create(code, "first"), "first")
+	}
+	type moment struct {
+		options refdata.Options
+		labels  string
+	}
+	labels := func(options refdata.Options) (all string) {
+		for _, code := range slices.Sorted(maps.Keys(lifetimes)) {
+			all += f.label("", code, refdata.Options{Revision: strings.Split(options.Revision, ".")[0], KnownAt: options.KnownAt}) + f.label("acme", code, options)
+		}
+		return all
+	}
+	var moments []moment
+	for step := range 110 {
+		code := "A" // the code whose turn it is, so that each row lasts exactly its lifetime
+		for other, lifetime := range lifetimes {
+			if first := int(other[0] - 'A'); step == first || step == first+lifetime {
+				code = max(code, other)
+			}
+		}
+		must(f.UpdateCode(ctx, steward, ref(code), relabel(fmt.Sprint(step))))
+		must(f.UpdateTenantCode(ctx, acme, own[code].ID, relabel(fmt.Sprint("own", step))))
+		now := labels(refdata.Options{})
+		moments = append(moments, moment{refdata.Options{Revision: must(f.Revision(ctx, "acme", set, refdata.Options{}))}, now})
+		if step%16 == 0 {
+			moments = append(moments, moment{refdata.Options{KnownAt: time.Now().Truncate(time.Microsecond).Add(time.Nanosecond)}, now})
+		}
+	}
+	for _, then := range moments {
+		equal(t, labels(then.options), then.labels)
+	}
+}
+
+func TestTenantCodesAreListedAsTheCallersTransactionHasThem(t *testing.T) {
+	f := newFixture(t)
+	f.extend(acme, "X", "x", "")
+	count := func(s *refdata.Service) int {
+		return len(must(s.ListTenantCodes(t.Context(), "acme", set, refdata.CodeQuery{})).Items)
+	}
+	tx := must(f.pool.Begin(t.Context()))
+	inside := f.WithTx(tx)
+	must(inside.CreateTenantCode(t.Context(), acme, refdata.TenantCodeInput{ValueSet: set, Code: "Y", Labels: en("y")}))
+	equal(t, fmt.Sprint(count(inside), count(f.Service)), "2 1")
+	equal(t, tx.Commit(t.Context()), nil)
+	equal(t, count(f.Service), 2)
 }

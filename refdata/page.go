@@ -28,10 +28,6 @@ type position struct {
 	Label  []byte  `json:"l,omitzero"`
 	Code   string  `json:"c,omitzero"`
 	Period instant `json:"p,omitzero"`
-
-	// Version is no part of the order. In the audit trail it is the last baseline
-	// version passed, which bounds the search for a code's earlier ones.
-	Version int64 `json:"v,omitzero"`
 }
 
 func (p position) compare(q position) int {
@@ -46,9 +42,10 @@ type cursor struct {
 
 // pager is a checked Paging. The zero pager takes everything.
 type pager struct {
-	list  string
-	limit int
-	after *position
+	list     string
+	limit    int
+	after    *position
+	expected int // about how many items a whole list has, if that is known
 }
 
 func (p Paging) open(list string, defaultLimit int) (pager, error) {

@@ -36,13 +36,9 @@ func (s *Service) audit(ctx context.Context, viewer Viewer, q AuditQuery, list s
 	}
 	query.filter(&query.where, q.ValueSet, "set", ` AND set_key = @set`)
 	query.filter(&query.where, q.Actor, "actor", ` AND actor = @actor`)
-	query.filter(&query.tenant, q.Code, "code", ` AND @code = ANY (codes)`)
-	passed := int64(math.MaxInt64)
-	if p.after != nil {
-		passed = cmp.Or(p.after.Version, passed)
-	}
-	query.filter(&query.baseline, q.Code, "code", ` AND version = ANY (ARRAY(`+versionsOfCode+`))`)
-	query.arguments["passed"], query.arguments["enough"] = passed, query.limit
+	query.filter(&query.tenant, q.Code, "code", ` AND `+tenantLayer.changedCode("version"))
+	query.filter(&query.baseline, q.Code, "code", ` AND `+baselineLayer.changedCode("version", "until_version")) // a rollback deletes rows
+	query.arguments["enough"] = query.limit
 	if q.Actor != "" {
 		query.arguments["enough"] = math.MaxInt32
 	}
@@ -51,19 +47,5 @@ func (s *Service) audit(ctx context.Context, viewer Viewer, q AuditQuery, list s
 	}
 	var entries []entry
 	err = sendAs(ctx, s.db(), viewer.TenantID, func(b *pgx.Batch) { query.queue(b, &entries) })
-	for _, e := range entries[:min(len(entries), p.limit)] {
-		if !e.tenant && e.version > 0 {
-			passed = e.version
-		}
-	}
-	return pageOf(p, entries, func(e entry) position { return position{Rank: e.seq, Version: passed} }), translate(err)
+	return pageOf(p, entries, func(e entry) position { return position{Rank: e.seq} }), translate(err)
 }
-
-// versionsOfCode lists the versions that wrote or superseded a row of a code:
-// at least the last @enough before @passed.
-const versionsOfCode = `WITH past AS NOT MATERIALIZED (
-		SELECT version, until_version FROM acuan.code_history WHERE set_key = @set AND code = @code)
-	SELECT version FROM acuan.codes WHERE set_key = @set AND code = @code
-	UNION ALL SELECT version FROM past WHERE until_version >= @passed AND version < @passed
-	UNION ALL SELECT unnest(ARRAY[version, until_version]) FROM past WHERE until_version < @passed AND until_version >= coalesce(
-		(SELECT DISTINCT until_version FROM past WHERE until_version < @passed ORDER BY until_version DESC OFFSET @enough LIMIT 1), 0)`

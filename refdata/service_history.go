@@ -73,8 +73,7 @@ func (s *Service) readVersions(ctx context.Context, key, code string, versions [
 	const own, byUntil = ` WHERE set_key = $1 AND code = $2 AND `, `until_version = ANY ($3) ORDER BY until_version, id`
 	at := args{key, searchKey(code), versions}
 	set, err = s.readSet(ctx, key, func(b *pgx.Batch) {
-		queueRows(b, baselineRows.selectRows+own+`version = ANY ($3) UNION ALL `+
-			baselineRows.selectPast+own+`version = ANY ($3) AND until_version > (SELECT min(v) FROM unnest($3::bigint[]) v)`, at, &after)
+		queueRows(b, baselineRows.selectRows+own+`version = ANY ($3) UNION ALL `+baselineRows.selectPast+own+`version = ANY ($3)`, at, &after)
 		queueRows(b, baselineRows.selectPast+own+byUntil, at, &before)
 		queueList(b, `SELECT until_version FROM acuan.code_history`+own+byUntil, at, &until, pgx.RowTo[int64])
 	})

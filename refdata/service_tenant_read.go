@@ -42,22 +42,35 @@ func (s *Service) ListTenantCodes(ctx context.Context, tenantID, valueSet string
 	if err != nil {
 		return Page[TenantCode]{}, err
 	}
-	var rows []row
-	target := bySetKey(valueSet)
-	set, err := s.readTenant(ctx, tenantID, target, func(b *pgx.Batch) {
-		queueRows(b, tenantRows.selectRows+` WHERE tenant_id = $1 AND set_key = $2`, args{tenantID, target.value}, &rows)
-	})
+	set, own, err := s.currentOverlay(ctx, tenantID, valueSet)
 	if err != nil {
 		return Page[TenantCode]{}, err
 	}
 	var hits []hit
 	keep := q.filter()
-	for i := range rows {
-		if r := &rows[i]; keep(r) {
+	for r := range own.all() {
+		if keep(r) {
 			// Overrides of two periods can share all else.
 			hits = append(hits, hit{match{own: r}, position{Order: r.sortOrder, Code: r.code + "\x01" + r.id.String()}})
 		}
 	}
 	items, next := p.take(func(func(hit) bool) {}, hits)
 	return mapPage(Page[match]{items, next}, func(m match) TenantCode { return m.own.asTenantCode(set, tenantID) }), nil
+}
+
+// currentOverlay returns a tenant's layer, never behind the database: the cached
+// one, unless the caller's transaction has changed it.
+func (s *Service) currentOverlay(ctx context.Context, tenant, key string) (ValueSet, *overlay, error) {
+	var state tenantState
+	set, err := s.readTenant(ctx, tenant, bySetKey(key), func(b *pgx.Batch) { queueTenantState(b, tenant, key, &state) })
+	if err != nil || state.revision == 0 {
+		return set, noOverlay, err
+	}
+	layer := layerKey{set.Key, tenant}
+	s.cache.markBelow(layer, state.revision)
+	own, err := s.cache.readOverlay(ctx, layer)
+	if err == nil && own.revision < state.revision {
+		own, err = loadOverlay(ctx, s.db(), tenant, key)
+	}
+	return set, own, translate(err)
 }

@@ -76,8 +76,8 @@ func rewind(ctx context.Context, db batcher, later baseline, version int64) (bas
 		queueScan(b, `SELECT after::text FROM acuan.journal
 			WHERE set_key = $1 AND version <= $2 AND kind LIKE 'value-set.%' ORDER BY version DESC LIMIT 1`, at, &described)
 		queueScan(b, `SELECT at FROM acuan.journal WHERE set_key = $1 AND version = $2`, at, &written)
-		queueRows(b, baselineRows.selectPast+` WHERE set_key = $1 AND version <= $2 AND until_version > $2 AND until_version <= $3`,
-			append(at, later.set.Version), &superseded)
+		queueRows(b, baselineLayer.supersededSince(` AND until_version <= @later`),
+			args{pgx.NamedArgs{"set": later.set.Key, "version": version, "later": later.set.Version}}, &superseded)
 	})
 	if err == nil {
 		err = JSON(described).Decode(&set)
@@ -97,8 +97,7 @@ func loadOverlay(ctx context.Context, db batcher, tenant, set string) (*overlay,
 		selection storedSelection
 	)
 	err := sendAs(ctx, db, tenant, func(b *pgx.Batch) {
-		queueScan(b, `SELECT revision, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1 AND set_key = $2`,
-			args{tenant, set}, &state.revision, &state.updated)
+		queueTenantState(b, tenant, set, &state)
 		queueRows(b, tenantRows.selectRows+` WHERE tenant_id = $1 AND set_key = $2`, args{tenant, set}, &rows)
 		queueSelection(b, tenant, set, math.MaxInt64, &selection)
 	})
@@ -111,11 +110,11 @@ func loadPastOverlay(ctx context.Context, db batcher, tenant, set string, revisi
 		rows      []row
 		selection storedSelection
 	)
-	const own = ` WHERE tenant_id = $1 AND set_key = $2 AND version <= $3`
-	at := args{tenant, set, revision}
+	at := args{pgx.NamedArgs{"tenant": tenant, "set": set, "version": revision}}
+	own := ` WHERE ` + tenantLayer.owned
 	err := sendAs(ctx, db, tenant, func(b *pgx.Batch) {
-		queueScan(b, `SELECT at FROM acuan.tenant_journal WHERE tenant_id = $1 AND set_key = $2 AND version = $3`, at, &written)
-		queueRows(b, tenantRows.selectRows+own+` UNION ALL `+tenantRows.selectPast+own+` AND until_version > $3`, at, &rows)
+		queueScan(b, `SELECT at FROM acuan.tenant_journal`+own+` AND version = @version`, at, &written)
+		queueRows(b, tenantRows.selectRows+own+` AND version <= @version UNION ALL `+tenantLayer.supersededSince(""), at, &rows)
 		queueSelection(b, tenant, set, revision, &selection)
 	})
 	return newOverlay(revision, written, rows, selection.Selection), err
@@ -130,10 +129,9 @@ func loadRevisionAt(ctx context.Context, db batcher, tenant, set string, knownAt
 	}
 	then := revision{arrived: earliest}
 	err := sendAs(ctx, db, tenant, func(b *pgx.Batch) {
-		queueScan(b, `SELECT version FROM acuan.journal
-			WHERE set_key = $1 AND at <= $2 AND version IS NOT NULL ORDER BY at DESC LIMIT 1`, args{set, knownAt}, &then.version)
-		queueScan(b, `SELECT version FROM acuan.tenant_journal
-			WHERE tenant_id = $1 AND set_key = $2 AND at <= $3 ORDER BY version DESC LIMIT 1`, args{tenant, set, knownAt}, &then.tenant)
+		at := args{pgx.NamedArgs{"tenant": tenant, "set": set, "known": knownAt}}
+		queueScan(b, baselineLayer.lastVersionWhere(`at <= @known`), at, &then.version)
+		queueScan(b, tenantLayer.lastVersionWhere(`at <= @known`), at, &then.tenant)
 	})
 	return then, err
 }
@@ -143,6 +141,11 @@ type tenantState struct {
 	revision int64
 	size     int
 	updated  time.Time
+}
+
+func queueTenantState(b *pgx.Batch, tenant, set string, into *tenantState) {
+	queueScan(b, `SELECT revision, size, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1 AND set_key = $2`,
+		args{tenant, searchKey(set)}, &into.revision, &into.size, &into.updated)
 }
 
 type storedSelection struct {

@@ -13,6 +13,7 @@ import (
 
 // rowTable is the SQL of one of the two tables of rows.
 type rowTable struct {
+	name, history          string
 	columns                []string // after them comes set_key, and then tenant_id
 	selectRows, selectPast string
 	insert, update         string
@@ -26,7 +27,7 @@ var (
 )
 
 func newRowTable(name, history, columns string, owners ...string) rowTable {
-	t := rowTable{columns: strings.Fields(columns)}
+	t := rowTable{name: name, history: history, columns: strings.Fields(columns)}
 	list, all := strings.Join(t.columns, ", "), append(strings.Fields(columns), owners...)
 	params := make([]string, len(all))
 	for i := range all {

@@ -19,6 +19,7 @@ type hit struct {
 func (p pager) take(settled iter.Seq[hit], touched []hit) (page []match, next string) {
 	touched = slices.DeleteFunc(touched, func(h hit) bool { return p.passed(h.at) })
 	slices.SortFunc(touched, func(a, b hit) int { return a.at.compare(b.at) })
+	page = make([]match, 0, p.expected)
 	var last position
 	add := func(h hit) bool {
 		if p.limit > 0 && len(page) == p.limit {
@@ -107,6 +108,9 @@ func (v *view) walk(index []int32, place func(match) position, keep func(match) 
 		index = nil
 	}
 	index = p.resume(index, func(i int32) position { return place(match{base: &v.rows[i]}) })
+	if p.limit == 0 && keep == nil {
+		p.expected = len(index) + len(touched)
+	}
 	return p.take(func(yield func(hit) bool) {
 		for _, i := range index {
 			if m, ok := v.untouched(i); ok && (keep == nil || keep(m)) && !yield(hit{m, place(m)}) {

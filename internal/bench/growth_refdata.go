@@ -1,11 +1,7 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
@@ -127,58 +123,4 @@ func growthOfTenancy(b *B) {
 		}
 	}
 	b.growth("1,000 sets and 10,000 tenants against 100 and 1,000", run(100, 1000), run(1000, 10_000))
-}
-
-// repeatLastEdit makes a set look as if n more edits had been made, a second apart,
-// to codes other than the first.
-func repeatLastEdit(ctx context.Context, tx pgx.Tx, n int) error {
-	return errorOf(tx.Exec(ctx, fmt.Sprintf(`
-		UPDATE acuan.journal SET at = at - interval '1 year';
-		INSERT INTO acuan.journal (id, tenant_id, set_key, version, kind, resource_id, codes, actor, correlation_id, payload, before, after, at)
-		SELECT gen_random_uuid(), tenant_id, set_key, version + i, kind, resource_id, codes, 'robot', correlation_id, payload, before, after, at + i * interval '1 s'
-		FROM acuan.journal, generate_series(1, %[1]d) i WHERE version = 3 ORDER BY i;
-		INSERT INTO acuan.code_history
-		SELECT id, set_key, code, parent, labels, sort_order, metadata, valid_from, valid_to, deprecated_at, version + i - 1, created_at, updated_at,
-			import_id, provenance, successor_id, successor_code, version + i
-		FROM acuan.codes, generate_series(1, %[1]d) i WHERE version = 3;
-		UPDATE acuan.codes SET version = version + %[1]d WHERE version = 3;
-		UPDATE acuan.value_sets SET version = version + %[1]d`, n)))
-}
-
-func growthOfHistory(b *B) {
-	ctx := b.Context()
-	run := func(edits int) []step {
-		l := newLists(b)
-		l.createSet("busy")
-		entries := madeUpEntries(200, []string{"en"}, "code")
-		quiet, busy := entries[0].Code, entries[1].Code
-		l.load("busy", entries)
-		l.relabel("busy", busy, "edited")
-		b.Must(pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error { return repeatLastEdit(ctx, tx, edits) }))
-		b.Must(errorOf(l.pool.Exec(ctx, `ANALYZE acuan.journal, acuan.code_history`)))
-		l = l.coldNode()
-		viewer, n := refdata.Viewer{TenantID: "acme", Steward: true}, 0
-		resolve := func(opts refdata.Options) error { return errorOf(l.ResolveCode(ctx, "acme", "busy", busy, opts)) }
-		audit := func(q refdata.AuditQuery) func() error {
-			return func() error { return errorOf(l.ListAudit(ctx, viewer, q)) }
-		}
-		history := func(code string) func() error {
-			return func() error { return errorOf(l.CodeHistory(ctx, viewer, "busy", code, refdata.Paging{})) }
-		}
-		return []step{
-			b.warm("edit a code", 1, func() error { n++; l.relabel("busy", entries[2].Code, fmt.Sprint(n)); return nil }),
-			b.warm("read a recent revision for the first time", 1, func() error { n++; return resolve(refdata.Options{Revision: fmt.Sprint(edits - n)}) }),
-			b.warm("read an early revision for the first time", 1, func() error { n++; return resolve(refdata.Options{Revision: fmt.Sprint(n)}) }),
-			b.warm("read as known at an instant", 1, func() error {
-				n++
-				return resolve(refdata.Options{KnownAt: time.Now().AddDate(-1, 0, 0).Add(time.Duration(edits/2+n) * time.Second)})
-			}),
-			b.warm("read 100 events", 1, func() error { return errorOf(l.ListEvents(ctx, viewer, refdata.EventQuery{})) }),
-			b.warm("read 100 audit records", 1, audit(refdata.AuditQuery{ValueSet: "busy"})),
-			b.warm("find a rare actor's audit records", 1, audit(refdata.AuditQuery{Actor: listSteward.Subject})),
-			b.warm("read a quiet code's history", 1, history(quiet)),
-			b.warm("read a page of a busy code's history", 1, history(busy)),
-		}
-	}
-	b.growth("1,000,000 against 10,000 edits", run(10_000), run(1_000_000))
 }

@@ -23,9 +23,6 @@ const (
 	formExtra  = 1 << 20 // what a multipart form may add to its file
 )
 
-// maxLabels bounds the labels of all the entries of an import together.
-const maxLabels = 10 * refdata.MaxImportEntries
-
 // limitBody refuses a body that is declared too large, and bounds any other.
 func (c *call) limitBody() error {
 	limit := c.route.limit
@@ -108,8 +105,8 @@ func limitLists(body []byte, maxItems int) error {
 				return invalid(dec.StackPointer().Parent().LastToken(), "must have at most %d items", maxItems)
 			}
 			if depth == labelsDepth {
-				if labels++; labels > maxLabels {
-					return invalid("labels", "must be at most %d in all", maxLabels)
+				if labels++; labels > refdata.MaxImportLabels {
+					return invalid("labels", "must be at most %d in all", refdata.MaxImportLabels)
 				}
 			}
 		}

@@ -120,8 +120,8 @@ func (m *mapper) checkSize() error {
 	switch {
 	case m.count > refdata.MaxImportEntries || len(m.file.Skipped) > refdata.MaxImportEntries:
 		return tooManyRows()
-	case m.count*len(m.locales) > maxLabels:
-		return tooLarge(0, "has more than %d labels, counting each mapped locale of each row", maxLabels)
+	case m.count*len(m.locales) > refdata.MaxImportLabels:
+		return tooLarge(0, "has more than %d labels, counting each mapped locale of each row", refdata.MaxImportLabels)
 	case m.kept.total > maxKeptBytes:
 		return tooLarge(0, "unfolds into more than %d MiB of text", maxKeptBytes>>20)
 	}

@@ -17,8 +17,7 @@ const (
 	maxColumns   = 16_384                       // as in Excel
 	maxLines     = 3 * refdata.MaxImportEntries // rows of text, blank ones too; records of all JSON arrays
 	maxRowBytes  = 16 << 20
-	maxLabels    = 10_000_000 // rows times mapped locales
-	maxCells     = 1 << 28    // records times keys, which is the work of reading them
+	maxCells     = 1 << 28 // records times keys, which is the work of reading them
 	maxKeptBytes = 2 * refdata.MaxImportBytes
 	maxDepth     = 100 // of XML elements
 )

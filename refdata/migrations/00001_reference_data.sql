@@ -44,9 +44,14 @@ CREATE TABLE acuan.codes (
 CREATE INDEX codes_by_code ON acuan.codes (set_key, code);
 
 -- A superseded row was the current one from version up to, not including, until_version.
-CREATE TABLE acuan.code_history (LIKE acuan.codes, until_version bigint NOT NULL);
-CREATE INDEX code_history_by_version ON acuan.code_history (set_key, until_version, version);
-CREATE INDEX code_history_by_code ON acuan.code_history (set_key, code, until_version);
+CREATE TABLE acuan.code_history (
+    LIKE acuan.codes,
+    until_version   bigint NOT NULL,
+    lifetime_digits integer GENERATED ALWAYS AS (length((until_version - version)::text)) STORED
+);
+CREATE INDEX code_history_by_lifetime ON acuan.code_history (set_key, lifetime_digits, until_version, version);
+CREATE INDEX code_history_by_start ON acuan.code_history (set_key, code, version);
+CREATE INDEX code_history_by_end ON acuan.code_history (set_key, code, until_version);
 
 -- Bulk updates are copied here and moved on in the same transaction, so nobody
 -- sees another's rows. Unlike a temporary table it needs no further privilege.
@@ -141,7 +146,7 @@ CREATE TABLE acuan.journal (
     at             timestamptz NOT NULL
 );
 CREATE INDEX journal_by_version ON acuan.journal (set_key, version);
-CREATE INDEX journal_by_time ON acuan.journal (set_key, at);
+CREATE INDEX journal_by_set ON acuan.journal (set_key, seq);
 CREATE INDEX journal_by_actor ON acuan.journal (actor, seq);
 CREATE INDEX journal_of_sets ON acuan.journal (set_key, version) WHERE kind LIKE 'value-set.%';
 
@@ -149,6 +154,7 @@ CREATE INDEX journal_of_sets ON acuan.journal (set_key, version) WHERE kind LIKE
 
 CREATE TABLE acuan.tenant_journal (LIKE acuan.journal INCLUDING DEFAULTS, PRIMARY KEY (tenant_id, seq));
 CREATE INDEX tenant_journal_by_set ON acuan.tenant_journal (tenant_id, set_key, version);
+CREATE INDEX tenant_journal_by_actor ON acuan.tenant_journal (tenant_id, actor, seq);
 
 CREATE TABLE acuan.tenant_codes (
     id            uuid PRIMARY KEY,
@@ -169,8 +175,13 @@ CREATE TABLE acuan.tenant_codes (
 );
 CREATE INDEX tenant_codes_by_code ON acuan.tenant_codes (tenant_id, set_key, code);
 
-CREATE TABLE acuan.tenant_code_history (LIKE acuan.tenant_codes, until_version bigint NOT NULL);
-CREATE INDEX tenant_code_history_by_version ON acuan.tenant_code_history (tenant_id, set_key, until_version);
+CREATE TABLE acuan.tenant_code_history (
+    LIKE acuan.tenant_codes,
+    until_version   bigint NOT NULL,
+    lifetime_digits integer GENERATED ALWAYS AS (length((until_version - version)::text)) STORED
+);
+CREATE INDEX tenant_code_history_by_lifetime ON acuan.tenant_code_history (tenant_id, set_key, lifetime_digits, until_version, version);
+CREATE INDEX tenant_code_history_by_start ON acuan.tenant_code_history (tenant_id, set_key, code, version);
 
 -- Rows are only added; the one with the highest version holds.
 CREATE TABLE acuan.tenant_selections (
