@@ -120,8 +120,7 @@ func (b baseline) rewound(set ValueSet, superseded []row) (baseline, error) {
 	for code, group := range then {
 		for _, r := range b.periods(code) {
 			if r.version <= set.Version {
-				r.labels = slices.Clone(r.labels) // they may be in the table's index, which this can outlive
-				group = append(group, r)
+				group = append(group, *r.detached())
 			}
 		}
 		group.sort()

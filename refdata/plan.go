@@ -118,19 +118,19 @@ func (p *planner) planPeriod(c candidate, stored *row) {
 		p.unchanged++
 		return
 	}
-	after := new(next)
-	after.labels, after.provenance = slices.Clone(next.labels), p.owner
+	after := next.detached()
+	after.provenance = p.owner
 	if stored != nil {
-		stored = new(*stored)
+		stored = stored.detached()
 	}
 	p.changes = append(p.changes, change{stored, after, c.line})
 }
 
 func (p *planner) deprecate(stored *row) {
 	if stored.provenance == p.owner && !stored.isDeprecated() {
-		after := *stored
-		after.deprecated = p.now
-		p.changes = append(p.changes, change{before: new(*stored), after: &after})
+		c := change{before: stored.detached(), after: stored.detached()}
+		c.after.deprecated = p.now
+		p.changes = append(p.changes, c)
 	}
 }
 

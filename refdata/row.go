@@ -45,6 +45,13 @@ func (r *row) isOverride() bool { return r.origin != uuid.Nil }
 
 func (r *row) overlaps(from, to instant) bool { return r.from < to && from < r.to }
 
+// detached is a copy that keeps no table alive: a table's index holds its rows' labels.
+func (r *row) detached() *row {
+	own := *r
+	own.labels = slices.Clone(r.labels)
+	return &own
+}
+
 func (r *row) restore() { r.deprecated, r.successor, r.successorCode = never, uuid.Nil, "" }
 
 // stateAt says why the row is not in force at t, or nothing if it is.
