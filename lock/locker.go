@@ -27,6 +27,7 @@ type Locker struct {
 	closed   bool
 	turns    shrinkingMap[string, *turn] // by token
 	open     shrinkingMap[uint64, *turn] // by likeness
+	young    young
 	runners  runners
 	listener listener
 	events   []Event // for the observer, once mu is free

@@ -136,6 +136,23 @@ func TestALeaseOutlivesTheContextOfItsWait(t *testing.T) {
 	})
 }
 
+func TestOfManyLeasesTakenAtOnceThoseThatStayAreRenewed(t *testing.T) {
+	inBubble(t, lock.Config{}, func(t *testing.T, a, _ *lock.Locker) {
+		var leases []*lock.Lease
+		for range 20 {
+			leases = append(leases, rig.Acquire(t, a, rig.Request(10*time.Second, "k")))
+		}
+		for _, i := range []int{19, 0, 7, 18, 1} {
+			rig.Must(t, leases[i].Release())
+		}
+		rig.Must(t, leases[5].Extend(t.Context(), 20*time.Second))
+		time.Sleep(time.Minute)
+		for _, lease := range leases { // a second Release repeats the first one's result
+			rig.Must(t, lease.Release())
+		}
+	})
+}
+
 func TestExtendMovesTheEndOfALeaseThatDoesNotRenew(t *testing.T) {
 	inBubble(t, lock.Config{}, func(t *testing.T, a, _ *lock.Locker) {
 		began := time.Now()

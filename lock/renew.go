@@ -17,14 +17,32 @@ func (t *turn) confirm(sent time.Time, ttl time.Duration) {
 		return
 	}
 	t.confirmed, t.validUntil = sent, until
-	next := time.Until(until)
+	if t.holder == nil && t.claim.TTL >= minYoungTTL { // the grant itself
+		t.locker.addYoung(t)
+	} else {
+		t.arm()
+	}
+}
+
+// arm sets the turn's timer for its next renewal, or for its end.
+func (t *turn) arm() {
+	next := time.Until(t.validUntil)
 	if t.renews { // when two thirds of a TTL are left
 		next -= trusted(t.claim.TTL) - t.claim.TTL/3
 	}
 	if t.timer == nil {
+		t.locker.young.remove(t)
 		t.timer = time.AfterFunc(next, t.tick)
 	} else {
 		t.timer.Reset(next)
+	}
+}
+
+func (t *turn) disarm() {
+	if t.timer == nil {
+		t.locker.young.remove(t)
+	} else {
+		t.timer.Stop()
 	}
 }
 

@@ -46,8 +46,9 @@ type turn struct {
 	nextFence  int64
 	confirmed  time.Time // when the last grant or renewal was asked for
 	validUntil time.Time
-	timer      *time.Timer
-	personal   bool // the holder has seen the token or changed the TTL
+	timer      *time.Timer // nil while it is young
+	youngAt    int         // its position among the young, counted from 1
+	personal   bool        // the holder has seen the token or changed the TTL
 }
 
 // turnOf returns the turn that a caller has unless it joins another. It runs without Locker.mu.
@@ -141,7 +142,7 @@ func (t *turn) failWaiters(err error) {
 func (t *turn) finish(cause error, outcome Outcome) (successor *turn) {
 	t.holder.end(cause, outcome)
 	t.holder = nil
-	t.timer.Stop()
+	t.disarm()
 	t.retire()
 	if len(t.waiters) == 0 {
 		return nil

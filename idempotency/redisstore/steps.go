@@ -6,9 +6,11 @@ import (
 	_ "embed"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/redis/rueidis"
 
+	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/internal/redisbatch"
 )
 
@@ -17,7 +19,6 @@ var stepsSource string
 
 var stepsScript = rueidis.NewLuaScriptRetryable(stepsSource)
 
-// A step is one atomic change to a claim's key.
 const (
 	verbClaim    = 'c'
 	verbRenew    = 'n'
@@ -28,24 +29,35 @@ const (
 // bytesPerWeight is how much of a result weighs as much in a batch as a step does.
 const bytesPerWeight = 8 << 10
 
+// A step is one atomic change to one key, and then the reply to it.
+type step struct {
+	verb   byte
+	id     idempotency.Digest
+	claim  [claimSize]byte
+	expiry time.Duration
+	result []byte
+
+	held []byte
+	err  error
+}
+
 // apply takes a step. If another attempt has the key, it changes nothing and returns the key's value.
-func (c *claim) apply(verb byte, result []byte) (held []byte, err error) {
-	c.verb, c.result, c.held, c.err = verb, result, nil, nil
-	if c.store.config.DisableBatching { // the client still pipelines
-		err = c.store.batcher.DoAlone(c)
+func (s *Store) apply(st step) (held []byte, err error) {
+	if s.config.DisableBatching { // the client still pipelines
+		st, err = s.batcher.DoAlone(st)
 	} else {
-		err = c.store.batcher.Do("", c, 1+len(result)/bytesPerWeight)
+		st, err = s.batcher.Do("", st, 1+len(st.result)/bytesPerWeight)
 	}
-	return c.held, cmp.Or(err, c.err)
+	return st.held, cmp.Or(err, st.err)
 }
 
 // send runs the steps as one script, whose head describes the arguments and the reply.
-func (s *Store) send(ctx context.Context, _ string, steps []*claim) error {
+func (s *Store) send(ctx context.Context, _ string, steps []*step) error {
 	// Claims go first: once a script has written, Redis no longer refuses it for want of memory.
 	claims := 0
-	for i, c := range steps {
-		if c.verb == verbClaim {
-			steps[claims], steps[i] = c, steps[claims]
+	for i, st := range steps {
+		if st.verb == verbClaim {
+			steps[claims], steps[i] = st, steps[claims]
 			claims++
 		}
 	}
@@ -58,9 +70,9 @@ func (s *Store) send(ctx context.Context, _ string, steps []*claim) error {
 	if len(replies) != len(steps) {
 		return cmp.Or(err, fmt.Errorf("got %d replies to %d steps", len(replies), len(steps)))
 	}
-	for i, c := range steps {
+	for i, st := range steps {
 		if !replies[i].IsInt64() {
-			c.held, c.err = replies[i].AsBytes()
+			st.held, st.err = replies[i].AsBytes()
 		}
 	}
 	return nil
@@ -68,11 +80,11 @@ func (s *Store) send(ctx context.Context, _ string, steps []*claim) error {
 
 // encode cuts all keys and arguments from one buffer. It is not reused, since the client may
 // still be writing a command after its timeout.
-func (s *Store) encode(steps []*claim) (keys, args []string) {
+func (s *Store) encode(steps []*step) (keys, args []string) {
 	const digits = 12
 	size := 0
-	for _, c := range steps {
-		size += 1 + len(s.config.Prefix) + 2*len(c.attempt.ID) + claimSize + digits + valuePrefix + len(c.result)
+	for _, st := range steps {
+		size += 1 + len(s.config.Prefix) + 2*len(st.id) + claimSize + digits + valuePrefix + len(st.result)
 	}
 	buf := make([]byte, 0, size)
 	cut := func(filled []byte) string {
@@ -82,19 +94,16 @@ func (s *Store) encode(steps []*claim) (keys, args []string) {
 
 	all := make([]string, len(steps), 4*len(steps)+1)
 	keys, args = all, all[len(steps):]
-	for _, c := range steps {
-		buf = append(buf, c.verb)
+	for _, st := range steps {
+		buf = append(buf, st.verb)
 	}
 	args = append(args, cut(buf))
-	for i, c := range steps {
-		keys[i] = cut(appendKey(buf, s.config.Prefix, c.attempt.ID))
-		expiry := c.attempt.Lease
-		if c.verb == verbComplete {
-			expiry = c.attempt.TTL
-		}
-		args = append(args, rueidis.BinaryString(c.value[:]), cut(strconv.AppendInt(buf, max(redisbatch.Millis(expiry), 1), 10)))
-		if c.verb == verbComplete {
-			args = append(args, cut(appendValue(buf, recordMark, c.attempt.Fingerprint, c.result)))
+	for i, st := range steps {
+		keys[i] = cut(appendKey(buf, s.config.Prefix, st.id))
+		args = append(args, cut(append(buf, st.claim[:]...)))
+		args = append(args, cut(strconv.AppendInt(buf, max(redisbatch.Millis(st.expiry), 1), 10)))
+		if st.verb == verbComplete {
+			args = append(args, cut(appendValue(buf, recordMark, idempotency.Digest(st.claim[1:]), st.result)))
 		}
 	}
 	return keys, args

@@ -56,7 +56,7 @@ type Config struct {
 type Store struct {
 	client  rueidis.Client
 	config  Config
-	batcher *redisbatch.Batcher[claim]
+	batcher *redisbatch.Batcher[step]
 }
 
 var _ idempotency.Store = (*Store)(nil)
@@ -87,16 +87,16 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 // Claim implements [idempotency.Store]. It waits for Redis's answer, up to the timeout, even
 // if ctx ends first: a claim that nobody knows of would block its key for a whole lease.
 func (s *Store) Claim(_ context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
-	c := &claim{store: s, attempt: a}
-	appendValue(c.value[:0], claimMark, a.Fingerprint, nil)
-	_, _ = rand.Read(c.value[valuePrefix:]) // never fails
+	var value [claimSize]byte
+	appendValue(value[:0], claimMark, a.Fingerprint, nil)
+	_, _ = rand.Read(value[valuePrefix:]) // never fails
 
-	held, err := c.apply(verbClaim, nil)
+	held, err := s.apply(step{verb: verbClaim, id: a.ID, claim: value, expiry: a.Lease})
 	if err != nil {
 		return idempotency.Answer{}, fmt.Errorf("redisstore: claiming a key: %w", err)
 	}
 	if held == nil {
-		return idempotency.Answer{State: idempotency.StateAcquired, Claim: c}, nil
+		return idempotency.Answer{State: idempotency.StateAcquired, Claim: &claim{store: s, attempt: a, value: value}}, nil
 	}
 	return decodeValue(held, a.Fingerprint)
 }
@@ -106,23 +106,19 @@ type claim struct {
 	store   *Store
 	attempt idempotency.Attempt
 	value   [claimSize]byte
-
-	// The step under way, of which there is one at a time, and its reply.
-	verb   byte
-	result []byte
-	held   []byte
-	err    error
 }
 
 func (*claim) Bind(ctx context.Context) (context.Context, bool) { return ctx, false }
 
-func (c *claim) Renew(context.Context) error { return c.do(verbRenew, nil) }
+func (c *claim) Renew(context.Context) error {
+	return c.do(step{verb: verbRenew, expiry: c.attempt.Lease})
+}
 
 // Complete tries again through a short outage, since the effect has happened by now.
 func (c *claim) Complete(_ context.Context, result []byte) error {
 	giveUp := time.Now().Add(c.store.config.Timeout)
 	for {
-		err := c.do(verbComplete, result)
+		err := c.do(step{verb: verbComplete, expiry: c.attempt.TTL, result: result})
 		if err == nil || errors.Is(err, idempotency.ErrClaimLost) || errors.Is(err, rueidis.ErrClosing) || time.Now().After(giveUp) {
 			return err
 		}
@@ -131,14 +127,15 @@ func (c *claim) Complete(_ context.Context, result []byte) error {
 }
 
 func (c *claim) Release(context.Context) error {
-	if err := c.do(verbRelease, nil); !errors.Is(err, idempotency.ErrClaimLost) {
+	if err := c.do(step{verb: verbRelease}); !errors.Is(err, idempotency.ErrClaimLost) {
 		return err
 	}
 	return nil
 }
 
-func (c *claim) do(verb byte, result []byte) error {
-	held, err := c.apply(verb, result)
+func (c *claim) do(st step) error {
+	st.id, st.claim = c.attempt.ID, c.value
+	held, err := c.store.apply(st)
 	if err != nil {
 		return fmt.Errorf("redisstore: %w", err)
 	}

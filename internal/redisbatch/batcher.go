@@ -21,7 +21,8 @@ const (
 )
 
 // Send runs the steps of one lane as a script, and writes each reply into its
-// step. An error is that of every step.
+// step. An error is that of every step. It may reorder the steps, which are
+// used again once it returns.
 type Send[Step any] func(ctx context.Context, lane string, steps []*Step) error
 
 // Batcher never waits for company: a lone caller sends its own step, and a
@@ -30,6 +31,7 @@ type Send[Step any] func(ctx context.Context, lane string, steps []*Step) error
 type Batcher[Step any] struct {
 	send    Send[Step]
 	timeout time.Duration
+	spare   sync.Pool // of *Step
 
 	roundTrip atomic.Int64 // in nanoseconds
 	deadline  atomic.Pointer[deadline]
@@ -56,13 +58,30 @@ type batch[Step any] struct {
 // context can bound them, as one script serves many callers.
 func New[Step any](timeout time.Duration, send Send[Step]) *Batcher[Step] {
 	b := &Batcher[Step]{send: send, timeout: timeout, lanes: map[string]*lane[Step]{}}
+	b.spare.New = func() any { return new(Step) }
 	b.roundTrip.Store(int64(spacing * maxInFlight)) // until the first reply
 	return b
 }
 
-// Do sends a step, together with others of its lane if there are any.
-// The weight of a plain step on one key is 1.
-func (b *Batcher[Step]) Do(laneName string, step *Step, weight int) error {
+// Do sends a step, together with others of its lane if there are any, and
+// returns it with its reply. The weight of a plain step on one key is 1.
+func (b *Batcher[Step]) Do(laneName string, step Step, weight int) (Step, error) {
+	shared, _ := b.spare.Get().(*Step)
+	*shared = step
+	err := b.submit(laneName, shared, weight)
+	var none Step
+	step, *shared = *shared, none
+	b.spare.Put(shared)
+	return step, err
+}
+
+// DoAlone is Do for a step that must have a script of its own.
+func (b *Batcher[Step]) DoAlone(step Step) (Step, error) {
+	_, err := b.run("", []*Step{&step})
+	return step, err
+}
+
+func (b *Batcher[Step]) submit(laneName string, step *Step, weight int) error {
 	b.mu.Lock()
 	ln := b.lanes[laneName]
 	if ln == nil {
@@ -82,12 +101,6 @@ func (b *Batcher[Step]) Do(laneName string, step *Step, weight int) error {
 	if next := b.next(laneName, ln, outage); next != nil {
 		go b.drain(laneName, ln, next)
 	}
-	return err
-}
-
-// DoAlone is Do for a step that must have a script of its own.
-func (b *Batcher[Step]) DoAlone(step *Step) error {
-	_, err := b.run("", []*Step{step})
 	return err
 }
 

@@ -27,14 +27,13 @@ func crowd(t *testing.T, steps, weight int, roundTrip time.Duration, err error) 
 		}
 		return err
 	})
-	_ = b.Do("", new(int), 1) // shows the distance
+	_, _ = b.Do("", 0, 1) // shows the distance
 	sizes = nil
 
 	var callers sync.WaitGroup
 	for range steps {
 		callers.Go(func() {
-			var sends int
-			got := b.Do("", &sends, weight)
+			sends, got := b.Do("", 0, weight)
 			mu.Lock()
 			defer mu.Unlock()
 			if sends > 1 || (sends == 0 && got == nil) {

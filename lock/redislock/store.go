@@ -87,8 +87,8 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 
 // Acquire implements [lock.Store].
 func (s *Store) Acquire(_ context.Context, claim lock.Claim) (lock.Answer, error) {
-	st := &step{claim: claim}
-	if err := s.batcher.Do(claim.Namespace, st, len(claim.Keys)); err != nil {
+	st, err := s.batcher.Do(claim.Namespace, step{claim: claim}, len(claim.Keys))
+	if err != nil {
 		return lock.Answer{}, wrap(err)
 	}
 	return st.answer, nil
@@ -96,8 +96,8 @@ func (s *Store) Acquire(_ context.Context, claim lock.Claim) (lock.Answer, error
 
 // Release implements [lock.Store].
 func (s *Store) Release(_ context.Context, hold lock.Hold) (int, error) {
-	st := &step{claim: lock.Claim{Hold: hold}, release: true}
-	if err := s.batcher.Do(hold.Namespace, st, len(hold.Keys)); err != nil {
+	st, err := s.batcher.Do(hold.Namespace, step{claim: lock.Claim{Hold: hold}, release: true}, len(hold.Keys))
+	if err != nil {
 		return 0, wrap(err)
 	}
 	return len(hold.Keys) - st.missed, nil
