@@ -158,8 +158,8 @@ var errLateGrant = errors.New("its answer took longer than the TTL")
 // since the store's count cannot have begun earlier.
 func (t *turn) ask() (answer Answer, sent time.Time, err error) {
 	ctx := context.Background()
-	err = persist(ctx, func() error {
-		sent = time.Now()
+	err = persist(ctx, func(now time.Time) error {
+		sent = now
 		answer, err = t.locker.store.Acquire(ctx, t.claim)
 		if err == nil && answer.Serial > 0 && time.Since(sent) >= trusted(t.claim.TTL) {
 			return errLateGrant

@@ -125,7 +125,7 @@ func (l *Locker) Status(ctx context.Context, namespace string, keys ...string) (
 	if err := cmp.Or(checkKeys(namespace, keys), l.checkOpen()); err != nil {
 		return nil, err
 	}
-	err = persist(ctx, func() error {
+	err = persist(ctx, func(time.Time) error {
 		statuses, err = l.store.Status(ctx, namespace, keys)
 		return err
 	})
@@ -189,7 +189,7 @@ func (l *Locker) checkHold(hold Hold) (Hold, error) {
 // whose reply was lost may have freed keys that go uncounted.
 func (l *Locker) release(ctx context.Context, hold Hold) (released int, repeated bool, err error) {
 	attempts := 0
-	err = persist(ctx, func() error {
+	err = persist(ctx, func(time.Time) error {
 		attempts++
 		released, err = l.store.Release(ctx, hold)
 		return err
@@ -199,7 +199,7 @@ func (l *Locker) release(ctx context.Context, hold Hold) (released int, repeated
 
 func (l *Locker) extend(ctx context.Context, hold Hold, ttl time.Duration) error {
 	var held bool
-	err := persist(ctx, func() (err error) {
+	err := persist(ctx, func(time.Time) (err error) {
 		held, err = l.store.Extend(ctx, hold, ttl)
 		return err
 	})
@@ -211,15 +211,15 @@ func (l *Locker) extend(ctx context.Context, hold Hold, ttl time.Duration) error
 
 // persist repeats a step that fails quickly, because after a restart of the
 // store each pooled connection fails once. Its error is ErrUnavailable.
-func persist(ctx context.Context, step func() error) error {
+func persist(ctx context.Context, step func(now time.Time) error) error {
 	const attempts, quick = 6, 500 * time.Millisecond
 	began := time.Now()
-	for attempt := 1; ; attempt++ {
-		err := step()
-		switch {
-		case err == nil:
+	for attempt, now := 1, began; ; attempt++ {
+		err := step(now)
+		if err == nil {
 			return nil
-		case attempt == attempts, ctx.Err() != nil, time.Since(began) > quick:
+		}
+		if now = time.Now(); attempt == attempts || ctx.Err() != nil || now.Sub(began) > quick {
 			return unavailable(err)
 		}
 	}

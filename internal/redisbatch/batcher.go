@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	// A lane may have one script under way, and one more for each spacing in the
-	// round trip, up to maxInFlight: a near server is best used by large batches,
-	// a far one by many.
-	spacing     = 300 * time.Microsecond
+	// A lane may have minInFlight scripts under way, so that Redis and this process
+	// work at once, and one more for each spacing in the round trip, up to
+	// maxInFlight: a near server is best used by large batches, a far one by many.
+	minInFlight = 2
 	maxInFlight = 16
+	spacing     = 300 * time.Microsecond
 	// maxWeight keeps a script short, since Redis does nothing else meanwhile.
 	maxWeight = 128
 )
@@ -88,7 +89,7 @@ func (b *Batcher[Step]) submit(laneName string, step *Step, weight int) error {
 		ln = &lane[Step]{}
 		b.lanes[laneName] = ln
 	}
-	if ln.inFlight >= min(1+int(b.roundTrip.Load()/int64(spacing)), maxInFlight) {
+	if ln.inFlight >= min(minInFlight+int(b.roundTrip.Load()/int64(spacing)), maxInFlight) {
 		joined := ln.gather(step, weight)
 		b.mu.Unlock()
 		<-joined.done

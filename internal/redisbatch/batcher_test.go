@@ -53,7 +53,7 @@ func crowd(t *testing.T, steps, weight int, roundTrip time.Duration, err error) 
 
 func TestANearServerGetsLargeBatchesUpToTheirWeight(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		if sizes, _ := crowd(t, 101, maxWeight/64, spacing/2, nil); !slices.Equal(sizes, []int{1, 64, 36}) {
+		if sizes, _ := crowd(t, 102, maxWeight/64, spacing/2, nil); !slices.Equal(slices.Sorted(slices.Values(sizes)), []int{1, 1, 36, 64}) {
 			t.Errorf("the scripts had %v steps", sizes)
 		}
 	})

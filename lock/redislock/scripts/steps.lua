@@ -7,25 +7,32 @@
 -- ARGV[4]: "keys ttl wait ticket " for each claim.
 -- ARGV[i]: for KEYS[i], the token of its release, or the token and owner of its claim.
 --
--- Reply: the serial of the grants. If not every step succeeded, a list of that serial, the
+-- Reply: the serial of the grants, if any. Unless all went at once, a list of that serial, the
 -- index of each key that was not released, and for each refusal {index of the blocking key,
 -- ticket, the key's owner, its time left}.
 local call, sub, KEYS, ARGV = redis.call, string.sub, KEYS, ARGV
 local counter, queue, lastReleased = KEYS[1], KEYS[2], tonumber(ARGV[2])
 local contended = call('EXISTS', queue) == 1
+-- A lone release is spared the tables of a batch.
+if #KEYS == 5 and lastReleased == 5 and not contended and sub(call('GET', KEYS[5]) or '', 1, 32) == ARGV[5] then
+  call('DEL', KEYS[5])
+  return 0
+end
 local reply, serial, micros = {0}, 0
 
 if lastReleased > 4 then
-  local values, freed, seen = call('MGET', unpack(KEYS, 5, lastReleased)), {}, {}
+  -- The keys to delete take the place of the values that have been read.
+  local list, freed, seen = call('MGET', unpack(KEYS, 5, lastReleased)), 0, {}
   for i = 5, lastReleased do
-    local key, value = KEYS[i], values[i - 4]
+    local key, value = KEYS[i], list[i - 4]
     if value and sub(value, 1, 32) == ARGV[i] and not seen[key] then
-      freed[#freed + 1], seen[key] = key, true
+      freed = freed + 1
+      list[freed], seen[key] = key, true
     else
       reply[#reply + 1] = i
     end
   end
-  if freed[1] then call('DEL', unpack(freed)) end
+  if freed > 0 then call('DEL', unpack(list, 1, freed)) end
 end
 
 local at = lastReleased + 1 -- the first key of the next claim
