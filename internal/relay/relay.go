@@ -49,26 +49,17 @@ type Relay struct {
 // host:port, or the absolute path of a Unix socket.
 func New(t testing.TB, target string) *Relay {
 	t.Helper()
-	r, err := Start(target)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(r.Close)
-	return r
-}
-
-// Start is [New] for code that has no test. The caller must call Close.
-func Start(target string) (*Relay, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		t.Fatal(err)
 	}
 	r := &Relay{listener: listener, network: "tcp", target: target, changed: make(chan struct{}), links: map[*link]struct{}{}}
 	if filepath.IsAbs(target) {
 		r.network = "unix"
 	}
 	r.running.Go(r.accept)
-	return r, nil
+	t.Cleanup(r.Close)
+	return r
 }
 
 // Addr returns the host:port for clients to connect to.
