@@ -25,6 +25,8 @@ const (
 	maxQuery          = 1000
 	maxMetadataBytes  = 16 << 10
 	maxMetadataDepth  = 8
-	maxTenantBytes    = 1024 // an index entry holds about 2,700 bytes
-	maxActor          = 1024
+
+	// In bytes: an index entry holds both, and at most about 2,700.
+	maxTenantBytes = 1024
+	maxActor       = 1024
 )

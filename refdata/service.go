@@ -49,7 +49,9 @@ type Actor struct {
 
 func (a Actor) check() error {
 	var f faults
-	f.required("actor", a.Subject, maxActor)
+	if f.required("actor", a.Subject, maxActor); f.count == 0 && len(a.Subject) > maxActor {
+		f.add("actor", "must be at most %d bytes", maxActor)
+	}
 	f.text("correlationId", a.CorrelationID, maxActor)
 	return cmp.Or(checkTenant(a.TenantID), f.err())
 }

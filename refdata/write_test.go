@@ -1,6 +1,7 @@
 package refdata_test
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -212,4 +213,18 @@ func TestCallersTransactionDecides(t *testing.T) {
 		inside.Committed()
 		equal(t, f.label("acme", "A")+f.label("", "B"), "minelabel of B")
 	}
+}
+
+func TestTheLongestActorAndTenantFitTheirIndex(t *testing.T) {
+	f := newFixture(t)
+	incompressible := func() (text string) {
+		for len(text) < 1024 {
+			text += rand.Text()
+		}
+		return text[:1024]
+	}
+	by := refdata.Actor{TenantID: incompressible(), Subject: incompressible()}
+	equal(t, f.extend(by, "X", "x", "").Code, "X")
+	by.Subject = strings.Repeat("語", 1024)
+	refused(t, errOf(f.CreateCode(t.Context(), by, set, refdata.CodeInput{Code: "A", Labels: en("a")})), refdata.ErrInvalid, "actor", "bytes")
 }

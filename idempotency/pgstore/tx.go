@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/acuan/acuan/internal/atcommit"
 )
 
 var (
@@ -44,7 +46,12 @@ type workTx struct {
 	pgx.Tx
 	rolledBack bool
 	savepoints []*savepoint
+	last       pgx.Batch
 }
+
+var _ atcommit.Carrier = (*workTx)(nil)
+
+func (tx *workTx) CommitBatch() *pgx.Batch { return &tx.last }
 
 func (*workTx) Commit(context.Context) error { return ErrManagedTx }
 

@@ -184,3 +184,18 @@ func TestTheHostsCorrelationIDIsUsed(t *testing.T) {
 		t.Errorf("body: %s", w.Body)
 	}
 }
+
+// A mutation's last statements are sent with COMMIT, after its answer is ready.
+func TestAWriteThatFailsLastIsNeitherAnsweredNorKept(t *testing.T) {
+	c := withUnits(t)
+	before := c.state()
+	const body = `{"code":"LATE","labels":[{"locale":"en","label":"Late"}]}`
+	must(c.super.Exec(t.Context(), `ALTER TABLE acuan.journal ADD CONSTRAINT fails CHECK (false) NOT VALID`))
+	c.key("k").post(units+"/codes", body).refused(503, "DATABASE_BUSY")
+	c.get(units + "/codes/LATE").notFound()
+	if after := c.state(); after != before {
+		t.Errorf("the database went from %v to %v", before, after)
+	}
+	must(c.super.Exec(t.Context(), `ALTER TABLE acuan.journal DROP CONSTRAINT fails`))
+	c.key("k").post(units+"/codes", body).ok().hasHeader("Idempotent-Replayed", "")
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
+	"github.com/acuan/acuan/internal/atcommit"
 	"github.com/acuan/acuan/refdata"
 )
 
@@ -66,7 +67,7 @@ func runInTransaction(w http.ResponseWriter, r *http.Request) {
 	outer.failure = errNoTransaction
 	if tx, ok := pgstore.Tx(r.Context()); ok {
 		c := *outer
-		c.w, c.r, c.service = w, r, outer.service.WithTx(tx)
+		c.w, c.r, c.service = w, r, outer.service.WithTx(atcommit.Sole(tx))
 		idempotency.AfterCommit(c.ctx(), func(context.Context) { c.service.Committed() })
 		outer.failure = c.route.handle(&c)
 	}
