@@ -45,16 +45,16 @@ func (q ChangeQuery) page(setID uuid.UUID, to string, baseline, tenant []change)
 	return page, nil
 }
 
-// DiffQuery compares two revisions, or two bare versions such as "3". Without
+// CompareQuery compares two revisions, or two bare versions such as "3". Without
 // To it compares with the present.
-type DiffQuery struct {
+type CompareQuery struct {
 	ChangeQuery
 	From, To string
 }
 
 // Compare returns what differs between two revisions: in the baseline, and then
 // in the tenant's own codes.
-func (r *Resolver) Compare(ctx context.Context, tenantID, valueSet string, q DiffQuery) (Page[Change], error) {
+func (r *Resolver) Compare(ctx context.Context, tenantID, valueSet string, q CompareQuery) (Page[Change], error) {
 	to, err := r.open(ctx, tenantID, valueSet, Options{})
 	if err != nil {
 		return Page[Change]{}, err

@@ -93,9 +93,9 @@ func TestAuditAndHistoryKeepBeforeAndAfter(t *testing.T) {
 	equal(t, last.Action+last.Severity+last.Attributes.Reason, "deletewarningobsolete")
 	equal(t, strings.Contains(string(last.Before), `"deprecatedAt":null`) && strings.Contains(string(last.After), `"deprecatedAt":"`), true)
 
-	changes := must(f.Compare(ctx, "acme", set, refdata.DiffQuery{From: "3"})).Items
+	changes := must(f.Compare(ctx, "acme", set, refdata.CompareQuery{From: "3"})).Items
 	equal(t, fmt.Sprint(len(changes), changes[0].Kind, changes[1].Tenant), "2deprecatedtrue")
-	equal(t, len(must(f.Compare(ctx, "acme", set, refdata.DiffQuery{From: "2", To: "4"})).Items), 0)
+	equal(t, len(must(f.Compare(ctx, "acme", set, refdata.CompareQuery{From: "2", To: "4"})).Items), 0)
 }
 
 func TestHistoryPagesThroughEveryPeriod(t *testing.T) {
@@ -128,7 +128,7 @@ func TestHistoryPagesThroughEveryPeriod(t *testing.T) {
 func TestDiffToThePresentIsNotShiftedByAWriteBetweenPages(t *testing.T) {
 	f := newFixture(t)
 	f.load(entry("B", "b"), entry("C", "c"))
-	q := refdata.DiffQuery{From: "1"}
+	q := refdata.CompareQuery{From: "1"}
 	q.Limit = 1
 	q.Cursor = must(f.Compare(t.Context(), "", set, q)).NextCursor
 	f.create("A", "a")

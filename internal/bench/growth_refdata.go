@@ -51,7 +51,7 @@ func growthOfLists(b *B) {
 			b.once("index for search", 10, search),
 			b.warm("search", 10, search),
 			b.once("import a change to every code", 10, func() error { update = l.load("list", second); return nil }),
-			b.once("compare two versions", 10, func() error { return errorOf(l.Compare(ctx, "", "list", refdata.DiffQuery{From: "2"})) }),
+			b.once("compare two versions", 10, func() error { return errorOf(l.Compare(ctx, "", "list", refdata.CompareQuery{From: "2"})) }),
 			b.once("roll back", 10, func() error { return errorOf(l.RollbackImport(ctx, listSteward, update)) }),
 		}
 	}

@@ -8,7 +8,7 @@ func codeHistory(c *call) error {
 }
 
 func compareVersions(c *call) error {
-	page, err := c.service.Compare(c.ctx(), c.who.TenantID, c.valueSet, refdata.DiffQuery{ChangeQuery: c.changeQuery(), From: c.from, To: c.to})
+	page, err := c.service.Compare(c.ctx(), c.who.TenantID, c.valueSet, refdata.CompareQuery{ChangeQuery: c.changeQuery(), From: c.from, To: c.to})
 	return replyPage(c, "changes", page, err)
 }
 
