@@ -87,6 +87,11 @@ func (c *cache) revisionAt(ctx context.Context, tenant, set string, knownAt time
 	if err := checkTenant(tenant); err != nil || !validKey(set) {
 		return revision{}, err
 	}
+	// Times are given out in milliseconds and kept in microseconds; one that was
+	// given out must include the change that it dates.
+	if knownAt.Equal(knownAt.Truncate(time.Millisecond)) {
+		knownAt = knownAt.Add(time.Millisecond - time.Microsecond)
+	}
 	if time.Since(knownAt) < settledAfter {
 		then, err := loadRevisionAt(ctx, c.pool, tenant, set, knownAt)
 		return then, translate(err)

@@ -122,11 +122,6 @@ func loadPastOverlay(ctx context.Context, db batcher, tenant, set string, revisi
 
 // loadRevisionAt finds the last version and tenant revision written by then.
 func loadRevisionAt(ctx context.Context, db batcher, tenant, set string, knownAt time.Time) (revision, error) {
-	// Times are given out in milliseconds and kept in microseconds; one that was
-	// given out must include the change that it dates.
-	if knownAt.Equal(knownAt.Truncate(time.Millisecond)) {
-		knownAt = knownAt.Add(time.Millisecond - time.Microsecond)
-	}
 	then := revision{arrived: earliest}
 	err := sendAs(ctx, db, tenant, func(b *pgx.Batch) {
 		at := args{pgx.NamedArgs{"tenant": tenant, "set": set, "known": knownAt}}

@@ -86,7 +86,8 @@ type call struct {
 	service     *refdata.Service // in a mutation, bound to its transaction
 	params
 	body    []byte
-	failure error // of a mutation, carried out through the idempotency engine
+	writer  *refdata.Service // in a mutation's transaction, once it has begun
+	failure error            // of a mutation, carried out through the idempotency engine
 }
 
 func (c *call) ctx() context.Context { return c.r.Context() }

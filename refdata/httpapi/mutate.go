@@ -55,6 +55,9 @@ func (c *call) mutate() error {
 	w := &envelopeWriter{call: c}
 	c.guarded.ServeHTTP(w, r)
 	if c.failure != nil {
+		if c.writer != nil {
+			c.writer.Committed() // a commit that reported failure may have gone through
+		}
 		return c.unlessSetIsMissing(c.failure)
 	}
 	w.end()
@@ -66,8 +69,9 @@ func runInTransaction(w http.ResponseWriter, r *http.Request) {
 	outer := callOf(r)
 	outer.failure = errNoTransaction
 	if tx, ok := pgstore.Tx(r.Context()); ok {
+		outer.writer = outer.service.WithTx(atcommit.Sole(tx))
 		c := *outer
-		c.w, c.r, c.service = w, r, outer.service.WithTx(atcommit.Sole(tx))
+		c.w, c.r, c.service = w, r, outer.writer
 		idempotency.AfterCommit(c.ctx(), func(context.Context) { c.service.Committed() })
 		outer.failure = c.route.handle(&c)
 	}
