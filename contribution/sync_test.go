@@ -9,7 +9,7 @@ import (
 
 	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/contribution/samples"
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/migrations"

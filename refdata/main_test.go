@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
 
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/migrations"

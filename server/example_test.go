@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/server"
 )

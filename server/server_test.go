@@ -15,8 +15,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/internal/migrate"
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/server"

@@ -13,9 +13,9 @@ import (
 
 	"github.com/acuan/acuan/examples/server/inventory"
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/internal/proctest"
-	"github.com/acuan/acuan/internal/redistest"
-	"github.com/acuan/acuan/internal/relay"
+	"github.com/acuan/acuan/internal/testkit/proctest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
+	"github.com/acuan/acuan/internal/testkit/relay"
 )
 
 // A balancer sends each attempt through either relay, and counts what went wrong.

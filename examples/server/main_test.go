@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/acuan/acuan/examples/server/inventory"
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 func TestMain(m *testing.M) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/relay"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/relay"
 )
 
 func TestRetryAfterALostCommit(t *testing.T) {

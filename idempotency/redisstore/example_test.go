@@ -9,7 +9,7 @@ import (
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/redisstore"
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 )
 
 func Example() {

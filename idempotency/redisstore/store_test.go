@@ -14,8 +14,8 @@ import (
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/redisstore"
 	"github.com/acuan/acuan/idempotency/storetest"
-	"github.com/acuan/acuan/internal/redistest"
-	"github.com/acuan/acuan/internal/relay"
+	"github.com/acuan/acuan/internal/testkit/redistest"
+	"github.com/acuan/acuan/internal/testkit/relay"
 )
 
 var quiet = slog.New(slog.DiscardHandler)

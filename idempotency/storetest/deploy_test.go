@@ -17,8 +17,8 @@ import (
 	"github.com/acuan/acuan/idempotency/pgstore"
 	"github.com/acuan/acuan/idempotency/storetest"
 	"github.com/acuan/acuan/internal/child"
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 )
 
 func TestRedisCluster(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 func init() { register("G6", growthOfCommands) }

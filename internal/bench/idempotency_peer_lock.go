@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-redsync/redsync/v4"
 
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 )
 
 // A fiberRedisLock keeps Fiber from running one key in two processes at once, which its own

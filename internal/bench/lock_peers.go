@@ -16,7 +16,7 @@ import (
 	"github.com/redis/rueidis/rueidiscompat"
 	"github.com/redis/rueidis/rueidislock"
 
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/redislock"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/acuan/acuan/internal/realdata"
+	"github.com/acuan/acuan/internal/testkit/realdata"
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile"

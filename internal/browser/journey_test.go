@@ -7,7 +7,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/acuan/acuan/internal/realdata"
+	"github.com/acuan/acuan/internal/testkit/realdata"
 	"github.com/acuan/acuan/refdata/access"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 // site is a fresh cluster, with the documented roles and their empty database.

@@ -5,8 +5,8 @@ package deploytest
 import (
 	"testing"
 
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 // Numbers drawn by writes that did not commit need not be on disk, so after a crash

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 const (

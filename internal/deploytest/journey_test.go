@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 // A user is one tenant's steward, on one server.

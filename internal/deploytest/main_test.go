@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 const operations = "docs/operations.md"

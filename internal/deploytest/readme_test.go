@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 // readmeScope declares what the README's code takes for granted.

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/proctest"
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 )
 
 func newDatabase(t *testing.T, options pgtest.Options) (url string, env []string) {

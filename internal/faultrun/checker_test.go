@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 const freshWithin = time.Second

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 // firstReleaseVersion follows version 1, the empty set.

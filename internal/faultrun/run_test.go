@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 var (

@@ -13,10 +13,10 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/proctest"
-	"github.com/acuan/acuan/internal/redistest"
-	"github.com/acuan/acuan/internal/relay"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
+	"github.com/acuan/acuan/internal/testkit/relay"
 )
 
 // A node is a server process, with a relay on each side.

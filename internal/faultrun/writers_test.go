@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/acuan/acuan/internal/proctest"
+	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
 const (

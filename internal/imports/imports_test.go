@@ -28,8 +28,8 @@ var (
 	refdataAndAbove = []string{"refdata/...", "contribution/...", "server/..."}
 	commandLine     = []string{"server/cli/...", "server/cmd/..."}
 	testSupport     = []string{
-		"idempotency/storetest", "lock/locktest", "internal/pgtest", "internal/redistest", "internal/realdata",
-		"internal/proctest", "internal/relay",
+		"idempotency/storetest", "lock/locktest", "internal/testkit/pgtest", "internal/testkit/redistest", "internal/testkit/realdata",
+		"internal/testkit/proctest", "internal/testkit/relay",
 	}
 	public = slices.Concat([]string{"patch/...", "idempotency/...", "lock/..."}, refdataAndAbove)
 )

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/acuan/acuan/internal/migrate"
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

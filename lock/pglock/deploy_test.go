@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
 	"github.com/acuan/acuan/lock/internal/stresstest"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/pglock"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
 	"github.com/acuan/acuan/lock/locktest"

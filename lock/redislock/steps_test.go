@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 	"github.com/acuan/acuan/lock"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/acuan/acuan/idempotency/pgstore"
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/refdata/httpapi"

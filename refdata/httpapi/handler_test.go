@@ -12,7 +12,7 @@ import (
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/refdata/migrations"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile"
 	"github.com/acuan/acuan/refdata/migrations"

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/acuan/acuan/internal/realdata"
+	"github.com/acuan/acuan/internal/testkit/realdata"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile"
 )

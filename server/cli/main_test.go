@@ -19,8 +19,8 @@ import (
 
 	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/contribution/samples"
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 	"github.com/acuan/acuan/server"
 	"github.com/acuan/acuan/server/cli"
 )

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/idempotency/redisstore"
-	"github.com/acuan/acuan/internal/redistest"
+	"github.com/acuan/acuan/internal/testkit/redistest"
 	"github.com/acuan/acuan/server/cli"
 )
 

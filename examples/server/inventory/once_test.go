@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/idempotency/pgstore"
-	"github.com/acuan/acuan/internal/pgtest"
-	"github.com/acuan/acuan/internal/relay"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/internal/testkit/relay"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/pglock"
 )

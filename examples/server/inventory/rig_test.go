@@ -21,7 +21,7 @@ import (
 	"github.com/acuan/acuan/contribution/samples"
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
-	"github.com/acuan/acuan/internal/pgtest"
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/acuan/acuan/internal/relay"
+	"github.com/acuan/acuan/internal/testkit/relay"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/acuan/acuan/internal/relay"
+	"github.com/acuan/acuan/internal/testkit/relay"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/acuan/acuan/internal/relay"
+	"github.com/acuan/acuan/internal/testkit/relay"
 )
 
 func TestFaults(t *testing.T) {

@@ -40,7 +40,7 @@ func Find(name string) (string, error) {
 func checkout() string {
 	dir, _ := os.Getwd()
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "internal", "realdata")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "internal", "testkit", "realdata")); err == nil {
 			return dir
 		}
 	}
