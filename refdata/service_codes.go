@@ -74,7 +74,7 @@ func (w *baselineWrite) saveCode(ctx context.Context, c change, known []row, e e
 		e.before = snapshot(new(c.before.asCode(w.set.ID)))
 	}
 	w.raise()
-	return code, w.finish(ctx, func(b *pgx.Batch) {
+	return code, send(ctx, w.tx, func(b *pgx.Batch) {
 		baselineRows.queueRow(b, c.before, &written, w.set.Key)
 		w.queueRecord(b, e)
 	})

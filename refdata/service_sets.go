@@ -92,7 +92,7 @@ func (s *Service) CreateValueSet(ctx context.Context, by Actor, in ValueSetInput
 func (w *baselineWrite) saveSet(ctx context.Context, e entry) (ValueSet, error) {
 	w.raise()
 	e.resource, e.codes, e.after = w.set.ID, []string{}, snapshot(&w.set)
-	return w.set, w.finish(ctx, func(b *pgx.Batch) { w.queueRecord(b, e) })
+	return w.set, send(ctx, w.tx, func(b *pgx.Batch) { w.queueRecord(b, e) })
 }
 
 // editSet applies edit to a stored set. An edit that changes nothing records nothing.

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/acuan/acuan/internal/atcommit"
 )
 
 // write is a mutation under way: its transaction, with the set locked. A
@@ -27,15 +25,6 @@ func (w *write) after(previous time.Time) {
 }
 
 func (w *write) queueClock(b *pgx.Batch) { queueScan(b, `SELECT clock_timestamp()`, nil, &w.now) }
-
-// finish sends a mutation's last statements, whose results it does not read.
-func (w *write) finish(ctx context.Context, queue func(*pgx.Batch)) error {
-	if later := atcommit.Batch(w.tx); later != nil {
-		queue(later)
-		return nil
-	}
-	return send(ctx, w.tx, queue)
-}
 
 // stamp returns the row that a change writes.
 func (w *write) stamp(c change) row {

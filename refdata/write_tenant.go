@@ -74,11 +74,7 @@ func (w *tenantWrite) send(ctx context.Context, queue func(*pgx.Batch)) error {
 func (w *tenantWrite) save(ctx context.Context, e entry, queue func(*pgx.Batch)) error {
 	w.state.revision = w.version
 	e.by, e.at, e.version, e.tenant = w.by, w.now, w.version, true
-	finish := w.finish
-	if !w.entered {
-		finish = w.send
-	}
-	return finish(ctx, func(b *pgx.Batch) {
+	return w.send(ctx, func(b *pgx.Batch) {
 		queue(b)
 		e.queue(b, w.set)
 		b.Queue(`INSERT INTO acuan.tenant_revisions VALUES ($1, $2, $3, $4, $5, currval('acuan.journal_seq'))

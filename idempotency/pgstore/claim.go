@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -180,7 +179,7 @@ func (c *claim) commit(ctx context.Context, result []byte) error {
 			return err
 		}
 	}
-	batch := pgx.Batch{QueuedQueries: slices.Grow(c.work.last.QueuedQueries, 3)}
+	batch := pgx.Batch{QueuedQueries: make([]*pgx.QueuedQuery, 0, 3)}
 	if c.expired {
 		batch.Queue(deleteExpiredSQL, uuid(c.attempt.ID))
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/acuan/acuan/internal/atcommit"
 )
 
 var (
@@ -46,12 +44,7 @@ type workTx struct {
 	pgx.Tx
 	rolledBack bool
 	savepoints []*savepoint
-	last       pgx.Batch
 }
-
-var _ atcommit.Carrier = (*workTx)(nil)
-
-func (tx *workTx) CommitBatch() *pgx.Batch { return &tx.last }
 
 func (*workTx) Commit(context.Context) error { return ErrManagedTx }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
-	"github.com/acuan/acuan/internal/atcommit"
 	"github.com/acuan/acuan/refdata"
 )
 
@@ -69,7 +68,7 @@ func runInTransaction(w http.ResponseWriter, r *http.Request) {
 	outer := callOf(r)
 	outer.failure = errNoTransaction
 	if tx, ok := pgstore.Tx(r.Context()); ok {
-		outer.writer = outer.service.WithTx(atcommit.Sole(tx))
+		outer.writer = outer.service.WithTx(tx)
 		c := *outer
 		c.w, c.r, c.service = w, r, outer.writer
 		idempotency.AfterCommit(c.ctx(), func(context.Context) { c.service.Committed() })
