@@ -1,21 +1,3 @@
-// Package migrate applies and checks the migrations of a package that owns tables.
-//
-//	var schema = migrate.Set{Name: "lock", Files: files}
-//
-//	func Migrate(ctx context.Context, pool *pgxpool.Pool) error     { return schema.Up(ctx, pool) }
-//	func CheckSchema(ctx context.Context, pool *pgxpool.Pool) error { return schema.Check(ctx, pool) }
-//	func Migrations() fs.FS                                         { return schema.Scripts() }
-//
-// A file is named 00001_name.sql, numbered from 1 without gaps, and holds only
-// its own SQL, with names qualified by "acuan.". It has no annotations, no
-// BEGIN or COMMIT, no CREATE SCHEMA and no record of its version.
-//
-// [Set.Scripts] wraps each file in one DO statement that takes a lock, creates
-// the schema and the set's version table if need be, and runs and records the
-// file unless that has been done. Being one statement, a script is atomic and
-// safe to repeat under any tool, psql included. [Set.Up] runs the same scripts.
-// The lock ends with the transaction, so a pool of one connection and PgBouncer
-// in transaction mode both do.
 package migrate
 
 import (
@@ -32,7 +14,7 @@ import (
 var (
 	// ErrDue means that the database lacks migrations that this program has.
 	ErrDue = errors.New("a database migration is due")
-	// ErrTooNew means that the database has migrations that this program lacks.
+	// ErrTooNew means that the database has a migration that this program cannot run with.
 	ErrTooNew = errors.New("the database schema is newer than this program")
 )
 
@@ -49,7 +31,7 @@ type Set struct {
 // right to change the schema when none is due.
 func (s Set) Up(ctx context.Context, pool *pgxpool.Pool) error {
 	scripts, applied, err := s.status(ctx, pool)
-	if err != nil || applied == len(scripts) {
+	if err != nil || applied >= len(scripts) {
 		return err
 	}
 	// At a stricter level a node that waited for the lock would not see what its holder did.
@@ -70,8 +52,9 @@ func (s Set) Up(ctx context.Context, pool *pgxpool.Pool) error {
 	return s.Check(ctx, pool) // a newer node may have held the lock before us
 }
 
-// Check returns nil if the database has exactly this set's migrations. It needs
-// only USAGE on the schema and SELECT on the version table.
+// Check returns nil if the database has this set's migrations, and no later one
+// that shuts this program out. It needs only USAGE on the schema and SELECT
+// on the version table.
 func (s Set) Check(ctx context.Context, pool *pgxpool.Pool) error {
 	scripts, applied, err := s.status(ctx, pool)
 	if err == nil && applied < len(scripts) {
@@ -81,24 +64,25 @@ func (s Set) Check(ctx context.Context, pool *pgxpool.Pool) error {
 	return err
 }
 
-// status returns the set's scripts and how many of them the database has.
+// status returns the set's scripts and how many migrations the database has.
 func (s Set) status(ctx context.Context, pool *pgxpool.Pool) ([]script, int, error) {
 	scripts, err := s.scripts()
 	if err != nil {
 		return nil, 0, err
 	}
-	var applied int
+	var applied, required int
+	query := "SELECT coalesce(max(abs(version)), 0), coalesce(max(version), 0) FROM " + s.table()
 	// QueryExecModeExec leaves no prepared statement behind for a pooler to lose.
-	err = pool.QueryRow(ctx, "SELECT coalesce(max(version), 0) FROM "+s.table(), pgx.QueryExecModeExec).Scan(&applied)
+	err = pool.QueryRow(ctx, query, pgx.QueryExecModeExec).Scan(&applied, &required)
 	switch {
 	case hasCode(err, undefinedTable):
 	case hasCode(err, insufficientPrivilege):
 		return nil, 0, fmt.Errorf("read the %s schema version: %w; grant this role USAGE on schema acuan and SELECT on %s", s.Name, err, s.table())
 	case err != nil:
 		return nil, 0, fmt.Errorf("read the %s schema version: %w", s.Name, err)
-	case applied > len(scripts):
-		return nil, 0, fmt.Errorf("%w: the %s tables are at version %d and this program knows %d; "+
-			"upgrade the program, or restore a backup from before the migration", ErrTooNew, s.Name, applied, len(scripts))
+	case required > len(scripts):
+		return nil, 0, fmt.Errorf("%w: the %s tables need a program that knows version %d and this one knows %d; "+
+			"upgrade the program, or restore a backup from before the migration", ErrTooNew, s.Name, required, len(scripts))
 	}
 	return scripts, applied, nil
 }

@@ -27,7 +27,8 @@ BEGIN
     RETURN 1;
 END $$;
 INSERT INTO acuan.notes VALUES ('100% $1'); -- ends in a comment`
-	addNote = "INSERT INTO acuan.notes VALUES (acuan.one());\n"
+	addNote  = "-- Older programs: cannot run\nINSERT INTO acuan.notes VALUES (acuan.one());\n"
+	addIndex = "-- Older programs: can run\r\nCREATE INDEX ON acuan.notes (note);\r\n"
 )
 
 func set(name string, files ...string) migrate.Set {
@@ -75,10 +76,41 @@ func TestVersionsOnlyGoUp(t *testing.T) {
 	wantError(t, set("other", "SELECT 1").Check(ctx, pool), migrate.ErrDue, "the other tables")
 }
 
+func TestOlderProgramsStartOnASchemaThatAllowsIt(t *testing.T) {
+	t.Parallel()
+	ctx, pool := t.Context(), pgtest.New(t)
+	first := set("notes", createNotes)
+	second := set("notes", createNotes, addIndex)
+	third := set("notes", createNotes, addIndex, addNote)
+	fourth := set("notes", createNotes, addIndex, addNote, addIndex)
+
+	must(t, first.Up(ctx, pool))
+	wantError(t, second.Check(ctx, pool), migrate.ErrDue, "at version 1 and this program needs 2")
+	must(t, second.Up(ctx, pool))
+	must(t, errors.Join(first.Check(ctx, pool), first.Up(ctx, pool), second.Check(ctx, pool)))
+
+	var seenByFirstRelease int
+	must(t, pool.QueryRow(ctx, "SELECT max(version) FROM acuan.notes_migrations").Scan(&seenByFirstRelease))
+	if seenByFirstRelease != 1 {
+		t.Errorf("the first release would see version %d and refuse to start", seenByFirstRelease)
+	}
+
+	must(t, fourth.Up(ctx, pool))
+	must(t, errors.Join(third.Check(ctx, pool), third.Up(ctx, pool)))
+	wantError(t, first.Check(ctx, pool), migrate.ErrTooNew, "knows version 3")
+	wantError(t, second.Up(ctx, pool), migrate.ErrTooNew, "knows version 3")
+	wantEachRunOnce(t, pool)
+}
+
+func TestAFileMustSayWhetherOlderProgramsCanRun(t *testing.T) {
+	silent := set("notes", createNotes, "SELECT 1")
+	wantError(t, silent.Up(t.Context(), nil), nil, "00002_step.sql: the first line must be")
+}
+
 func TestAFailedFileAppliesNothing(t *testing.T) {
 	t.Parallel()
 	ctx, pool := t.Context(), pgtest.New(t)
-	wantError(t, set("notes", createNotes, "SELECT 1/0").Up(ctx, pool), nil, "00002_step.sql")
+	wantError(t, set("notes", createNotes, addIndex+"SELECT 1/0").Up(ctx, pool), nil, "00002_step.sql")
 	wantError(t, set("notes", createNotes).Check(ctx, pool), migrate.ErrDue, "at version 0")
 }
 
