@@ -160,11 +160,7 @@ func (s *Server) URL() string { return s.URLFor(Role, Database) }
 
 // URLFor connects to a database as Role or Superuser. It holds a password.
 func (s *Server) URLFor(role, database string) string {
-	password := s.access.Password
-	if role == Superuser {
-		password = s.access.SuperPassword
-	}
-	u := url.URL{Scheme: "postgres", User: url.UserPassword(role, password), Path: "/" + database, RawQuery: "sslmode=disable"}
+	u := s.baseURL(role, database)
 	if s.access.SocketDir == "" {
 		u.Host = s.Addr()
 	} else {
@@ -172,6 +168,24 @@ func (s *Server) URLFor(role, database string) string {
 	}
 	return u.String()
 }
+
+// TCPURLFor is [Server.URLFor] through [Server.Addr].
+func (s *Server) TCPURLFor(role, database string) string {
+	u := s.baseURL(role, database)
+	u.Host = s.Addr()
+	return u.String()
+}
+
+func (s *Server) baseURL(role, database string) url.URL {
+	password := s.access.Password
+	if role == Superuser {
+		password = s.access.SuperPassword
+	}
+	return url.URL{Scheme: "postgres", User: url.UserPassword(role, password), Path: "/" + database, RawQuery: "sslmode=disable"}
+}
+
+// BinDir is the folder of the binaries that the server runs from.
+func (s *Server) BinDir() string { return s.access.BinDir }
 
 // queryEscape avoids "+", which libpq does not read as a space.
 func queryEscape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }

@@ -63,8 +63,11 @@ func start(opts Options, temporary bool) (*Cluster, error) {
 	}
 	settings := map[string]string{"max_connections": "300"}
 	if !opts.Durable {
-		// Compiling queries, and the log of a copied database, only slow tests down.
-		maps.Copy(settings, map[string]string{"jit": "off", "wal_level": "minimal", "max_wal_senders": "0", "wal_init_zero": "off"})
+		maps.Copy(settings, map[string]string{"jit": "off", "wal_init_zero": "off"})
+	}
+	if !opts.Durable && temporary {
+		// It gets no replica, so copying a database need not fill the log.
+		maps.Copy(settings, map[string]string{"wal_level": "minimal", "max_wal_senders": "0"})
 	}
 	maps.Copy(settings, opts.Settings)
 	c := &Cluster{config: postgres.Config{

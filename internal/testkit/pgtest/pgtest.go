@@ -13,7 +13,8 @@
 //
 // [URL], [Addr], [URLVia], [SuperURL] and [Super] give other ways into the
 // database of a pool, and [PgBouncer] puts a pooler in front of it. [Private]
-// gives a cluster that a test may stop and crash.
+// gives a cluster that a test may stop and crash, or fail over to a [Replica].
+// [Dump] gives a backup to restore under running clients.
 package pgtest
 
 import (
@@ -121,12 +122,14 @@ func urlAs(pool *pgxpool.Pool, role string) string {
 
 var clusters sync.Map // *pgxpool.Pool to *Cluster
 
-func serverOf(pool *pgxpool.Pool) *postgres.Server {
+func serverOf(pool *pgxpool.Pool) *postgres.Server { return clusterOf(pool).server.Load() }
+
+func clusterOf(pool *pgxpool.Pool) *Cluster {
 	c, ok := clusters.Load(pool)
 	if !ok {
 		panic("pgtest: the pool is not from New or Open, or its database has been dropped")
 	}
-	return c.(*Cluster).server.Load()
+	return c.(*Cluster)
 }
 
 // Suite is [Main] in the form that goleak.VerifyTestMain takes, so that leaks are

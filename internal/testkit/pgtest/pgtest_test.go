@@ -88,3 +88,38 @@ func TestPrivateClusterKeepsCommitsAndAddresses(t *testing.T) {
 		}
 	}
 }
+
+func TestPromotedReplicaLacksTheLastWrites(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.Private(t, pgtest.Options{})
+	pool := cluster.New(t, createNotes)
+	for round := range 2 {
+		replica := cluster.Replica(t)
+		query[int](t, pool, "INSERT INTO notes VALUES (1) RETURNING n")
+		replica.Lag(t)
+		query[int](t, pool, "INSERT INTO notes VALUES (100) RETURNING n")
+		if !query[bool](t, pgtest.Connect(t, replica.URL(pool)), "SELECT pg_is_in_recovery()") {
+			t.Error("the replica is no standby")
+		}
+		replica.Promote(t)
+		pool.Reset()
+		if sum := query[int](t, pool, "SELECT sum(n) FROM notes"); sum != round+1 {
+			t.Errorf("after failover %d the sum is %d", round+1, sum)
+		}
+	}
+}
+
+func TestRestoredDumpLacksTheLastWrites(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t, createNotes)
+	query[int](t, pool, "INSERT INTO notes VALUES (1) RETURNING n")
+	backup := pgtest.Dump(t, pool)
+	for name, restore := range map[string]func(testing.TB){"in place": backup.Restore, "anew": backup.RestoreAnew} {
+		query[int](t, pool, "INSERT INTO notes VALUES (100) RETURNING n")
+		restore(t)
+		pool.Reset()
+		if sum := query[int](t, pool, "SELECT sum(n) FROM notes"); sum != 1 {
+			t.Errorf("restored %s, the sum is %d", name, sum)
+		}
+	}
+}

@@ -13,6 +13,7 @@ type link struct {
 	ctx       context.Context // ends when the link is cut
 	cut       func()
 	lostBytes bool // guarded by Relay.mu
+	stalled   bool // guarded by Relay.mu
 }
 
 // chunk is bytes on their way.
@@ -113,12 +114,16 @@ func (r *Relay) write(l *link, dir Direction, to net.Conn, inFlight <-chan chunk
 			return
 		}
 	}
+	// The news that the sender has hung up is held back like any other.
+	r.awaitDelivery(l, 0, time.Time{})
 }
 
+// awaitDelivery returns false if the link is cut first. With no direction it
+// waits only while the link itself is stalled.
 func (r *Relay) awaitDelivery(l *link, dir Direction, due time.Time) bool {
 	for {
 		r.mu.Lock()
-		stalled, changed := r.faults.stalled&dir != 0, r.changed
+		stalled, changed := l.stalled || r.faults.stalled&dir != 0, r.changed
 		r.mu.Unlock()
 		var arrived <-chan time.Time
 		if wait := time.Until(due); wait > 0 {

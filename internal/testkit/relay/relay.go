@@ -81,6 +81,17 @@ func (r *Relay) Delay(dir Direction, d time.Duration) {
 // network outage looks over TCP, which sends lost packets again.
 func (r *Relay) Stall(dir Direction) { r.change(func(f *faults) { f.stalled |= dir }) }
 
+// StallOpen holds back all traffic of the present connections until Heal, and
+// keeps them open at each end whatever the other does. New connections work.
+// This is how it looks when a firewall or proxy has forgotten them.
+func (r *Relay) StallOpen() {
+	r.change(func(*faults) {
+		for l := range r.links {
+			l.stalled = true
+		}
+	})
+}
+
 // Swallow discards traffic without a word to either side. A stream with a gap
 // is of no further use, so a connection that lost bytes is cut by Heal.
 func (r *Relay) Swallow(dir Direction) { r.change(func(f *faults) { f.swallowed |= dir }) }
@@ -106,6 +117,7 @@ func (r *Relay) Heal() {
 	r.change(func(f *faults) {
 		*f = faults{}
 		for l := range r.links {
+			l.stalled = false
 			if l.lostBytes {
 				l.cut()
 			}

@@ -1,0 +1,66 @@
+package pgtest
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/acuan/acuan/internal/postgres"
+)
+
+// Backup is a dump of one database. It works on the shared cluster too.
+type Backup struct {
+	pool *pgxpool.Pool
+	file string
+}
+
+// Dump backs up the pool's database with pg_dump.
+func Dump(tb testing.TB, pool *pgxpool.Pool) Backup {
+	tb.Helper()
+	file := filepath.Join(tb.TempDir(), "dump")
+	must(tb, runClient(serverOf(pool), "pg_dump", "--format=custom", "--no-sync", "--file", file, SuperURL(pool)))
+	return Backup{pool: pool, file: file}
+}
+
+// Restore puts the dump back over the database, in one transaction. Connections
+// stay open, and find new tables under the old names.
+func (b Backup) Restore(tb testing.TB) {
+	tb.Helper()
+	// PostgreSQL may end the restore to break a deadlock with a running client.
+	const attempts = 20
+	var err error
+	for range attempts {
+		err = runClient(serverOf(b.pool), "pg_restore", "--clean", "--single-transaction", "--dbname", SuperURL(b.pool), b.file)
+		if err == nil || !strings.Contains(err.Error(), "deadlock detected") {
+			break
+		}
+	}
+	must(tb, err)
+}
+
+// RestoreAnew restores the dump into a new database, which then takes the place
+// and the name of the old one. Connections are cut.
+func (b Backup) RestoreAnew(tb testing.TB) {
+	tb.Helper()
+	cluster := clusterOf(b.pool)
+	server := cluster.server.Load()
+	name := b.pool.Config().ConnConfig.Database
+	restored := name + "_restored"
+	must(tb, cluster.exec(fmt.Sprintf("CREATE DATABASE %s OWNER %s TEMPLATE template0", restored, postgres.Role)))
+	must(tb, runClient(server, "pg_restore", "--single-transaction", "--dbname", server.URLFor(postgres.Superuser, restored), b.file))
+	must(tb, cluster.exec("DROP DATABASE "+name+" WITH (FORCE)"))
+	must(tb, cluster.exec("ALTER DATABASE "+restored+" RENAME TO "+name))
+}
+
+// runClient runs one of the client programs that came with the server.
+func runClient(server *postgres.Server, program string, args ...string) error {
+	out, err := exec.Command(filepath.Join(server.BinDir(), program), args...).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("pgtest: %s: %w: %s", program, err, out)
+	}
+	return nil
+}
