@@ -3,7 +3,6 @@ package server
 import (
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -21,26 +20,31 @@ var (
 
 // admission applies the [Limits].
 type admission struct {
-	wait         time.Duration
-	rates        limit.Table[caller, *rate.Limiter]
-	tenants      limit.Table[string, tenantGates]
-	imports, all *limit.Gate
+	wait               time.Duration
+	rates              limit.Table[caller, *rate.Limiter]
+	tenants            limit.Table[string, tenantGates]
+	uploads, bulk, all *limit.Gate
 }
 
 // A caller without credentials has no tenant, and its address as its subject.
 // The heavy requests of all such callers together have the share of one tenant.
 type caller struct{ tenant, subject string }
 
-type tenantGates struct{ heavy, all *limit.Gate }
+type tenantGates struct{ heavy, all, waits *limit.Gate }
 
 func newAdmission(l Limits) *admission {
 	return &admission{
 		wait:  l.QueueWait,
 		rates: limit.NewRates[caller](l.RequestsPerSecond),
 		tenants: limit.NewTable[string](func() tenantGates {
-			return tenantGates{limit.NewGate(l.TenantConnections, l.Queue), limit.NewGate(l.TenantInFlight, l.Queue)}
+			return tenantGates{
+				heavy: limit.NewGate(l.TenantConnections, l.Queue),
+				all:   limit.NewGate(l.TenantInFlight, l.Queue),
+				waits: limit.NewGate(l.Queue, 0),
+			}
 		}),
-		imports: limit.NewGate(l.Imports, l.Queue),
+		uploads: limit.NewGate(l.Imports, l.Queue),
+		bulk:    limit.NewGate(l.Imports, l.Queue),
 		all:     limit.NewGate(l.InFlight, l.Queue),
 	}
 }
@@ -59,7 +63,9 @@ func (a *admission) admit(x *exchange) *refusal {
 
 	// A stranger's light request costs no more than its connection does. If it took
 	// a place, slow strangers could take them all, and nobody could sign in.
-	if x.heavy = isHeavy(x); !x.heavy && x.authErr != nil {
+	cost := costOf(x)
+	x.heavy = cost != access.CostMemory && cost != access.CostWait
+	if !x.heavy && x.authErr != nil {
 		return nil
 	}
 
@@ -73,10 +79,18 @@ func (a *admission) admit(x *exchange) *refusal {
 		return ok
 	}
 	tenant := a.tenants.Get(who.tenant)
+	if cost == access.CostWait {
+		if !enter(tenant.waits) {
+			return tenantBusy
+		}
+		return nil
+	}
+	// An upload spends most of its time arriving, so it keeps no commit or other write waiting.
+	usesPool := cost == access.CostDatabase || cost == access.CostBulk
 	switch {
-	case isImport(x) && !enter(a.imports):
+	case cost == access.CostUpload && !enter(a.uploads), cost == access.CostBulk && !enter(a.bulk):
 		return tooManyImports
-	case x.heavy && !enter(tenant.heavy), !enter(tenant.all):
+	case usesPool && !enter(tenant.heavy), !enter(tenant.all):
 		return tenantBusy
 	case !enter(a.all):
 		return overloaded
@@ -84,47 +98,31 @@ func (a *admission) admit(x *exchange) *refusal {
 	return nil
 }
 
-// isImport leaves out callers who may not import: their handler refuses them at once.
-func isImport(x *exchange) bool {
-	if isRead(x.request.Method) || x.area == areaHost || x.authErr != nil || !x.who.Can(access.CreateImports) {
-		return false
-	}
-	if x.area == areaAdmin {
-		return strings.Contains(x.url.Path, "/imports")
-	}
-	// A set or a code may be named imports too.
-	_, inSet, _ := strings.Cut(strings.TrimPrefix(x.url.Path, apiPath+"/value-sets/"), "/")
-	return under(inSet, "imports")
-}
-
 // smallBody is the largest body that need not wait for a tenant's few heavy places.
 const smallBody = 64 << 10
 
-// isHeavy is false for what is known to need neither the pool nor much memory.
-func isHeavy(x *exchange) bool {
-	switch size := x.request.ContentLength; {
-	case x.area == areaHost, size < 0, size > smallBody:
-		return true
-	case x.authErr != nil: // it is refused, or it signs in: see [signIn.turn]
-		return false
-	case x.area == areaAdmin:
-		return true
-	}
-	switch x.url.Path[len(apiPath):] {
-	case "/resolve", "/validate", "/search":
-		return false
-	case "/tenant-codes":
-		return !isRead(x.request.Method) || queryValue(x.url.RawQuery, "mode=") != "resolved"
-	}
-	return true
+// A costedHandler knows what each of its routes costs.
+type costedHandler interface {
+	http.Handler
+	Cost(*http.Request, access.Principal) access.Cost
 }
 
-// queryValue returns the first value of a parameter, still escaped.
-func queryValue(query, nameAndEquals string) string {
-	for pair := range strings.SplitSeq(query, "&") {
-		if value, ok := strings.CutPrefix(pair, nameAndEquals); ok {
-			return value
-		}
+// costOf asks the handler that will serve the request. A host's routes declare nothing.
+func costOf(x *exchange) access.Cost {
+	var cost access.Cost
+	switch {
+	case x.area == areaHost:
+		return access.CostDatabase
+	case x.authErr != nil: // it is refused, or it signs in: see [signIn.turn]
+		cost = access.CostMemory
+	case x.area == areaAdmin:
+		cost = x.server.admin.Cost(&x.request, x.who)
+	default:
+		cost = x.server.api.Cost(&x.request, x.who)
 	}
-	return ""
+	size := x.request.ContentLength
+	if cost == access.CostMemory && (size < 0 || size > smallBody) {
+		return access.CostDatabase // a large body takes as much as a connection does
+	}
+	return cost
 }

@@ -67,10 +67,12 @@ type Limits struct {
 	// TenantConnections is how many of those may use the pool or have a large
 	// body; resolving needs neither. Default half the pool's size.
 	TenantConnections int
-	// Imports is how many uploads, dry runs, commits and rollbacks run at once. Default 2.
+	// Imports is how many dry runs, with their uploads, run at once. As many commits
+	// and rollbacks run beside them. Default 2.
 	Imports int
 
-	// Queue is how many requests may wait at each of those four limits. Default 1,024.
+	// Queue is how many requests may wait at each of those limits, and how many
+	// of one tenant may wait for changes. Default 1,024.
 	Queue int
 	// QueueWait is how long a request waits in all. Then, or if a queue is full,
 	// the answer is 503. Default 5 s.

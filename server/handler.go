@@ -71,6 +71,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 
 	x.who, x.authErr = s.identify(x, r)
+	if x.area == areaAPI {
+		x.strip(apiPath)
+	}
 	if refusal := s.admission.admit(x); refusal != nil {
 		s.refuse(x, refusal)
 		return
@@ -93,7 +96,6 @@ func (s *Server) identify(x *exchange, r *http.Request) (access.Principal, error
 func (s *Server) handlerFor(x *exchange) http.Handler {
 	switch {
 	case x.area == areaAPI:
-		x.strip(apiPath)
 		return s.api
 	case x.area == areaAdmin:
 		return s.admin

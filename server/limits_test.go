@@ -117,7 +117,7 @@ func (n *node) dial(text string) net.Conn {
 
 func TestImportsAtOnceAreLimitedBeforeTheBodyIsRead(t *testing.T) {
 	t.Parallel()
-	n := start(t, server.Config{Limits: server.Limits{Imports: 1, QueueWait: 50 * time.Millisecond}})
+	n := start(t, server.Config{Limits: server.Limits{Imports: 1, TenantConnections: 1, QueueWait: 50 * time.Millisecond}})
 	steward, reader := n.secret("acme", access.Steward), n.secret("acme", access.Reader)
 	const imports = api + "/value-sets/currency/imports"
 	upload := func(token string) (net.Conn, int) {
@@ -137,11 +137,12 @@ func TestImportsAtOnceAreLimitedBeforeTheBodyIsRead(t *testing.T) {
 		}
 	}
 	const id = "/0198c0de-0000-7000-8000-000000000000"
-	n.post(imports+id+"/commit", steward, "c", `{}`).wantRetry(t, 503, "imports")
-	n.post(imports+id+"/rollback", steward, "r", `{}`).wantRetry(t, 503, "imports")
+	// These do not wait behind an upload: they get as far as the unknown import.
+	n.post(imports+id+"/commit", steward, "c", `{"checksum":"0"}`).want(t, 404)
+	n.post(imports+id+"/rollback", steward, "r", `{}`).want(t, 404)
 	session, err := n.Sessions().Begin(t.Context(), steward)
 	must(t, err)
-	n.send("POST", "/admin/reference-data/imports/upload", "", nil, "Cookie", admin.SessionCookie+"="+session).wantRetry(t, 503, "imports")
+	n.send("POST", "/admin/reference-data/imports/check", "", nil, "Cookie", admin.SessionCookie+"="+session).wantRetry(t, 503, "imports")
 	n.get(imports, steward).want(t, 200)
 	n.post(api+"/value-sets/imports/codes", steward, "k", `{"code":"A","labels":[{"locale":"en","label":"a"}]}`).want(t, 404)
 	n.post(api+"/value-sets/currency/codes/imports/restore", steward, "k", "").want(t, 404)

@@ -56,7 +56,7 @@ func newMetrics(pool *pgxpool.Pool, a *admission) *metrics {
 		factory.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "acuan", Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
 	gauge("http_requests_in_flight", "Requests that are running.", a.all.Inside)
-	gauge("imports_in_flight", "Uploads, dry runs, commits and rollbacks that are running.", a.imports.Inside)
+	gauge("imports_in_flight", "Uploads, dry runs, commits and rollbacks that are running.", func() int { return a.uploads.Inside() + a.bulk.Inside() })
 	gauge("pool_connections_in_use", "Connections of the pool that are in use.", func() int { return int(pool.Stat().AcquiredConns()) })
 	gauge("pool_connections_max", "The size of the pool.", func() int { return int(pool.Stat().MaxConns()) })
 	return &metrics{

@@ -39,8 +39,9 @@ type Server struct {
 	authenticator access.Authenticator
 	sessions      *signIn // nil with the host's own sign-in
 
-	api, admin, operations http.Handler
-	routes                 *http.ServeMux
+	api, admin costedHandler
+	operations http.Handler
+	routes     *http.ServeMux
 
 	closers   []func() // in the order of opening
 	closed    atomic.Bool

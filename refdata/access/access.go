@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/acuan/acuan/refdata"
 )
@@ -114,8 +113,16 @@ const (
 	RestoreTenantCodes Permission = "reference_data.tenant_codes.restore"
 )
 
+// ChangesTenant reports whether the permission is to change the caller's own tenant's codes.
+func (p Permission) ChangesTenant() bool {
+	return p == CreateTenantCodes || p == UpdateTenantCodes || p == DeleteTenantCodes || p == RestoreTenantCodes
+}
+
 // HighRisk reports whether the permission is to delete, restore, commit or roll back.
 func (p Permission) HighRisk() bool {
-	action := string(p[strings.LastIndexByte(string(p), '.')+1:])
-	return action == "delete" || action == "restore" || action == "commit" || action == "rollback"
+	switch p {
+	case DeleteValueSets, RestoreValueSets, DeleteCodes, RestoreCodes, CommitImports, RollbackImports, DeleteTenantCodes, RestoreTenantCodes:
+		return true
+	}
+	return false
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 // period is the baseline period that the address names by code and id.
@@ -112,7 +113,7 @@ func deprecateCode(v *visit) (string, error) {
 	if code := v.input.trimmed("successor"); code != "" {
 		successor, err := v.service.GetCode(v.ctx, refdata.CodeRef{ValueSet: v.set.Key, Code: code})
 		if errors.Is(err, refdata.ErrNotFound) {
-			err = invalid(refdata.Fault{Field: "successor", Problem: fmt.Sprintf("this set has no code %.80q", code)})
+			err = web.Invalid(refdata.Fault{Field: "successor", Problem: fmt.Sprintf("this set has no code %.80q", code)})
 		}
 		if err != nil {
 			return "", err

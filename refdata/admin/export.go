@@ -1,7 +1,7 @@
 package admin
 
 import (
-	"github.com/acuan/acuan/refdata/internal/download"
+	"github.com/acuan/acuan/refdata/internal/web"
 	"github.com/acuan/acuan/refdata/listfile"
 )
 
@@ -17,5 +17,5 @@ func (v *visit) export(tenant string) error {
 	if err != nil {
 		return err
 	}
-	return download.Send(v.w, format, set, codes, v.logFailure)
+	return web.Download(v.w, format, set, codes, v.logFailure)
 }

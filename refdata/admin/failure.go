@@ -2,6 +2,7 @@ package admin
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"unicode"
@@ -10,6 +11,7 @@ import (
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 // A pageError is a refusal in the pages' own words.
@@ -43,44 +45,36 @@ var errTryAgain = pageError{http.StatusServiceUnavailable, "The database is not 
 // errStale is for a form whose record has no version of its own.
 var errStale = &refdata.Error{Code: refdata.ErrStaleEdit}
 
-func invalid(faults ...refdata.Fault) error {
-	if len(faults) == 0 {
-		return nil
-	}
-	return &refdata.Error{Code: refdata.ErrInvalid, Faults: faults, FaultCount: len(faults)}
-}
-
+// explain words an error for the page, and logs it if it is not the visitor's.
 func (v *visit) explain(err error) *refusal {
 	if own, ok := errors.AsType[pageError](err); ok {
 		return &refusal{Status: own.status, Message: own.message}
 	}
-	if e, ok := errors.AsType[*refdata.Error](err); ok && e.Code != refdata.ErrUnavailable {
-		r := &refusal{Status: http.StatusConflict, Message: sentence(e.Message), Faults: e.Faults, FaultCount: e.FaultCount, code: e.Code}
-		switch e.Code {
-		case refdata.ErrInvalid:
-			r.Status = http.StatusUnprocessableEntity
-		case refdata.ErrNotFound:
-			r.Status = http.StatusNotFound
-		case refdata.ErrMassDeprecation:
-			r.Message = "This import deprecates a large part of the set. Tick the box to confirm that this is meant."
-		}
-		return r
+	e := web.Classify(err)
+	if e.Cause != nil {
+		v.logFailure(e.Cause)
 	}
-	if e, ok := errors.AsType[*idempotency.Error](err); ok && e.Kind != idempotency.Unavailable {
-		r := &refusal{Status: e.Status(), Message: "This form is out of date. Check it and send it again."}
-		switch e.Kind {
-		case idempotency.Conflict:
-			r.Message = "This form has been saved once already, with other values. Send it again if you want these too."
-		case idempotency.InFlight:
-			r.Message, r.inFlight = "An earlier click is still at work. Wait a little, and look at the result before you send it again.", true
-		}
-		return r
+	r := &refusal{Status: e.Status, Message: sentence(e.Message), Faults: e.Faults, FaultCount: e.FaultCount, code: e.Code}
+	_, aboutKey := errors.AsType[*idempotency.Error](err)
+	switch {
+	case e.ByHost:
+	case e.Lacks != "":
+		r.Message = fmt.Sprintf("Your role does not allow this. It needs the permission %s.", e.Lacks)
+	case e.Code == refdata.ErrUnavailable:
+		r.Message = errTryAgain.message
+	case e.Code == web.CodeInternal:
+		r.Message = "Something went wrong on the server. Its log has the cause."
+	case e.Code == refdata.ErrMassDeprecation:
+		r.Message = "This import deprecates a large part of the set. Tick the box to confirm that this is meant."
+	case e.Code == web.CodeKeyConflict:
+		r.Message = "This form has been saved once already, with other values. Send it again if you want these too."
+	case e.Code == web.CodeKeyInProgress:
+		r.Message = "An earlier click is still at work. Wait a little, and look at the result before you send it again."
+		r.inFlight = true
+	case aboutKey:
+		r.Message = "This form is out of date. Check it and send it again."
 	}
-	v.logFailure(err)
-	if errors.Is(err, refdata.ErrUnavailable) || errors.Is(err, idempotency.Unavailable) {
-		return v.explain(errTryAgain)
-	}
-	return &refusal{Status: http.StatusInternalServerError, Message: "Something went wrong on the server. Its log has the cause."}
+	return r
 }
 
 func (v *visit) logFailure(err error) {

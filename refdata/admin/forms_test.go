@@ -18,7 +18,7 @@ func TestValueSetFromCreationToRestoring(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	form := s.as("acme steward").open(base + "/value-sets").click("New value set").says("affects every tenant")
-	form = form.submit("name", "Ports", "key", "Bad Key", "timeZone", "Mars").is(http.StatusUnprocessableEntity).
+	form = form.submit("name", "Ports", "key", "Bad Key", "timeZone", "Mars").is(http.StatusBadRequest).
 		blames("key", "lower-case").blames("timeZone", "IANA").lacks("Someone else")
 	form = form.submit("key", "units", "timeZone", "UTC").is(http.StatusConflict).blames("key", "units")
 	codes := form.submit("key", "ports").follow().says("Created.", "Ports", "No codes yet")
@@ -52,7 +52,7 @@ func TestErrorsStandBesideTheirFieldsAndInputIsKept(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	form := s.as("acme steward").open(periodPage("/codes/edit", s.code("kg")))
-	form = form.submit("validFrom", "tomorrow", "sortOrder", "first", "newLabel", "Kilo", "labels.en", "Kilogramme").is(http.StatusUnprocessableEntity).
+	form = form.submit("validFrom", "tomorrow", "sortOrder", "first", "newLabel", "Kilo", "labels.en", "Kilogramme").is(http.StatusBadRequest).
 		blames("validFrom", "not a date").blames("sortOrder", "whole number").blames("newLocale", "language tag")
 	form = form.submit("validFrom", "2026", "validTo", "2025", "sortOrder", "1", "newLocale", "fr", "metadata", "[1").
 		blames("validTo", "later than “Valid from”").blames("metadata", "")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/refdata/access"
 )
 
 // Handler is the pages. It is safe for concurrent use and needs no closing.
@@ -87,6 +88,19 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := serve(v); err != nil {
 		v.fail(err)
 	}
+}
+
+// Cost returns what a caller's request would take from the server, for a host that limits load.
+func (h *Handler) Cost(r *http.Request, who access.Principal) access.Cost {
+	path, _ := h.find(r.URL.Path)
+	route, ok := h.routes[strings.TrimPrefix(path, section)]
+	switch {
+	case !ok || !who.Can(route.permission):
+		return access.CostMemory
+	case r.Method != http.MethodPost:
+		return access.CostDatabase
+	}
+	return route.cost
 }
 
 // find returns a page's path under the prefix. A host may have stripped the prefix, or its first segments.

@@ -30,7 +30,7 @@ func TestImportReviewCommitAndRollback(t *testing.T) {
 	s := newSite(t)
 	steward, file := s.as("acme steward"), list("kode,nama", 3)+"kg,Kilo\n,no code\n"
 	preview := steward.upload("/imports/preview", file, nil).says("kode nama c000 Code 0", "Choose them here")
-	steward.upload("/imports/check", file, preview.fields()).is(http.StatusUnprocessableEntity).says("Choose the column that holds the codes")
+	steward.upload("/imports/check", file, preview.fields()).is(http.StatusBadRequest).says("Choose the column that holds the codes")
 
 	review := steward.check(file, "code", "kode", "label", "nama").says("3 created", "Left alone: 1 code", "Skipped: 1 row", "affects every tenant")
 	equal(t, "a code before the commit", s.seenBy("", "c000"), "")
@@ -69,7 +69,7 @@ func TestFaultsAreListedByRowAndColumnsAreKept(t *testing.T) {
 	steward := newSite(t).as("acme steward")
 	file := "a,b,c\nx,One,2026-01-01\ny,,2026-01-01\nz,Three,soon\n"
 	chosen := steward.upload("/imports/preview", file, nil).fields("code", "a", "label", "b", "validFrom", "c")
-	refused := steward.upload("/imports/check", file, chosen).is(http.StatusUnprocessableEntity).says("2 faults", "3 b", "4 c")
+	refused := steward.upload("/imports/check", file, chosen).is(http.StatusBadRequest).says("2 faults", "3 b", "4 c")
 	equal(t, "the column of dates", refused.fields().Get("validFrom"), "c")
 
 	mended := steward.upload("/imports/preview", "a,b,c\nx,One,2026-01-01\n", refused.fields()).is(http.StatusOK)
@@ -78,7 +78,7 @@ func TestFaultsAreListedByRowAndColumnsAreKept(t *testing.T) {
 	equal(t, "the column of codes in a file with other headers", other.fields().Get("code"), "code")
 
 	latin := "code,name\ne,Caf\xe9\n"
-	unread := steward.upload("/imports/preview", latin, nil).is(http.StatusUnprocessableEntity).says("UTF-8", "Text encoding")
+	unread := steward.upload("/imports/preview", latin, nil).is(http.StatusBadRequest).says("UTF-8", "Text encoding")
 	steward.upload("/imports/preview", latin, unread.fields("encoding", "windows-1252")).is(http.StatusOK).says("Café")
 }
 

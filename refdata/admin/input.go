@@ -9,6 +9,7 @@ import (
 
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 // An input is a posted form.
@@ -46,7 +47,7 @@ func (in *input) fault(name, problem string) {
 	in.faults = append(in.faults, refdata.Fault{Field: name, Problem: problem})
 }
 
-func (in *input) err() error { return invalid(in.faults...) }
+func (in *input) err() error { return web.Invalid(in.faults...) }
 
 // ifEdited leaves out of a patch what was not touched.
 func ifEdited[T any](in *input, name string, value T) patch.Field[T] {

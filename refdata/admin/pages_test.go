@@ -170,5 +170,5 @@ func TestEchoedInputStaysText(t *testing.T) {
 	cell := `"` + strings.ReplaceAll(hostile, `"`, `""`) + `"`
 	file := "code,name," + cell + "\na,b," + cell + "\n"
 	preview := steward.upload("/imports/preview", file, nil).isInert().says(hostile)
-	steward.upload("/imports/check", file, preview.fields("validFrom", hostile)).is(http.StatusUnprocessableEntity).isInert()
+	steward.upload("/imports/check", file, preview.fields("validFrom", hostile)).is(http.StatusBadRequest).isInert()
 }

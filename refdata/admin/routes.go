@@ -4,21 +4,40 @@ import "github.com/acuan/acuan/refdata/access"
 
 // A route is one page and, where it has a form, the saving of that form.
 type route struct {
-	permission access.Permission
-	needs      needs
+	permission  access.Permission
+	cost        access.Cost // of a POST
+	setOptional bool        // it works without the parameter valueSet
+	takesFile   bool        // it takes only a POST, with a file
 	// show answers a GET. It also answers a POST that was refused, or that has nothing to save.
 	show func(*visit) error
-	// save runs in the transaction of the form's key, and returns where to go next.
-	save func(*visit) (next string, err error)
+	// prepare does a form's slow work before its transaction begins. It is nil where nothing is saved.
+	prepare func(*visit) (saver, error)
 }
 
-type needs uint8
+// A saver runs in the transaction of a form's key, and returns where to go next.
+type saver func(*visit) (next string, err error)
 
-const (
-	anySet     needs = iota // the parameter valueSet is optional
-	oneSet                  // it is required
-	setAndFile              // and so is a posted file
-)
+func page(permission access.Permission, show func(*visit) error) route {
+	return route{permission: permission, show: show}
+}
+
+func formPage(permission access.Permission, show func(*visit) error, save saver) route {
+	return route{permission: permission, show: show, prepare: func(*visit) (saver, error) { return save, nil }}
+}
+
+func upload(permission access.Permission, show func(*visit) error, prepare func(*visit) (saver, error)) route {
+	return route{permission: permission, cost: access.CostUpload, takesFile: true, show: show, prepare: prepare}
+}
+
+func (r route) withoutSet() route {
+	r.setOptional = true
+	return r
+}
+
+func (r route) costs(cost access.Cost) route {
+	r.cost = cost
+	return r
+}
 
 // section is the path, under the prefix, of all the routes.
 const section = "/reference-data"
@@ -26,60 +45,60 @@ const section = "/reference-data"
 // routes also decides which controls are shown: see [frame.Link].
 func routes() map[string]route {
 	return map[string]route{
-		"/value-sets":           {access.ReadValueSets, anySet, showSets, nil},
-		"/value-sets/new":       {access.CreateValueSets, anySet, showNewSet, createSet},
-		"/value-sets/edit":      {access.UpdateValueSets, oneSet, showEditSet, updateSet},
-		"/value-sets/deprecate": {access.DeleteValueSets, oneSet, showDeprecateSet, deprecateSet},
-		"/value-sets/restore":   {access.RestoreValueSets, oneSet, showRestoreSet, restoreSet},
+		"/value-sets":           page(access.ReadValueSets, showSets).withoutSet(),
+		"/value-sets/new":       formPage(access.CreateValueSets, showNewSet, createSet).withoutSet(),
+		"/value-sets/edit":      formPage(access.UpdateValueSets, showEditSet, updateSet),
+		"/value-sets/deprecate": formPage(access.DeleteValueSets, showDeprecateSet, deprecateSet),
+		"/value-sets/restore":   formPage(access.RestoreValueSets, showRestoreSet, restoreSet),
 
-		"/codes":           {access.ReadCodes, oneSet, showCodes, nil},
-		"/codes/export":    {access.ReadCodes, oneSet, exportBaseline, nil},
-		"/codes/view":      {access.ReadCodes, oneSet, showCode, nil},
-		"/codes/new":       {access.CreateCodes, oneSet, showNewCode, createCode},
-		"/codes/edit":      {access.UpdateCodes, oneSet, showEditCode, updateCode},
-		"/codes/deprecate": {access.DeleteCodes, oneSet, showDeprecateCode, deprecateCode},
-		"/codes/restore":   {access.RestoreCodes, oneSet, showRestoreCode, restoreCode},
+		"/codes":           page(access.ReadCodes, showCodes),
+		"/codes/export":    page(access.ReadCodes, exportBaseline),
+		"/codes/view":      page(access.ReadCodes, showCode),
+		"/codes/new":       formPage(access.CreateCodes, showNewCode, createCode),
+		"/codes/edit":      formPage(access.UpdateCodes, showEditCode, updateCode),
+		"/codes/deprecate": formPage(access.DeleteCodes, showDeprecateCode, deprecateCode),
+		"/codes/restore":   formPage(access.RestoreCodes, showRestoreCode, restoreCode),
 
-		"/imports":          {access.ReadImports, oneSet, showImports, nil},
-		"/imports/view":     {access.ReadImports, oneSet, showImport, nil},
-		"/imports/preview":  {access.CreateImports, setAndFile, showPreview, nil},
-		"/imports/check":    {access.CreateImports, setAndFile, showPreview, checkImport},
-		"/imports/commit":   {access.CommitImports, oneSet, showImport, commitImport},
-		"/imports/rollback": {access.RollbackImports, oneSet, showRollback, rollbackImport},
+		"/imports":          page(access.ReadImports, showImports),
+		"/imports/view":     page(access.ReadImports, showImport),
+		"/imports/preview":  upload(access.CreateImports, showPreview, nil),
+		"/imports/check":    upload(access.CreateImports, showPreview, prepareCheck),
+		"/imports/commit":   formPage(access.CommitImports, showImport, commitImport).costs(access.CostBulk),
+		"/imports/rollback": formPage(access.RollbackImports, showRollback, rollbackImport).costs(access.CostBulk),
 
-		"/tenant-codes":           {access.ReadTenantCodes, anySet, showTenantCodes, nil},
-		"/tenant-codes/export":    {access.ReadTenantCodes, oneSet, exportTenantView, nil},
-		"/tenant-codes/override":  {access.CreateTenantCodes, oneSet, showNewOverride, createOverride},
-		"/tenant-codes/extend":    {access.CreateTenantCodes, oneSet, showNewExtension, createExtension},
-		"/tenant-codes/edit":      {access.UpdateTenantCodes, oneSet, showEditTenantCode, updateTenantCode},
-		"/tenant-codes/withdraw":  {access.DeleteTenantCodes, oneSet, showWithdraw, withdrawTenantCode},
-		"/tenant-codes/restore":   {access.RestoreTenantCodes, oneSet, showRestoreTenantCode, restoreTenantCode},
-		"/tenant-codes/selection": {access.UpdateTenantCodes, oneSet, showSelection, saveSelection},
+		"/tenant-codes":           page(access.ReadTenantCodes, showTenantCodes).withoutSet(),
+		"/tenant-codes/export":    page(access.ReadTenantCodes, exportTenantView),
+		"/tenant-codes/override":  formPage(access.CreateTenantCodes, showNewOverride, createOverride),
+		"/tenant-codes/extend":    formPage(access.CreateTenantCodes, showNewExtension, createExtension),
+		"/tenant-codes/edit":      formPage(access.UpdateTenantCodes, showEditTenantCode, updateTenantCode),
+		"/tenant-codes/withdraw":  formPage(access.DeleteTenantCodes, showWithdraw, withdrawTenantCode),
+		"/tenant-codes/restore":   formPage(access.RestoreTenantCodes, showRestoreTenantCode, restoreTenantCode),
+		"/tenant-codes/selection": formPage(access.UpdateTenantCodes, showSelection, saveSelection),
 
-		"/audit": {access.ReadTenantCodes, anySet, showAudit, nil},
+		"/audit": page(access.ReadTenantCodes, showAudit).withoutSet(),
 	}
 }
 
 func (r route) serve(v *visit) error {
-	if err := v.allowMethods(r.needs != setAndFile, r.needs == setAndFile || r.save != nil); err != nil {
+	if err := v.allowMethods(!r.takesFile, r.takesFile || r.prepare != nil); err != nil {
 		return err
 	}
 	if err := v.authorize(r.permission); err != nil {
 		return err
 	}
-	if v.query.Get("valueSet") == "" && r.needs != anySet {
+	if v.query.Get("valueSet") == "" && !r.setOptional {
 		return goHome(v)
 	}
 	if err := v.loadSet(); err != nil {
 		return err
 	}
 	if v.posted() {
-		if err := v.readForm(r.needs == setAndFile); err != nil {
+		if err := v.readForm(r.takesFile); err != nil {
 			return err
 		}
 	}
-	if v.posted() && r.save != nil {
-		next, err := v.saveOnce(r.save)
+	if v.posted() && r.prepare != nil {
+		next, err := r.save(v)
 		if err == nil {
 			return v.redirect(next)
 		}
@@ -90,4 +109,12 @@ func (r route) serve(v *visit) error {
 		}
 	}
 	return r.show(v)
+}
+
+func (r route) save(v *visit) (next string, err error) {
+	save, err := r.prepare(v)
+	if err != nil {
+		return "", err
+	}
+	return v.saveOnce(r.permission, save)
 }

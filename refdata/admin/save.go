@@ -13,9 +13,10 @@ import (
 	"net/url"
 
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/idempotency/pgstore"
 	"github.com/acuan/acuan/internal/correlation"
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 const (
@@ -83,7 +84,7 @@ type submission struct {
 
 // saveOnce runs save in the transaction that records the form's key. A repeated
 // post gets the first one's answer.
-func (v *visit) saveOnce(save func(*visit) (string, error)) (next string, err error) {
+func (v *visit) saveOnce(permission access.Permission, save saver) (next string, err error) {
 	sent := submission{Path: v.path, Query: v.query, Form: v.r.PostForm}
 	if upload := v.upload(); upload != nil {
 		if sent.FileChecksum, err = checksum(upload); err != nil {
@@ -91,17 +92,25 @@ func (v *visit) saveOnce(save func(*visit) (string, error)) (next string, err er
 		}
 	}
 	op := idempotency.Operation{Scope: idempotency.BuildDeterministicKey("admin", v.who.TenantID, v.who.Subject), Key: v.input.key}
-	// The second click of two makes the browser drop the first request.
-	ctx := context.WithoutCancel(v.ctx)
-	next, _, err = idempotency.Do(ctx, v.engine, op, sent, func(ctx context.Context, _ submission) (string, error) {
-		tx, ok := pgstore.Tx(ctx)
-		if !ok {
-			return "", errors.New("Config.Store gives its work no PostgreSQL transaction")
+	mutation := web.Mutation{Service: v.service, ValueSet: v.query.Get("valueSet")}
+	if permission.ChangesTenant() {
+		mutation.Tenant = v.who.TenantID
+	}
+	work := func(ctx context.Context, _ submission) (string, error) {
+		service, err := mutation.Bind(ctx)
+		if err != nil {
+			return "", err
 		}
 		bound := *v
-		bound.ctx, bound.service = ctx, v.service.WithTx(tx)
-		idempotency.AfterCommit(ctx, func(context.Context) { bound.service.Committed() })
+		bound.ctx = ctx
+		bound.service = service
 		return save(&bound)
+	}
+	// The second click of two makes the browser drop the first request.
+	ctx := context.WithoutCancel(v.ctx)
+	err = mutation.Run(ctx, func() (err error) {
+		next, _, err = idempotency.Do(ctx, v.engine, op, sent, work)
+		return err
 	})
 	return next, err
 }

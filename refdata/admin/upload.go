@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/web"
 	"github.com/acuan/acuan/refdata/listfile"
 )
 
@@ -108,7 +109,7 @@ func chosenMapping(form url.Values, defaultLocale string) (listfile.Mapping, err
 	if len(m.Label) == 0 {
 		faults = append(faults, refdata.Fault{Field: "Labels", Problem: "choose a column that holds labels"})
 	}
-	return m, invalid(faults...)
+	return m, web.Invalid(faults...)
 }
 
 func (v *visit) withUpload(use func(listfile.File) error) error {
@@ -121,17 +122,25 @@ func (v *visit) withUpload(use func(listfile.File) error) error {
 	return use(listfile.File{Name: upload.Filename, Data: file, Size: upload.Size})
 }
 
-func checkImport(v *visit) (next string, err error) {
+// prepareCheck reads the file before the transaction begins, since a large one takes a while.
+func prepareCheck(v *visit) (saver, error) {
 	mapping, err := chosenMapping(v.r.PostForm, v.set.DefaultLocale)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	err = v.withUpload(func(file listfile.File) error {
-		run, err := listfile.DryRun(v.ctx, v.service, v.actor(), v.set.Key, file, listfile.Options{Mapping: mapping})
-		next = v.setURL("/imports/view", "id", run.Import.ID.String())
+	options, err := listfile.Options{Mapping: mapping}.For(v.ctx, v.service, v.set.Key)
+	if err != nil {
+		return nil, err
+	}
+	var list refdata.ImportInput
+	err = v.withUpload(func(file listfile.File) (err error) {
+		list, err = listfile.Read(v.ctx, file, options)
 		return err
 	})
-	return next, err
+	return func(v *visit) (string, error) {
+		run, err := v.service.DryRunImport(v.ctx, v.actor(), v.set.Key, list)
+		return v.setURL("/imports/view", "id", run.Import.ID.String()), err
+	}, err
 }
 
 const shownFaults = 200

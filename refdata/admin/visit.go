@@ -2,8 +2,6 @@ package admin
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 // A visit is one request, with what has been learnt about it.
@@ -62,17 +61,7 @@ func (v *visit) authorize(permission access.Permission) (err error) {
 }
 
 func (v *visit) require(permission access.Permission) error {
-	if !v.who.Can(permission) {
-		return pageError{http.StatusForbidden, fmt.Sprintf("Your role does not allow this. It needs the permission %s.", permission)}
-	}
-	if v.config.SecondCheck == nil {
-		return nil
-	}
-	err := v.config.SecondCheck(v.r, v.who, permission)
-	if err == nil || errors.Is(err, refdata.ErrUnavailable) {
-		return err
-	}
-	return pageError{http.StatusForbidden, sentence(err.Error())}
+	return web.Authorize(v.r, v.who, permission, v.config.SecondCheck)
 }
 
 func (v *visit) redirect(to string) error {

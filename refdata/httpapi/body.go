@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
 )
@@ -48,9 +47,9 @@ func (c *call) readBody() ([]byte, error) {
 	if c.body != nil {
 		return c.body, nil
 	}
-	// Room is made for a large body only once it has arrived, as it has under a key.
+	// Room is made for a large body only once it has arrived.
 	room := max(c.r.ContentLength, 0)
-	if _, arrived := idempotency.Key(c.ctx()); !arrived {
+	if !c.arrived {
 		room = min(room, smallBody)
 	}
 	body := bytes.NewBuffer(make([]byte, 0, room+bytes.MinRead))
@@ -87,7 +86,8 @@ func parse[T any](c *call) (in T, err error) {
 	if err := limitLists(body, maxItems); err != nil {
 		return in, err
 	}
-	return patch.Parse[T](body)
+	in, err = patch.Parse[T](body)
+	return in, bodyError(err)
 }
 
 // limitLists refuses a list that is too long before it is built: three bytes of
@@ -100,12 +100,14 @@ func limitLists(body []byte, maxItems int) error {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(withoutBOM(body)), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for labels := 0; ; {
 		depth := dec.StackDepth()
-		if kind, length := dec.StackIndex(depth); kind == '[' && dec.PeekKind() != ']' {
+		kind, length := dec.StackIndex(depth)
+		if kind == '[' && dec.PeekKind() != ']' {
 			if depth == memberDepth && length >= int64(maxItems) {
 				return invalid(dec.StackPointer().Parent().LastToken(), "must have at most %d items", maxItems)
 			}
 			if depth == labelsDepth {
-				if labels++; labels > refdata.MaxImportLabels {
+				labels++
+				if labels > refdata.MaxImportLabels {
 					return invalid("labels", "must be at most %d in all", refdata.MaxImportLabels)
 				}
 			}

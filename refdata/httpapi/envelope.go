@@ -10,6 +10,7 @@ import (
 	"github.com/acuan/acuan/internal/correlation"
 	"github.com/acuan/acuan/internal/wire"
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	revalidate   = "private, no-cache"
 )
 
-// correlate settles the request's correlation id, and sets it on the response.
+// correlate chooses the request's correlation id, and sets it on the response.
 // One that could not be stored or logged as it is gives way to a new one.
 func correlate(w http.ResponseWriter, r *http.Request) string {
 	id := correlation.ID(w, r)
@@ -32,7 +33,9 @@ func correlate(w http.ResponseWriter, r *http.Request) string {
 // describeBody sets the headers that every body has, in one allocation.
 func describeBody(h http.Header, contentType, caching string) {
 	lines := []string{contentType, caching, "nosniff"}
-	h["Content-Type"], h["Cache-Control"], h["X-Content-Type-Options"] = lines[0:1:1], lines[1:2:2], lines[2:3:3]
+	h["Content-Type"] = lines[0:1:1]
+	h["Cache-Control"] = lines[1:2:2]
+	h["X-Content-Type-Options"] = lines[2:3:3]
 }
 
 func appendString(dst []byte, s string) []byte {
@@ -86,6 +89,9 @@ func reply[T any](c *call, name string, result T, err error) error {
 	if err != nil {
 		return err
 	}
+	if tag := resourceOf(result).tag; tag != "" {
+		c.w.Header().Set("Etag", tag)
+	}
 	return send(c, map[string]T{name: result}, nil)
 }
 
@@ -110,10 +116,10 @@ func replyPage[T any](c *call, name string, page refdata.Page[T], err error) err
 // WriteError answers in the API's error envelope, with the request's
 // correlation id. Set other headers, such as Retry-After, before it.
 func WriteError(w http.ResponseWriter, r *http.Request, status int, code, message string) {
-	writeRefusal(w, correlate(w, r), &refusal{status: status, code: refdata.ErrorCode(code), message: message})
+	writeRefusal(w, correlate(w, r), &web.Refusal{Status: status, Code: refdata.ErrorCode(code), Message: message})
 }
 
-func writeRefusal(w http.ResponseWriter, correlation string, e *refusal) {
+func writeRefusal(w http.ResponseWriter, correlation string, e *web.Refusal) {
 	type shown struct {
 		Code       refdata.ErrorCode `json:"code"`
 		Message    string            `json:"message"`
@@ -121,8 +127,8 @@ func writeRefusal(w http.ResponseWriter, correlation string, e *refusal) {
 		FaultCount int               `json:"faultCount,omitzero"`
 	}
 	// A message can quote a sender's bytes. With those allowed, text and numbers cannot fail.
-	body, _ := json.Marshal(shown{e.code, e.message, e.faults, max(e.faultCount, len(e.faults))}, jsontext.AllowInvalidUTF8(true))
+	body, _ := json.Marshal(shown{e.Code, e.Message, e.Faults, max(e.FaultCount, len(e.Faults))}, jsontext.AllowInvalidUTF8(true))
 	describeBody(w.Header(), jsonType, noStore)
-	w.WriteHeader(e.status)
+	w.WriteHeader(e.Status)
 	_, _ = w.Write(appendMeta(append([]byte(`{"success":false,"error":`), body...), correlation, nil)) // fails only if the client has gone
 }

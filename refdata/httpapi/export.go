@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/acuan/acuan/refdata/access"
-	"github.com/acuan/acuan/refdata/internal/download"
+	"github.com/acuan/acuan/refdata/internal/web"
 	"github.com/acuan/acuan/refdata/listfile"
 )
 
@@ -22,5 +22,5 @@ func export(c *call) error {
 	}
 	format := cmp.Or(c.format, listfile.CSV)
 	describeBody(c.w.Header(), format.ContentType(), noStore)
-	return download.Send(c.w, format, set, codes, c.logFailure)
+	return web.Download(c.w, format, set, codes, c.logFailure)
 }

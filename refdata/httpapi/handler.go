@@ -14,6 +14,7 @@ import (
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 const (
@@ -81,13 +82,13 @@ type call struct {
 	w           http.ResponseWriter
 	r           *http.Request
 	route       *route
+	demand      demand
 	correlation string
 	who         access.Principal
 	service     *refdata.Service // in a mutation, bound to its transaction
 	params
-	body    []byte
-	writer  *refdata.Service // in a mutation's transaction, once it has begun
-	failure error            // of a mutation, carried out through the idempotency engine
+	body    []byte // once it has been read
+	arrived bool   // the body is on disk, so its length is known to be true
 }
 
 func (c *call) ctx() context.Context { return c.r.Context() }
@@ -102,10 +103,27 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (c *call) serve() (err error) {
-	if c.route, err = c.router.find(c.w, c.r, &c.params); err != nil {
-		return err
+// Cost returns what a caller's request would take from the server, for a host that
+// limits load. The request's path is relative to the mount, as for ServeHTTP.
+func (h *Handler) Cost(r *http.Request, who access.Principal) access.Cost {
+	route, _ := h.router.find(r, &params{})
+	if route == nil {
+		return access.CostMemory
 	}
+	demand := route.demandOf(r.URL.RawQuery)
+	if !who.Can(demand.permission) {
+		return access.CostMemory
+	}
+	return demand.cost
+}
+
+func (c *call) serve() error {
+	route, allowed := c.router.find(c.r, &c.params)
+	if route == nil {
+		return c.noRoute(allowed)
+	}
+	c.route = route
+	c.demand = route.demandOf(c.r.URL.RawQuery)
 	c.r.Pattern = c.route.pattern
 	if c.route.permission == public {
 		return c.route.handle(c)
@@ -128,7 +146,7 @@ func (c *call) admit() error {
 		return unrecognised
 	}
 	if c.route.mutation && strings.TrimSpace(c.r.Header.Get(idempotency.KeyHeader)) == "" {
-		return errKeyRequired
+		return web.Refuse(http.StatusBadRequest, web.CodeKeyRequired, "this request needs an Idempotency-Key header")
 	}
 	if err := c.limitBody(); err != nil {
 		return err
@@ -144,24 +162,20 @@ func (c *call) admit() error {
 	if unrecognised != nil {
 		return unrecognised
 	}
-	return c.authorize(c.route.permission)
+	return c.authorize(c.demand.permission)
 }
 
 func (c *call) authenticate() (err error) {
 	c.who, err = c.config.Authenticator.Authenticate(c.r)
-	switch {
-	case errors.Is(err, access.ErrUnauthenticated):
-		return errUnauthenticated
-	case err != nil:
-		return &refusal{status: http.StatusServiceUnavailable, code: refdata.ErrUnavailable, message: "the token could not be checked; try again", cause: err}
-	case c.who.Subject == "":
-		return errors.New("the Authenticator returned a Principal without a Subject")
-	case c.who.TenantID == "":
-		return refuse(http.StatusBadRequest, codeTenantRequired, "the token names no tenant")
+	if err := web.CheckCaller(c.who, err); err != nil {
+		return err
+	}
+	if c.who.TenantID == "" {
+		return web.Refuse(http.StatusBadRequest, web.CodeTenantRequired, "the token names no tenant")
 	}
 	for _, named := range c.r.Header[TenantHeader] {
 		if named != "" && !sameTenant(named, c.who.TenantID) {
-			return refuse(http.StatusUnauthorized, codeAuthRequired, "X-AWCMS-Mini-Tenant-ID: is not the token's tenant")
+			return web.Refuse(http.StatusUnauthorized, web.CodeAuthRequired, "X-AWCMS-Mini-Tenant-ID: is not the token's tenant")
 		}
 	}
 	return nil
@@ -173,19 +187,5 @@ func sameTenant(a, b string) bool {
 }
 
 func (c *call) authorize(permission access.Permission) error {
-	if !c.who.Can(permission) {
-		return refuse(http.StatusForbidden, codeAccessDenied, "this needs the permission %s", permission)
-	}
-	if c.config.SecondCheck == nil {
-		return nil
-	}
-	err := c.config.SecondCheck(c.r, c.who, permission)
-	if err == nil || errors.Is(err, refdata.ErrUnavailable) {
-		return err
-	}
-	code := codeAccessDenied
-	if own, ok := errors.AsType[*refdata.Error](err); ok {
-		code = own.Code
-	}
-	return refuse(http.StatusForbidden, code, "%v", err)
+	return web.Authorize(c.r, c.who, permission, c.config.SecondCheck)
 }

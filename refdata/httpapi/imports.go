@@ -7,25 +7,16 @@ func listImports(c *call) error {
 	return replyPage(c, "imports", page, err)
 }
 
-func dryRunImport(c *call) error {
-	dryRun := dryRunEntries
-	if isForm(c.r) {
-		dryRun = dryRunUpload
-	}
-	result, err := dryRun(c)
-	if err != nil {
-		return err
-	}
-	return send(c, result, nil)
-}
-
-func dryRunEntries(c *call) (refdata.DryRun, error) {
-	in, err := parse[refdata.ImportInput](c)
-	if err != nil {
-		return refdata.DryRun{}, err
-	}
-	c.body = nil // up to 200 MiB that the dry run has no more use for
-	return c.service.DryRunImport(c.ctx(), c.actor(), c.valueSet, in)
+// prepareDryRun reads the list before the transaction begins, since a large one takes a while.
+func prepareDryRun(c *call) (handler, error) {
+	in, err := c.readList()
+	return func(c *call) error {
+		result, err := c.service.DryRunImport(c.ctx(), c.actor(), c.valueSet, in)
+		if err != nil {
+			return err
+		}
+		return send(c, result, nil)
+	}, err
 }
 
 func (c *call) importRef() (refdata.ImportRef, error) {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/idempotency/pgstore"
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 const (
@@ -19,23 +19,31 @@ const (
 	maxStoredBytes = 3 * refdata.MaxImportBytes
 )
 
-var errNoTransaction = errors.New("Config.Store gives the work no PostgreSQL transaction, so no mutation is run; use package pgstore")
+// A mutation carries a call into the idempotency engine, and its failure out again.
+type mutation struct {
+	web.Mutation
+	call    *call
+	handle  handler
+	failure error
+}
 
-type callKey struct{}
+type mutationKey struct{}
 
-func callOf(r *http.Request) *call { return r.Context().Value(callKey{}).(*call) } //nolint:forcetypeassert // mutate put it there
+func mutationOf(r *http.Request) *mutation {
+	return r.Context().Value(mutationKey{}).(*mutation) //nolint:forcetypeassert // mutate put it there
+}
 
 func guardMutations(config Config) (http.Handler, error) {
 	engine, err := idempotency.New(config.Store, idempotency.Config{
 		Scope: func(r *http.Request) string {
-			who := callOf(r).who
+			who := mutationOf(r).call.who
 			return idempotency.BuildDeterministicKey("refdata", who.TenantID, who.Subject)
 		},
 		TTL:              keyLifetime,
 		MaxRequestBytes:  importBody + formExtra, // each route has applied its own limit
 		MaxResponseBytes: maxStoredBytes,
 		TempDir:          config.TempDir,
-		WriteError:       func(_ http.ResponseWriter, r *http.Request, e *idempotency.Error) { callOf(r).failure = e },
+		WriteError:       func(_ http.ResponseWriter, r *http.Request, e *idempotency.Error) { mutationOf(r).failure = e },
 		Observe:          config.Observe,
 		Logger:           config.Logger,
 	})
@@ -45,19 +53,48 @@ func guardMutations(config Config) (http.Handler, error) {
 	return engine.Require(http.HandlerFunc(runInTransaction)), nil
 }
 
-// mutate runs the route under the request's key, or replays what it answered before.
+// mutate takes in the whole body, and then runs the route under the request's key.
 func (c *call) mutate() error {
-	r := c.r.WithContext(context.WithValue(c.ctx(), callKey{}, c))
-	if c.body != nil {
-		r.Body = io.NopCloser(bytes.NewReader(c.body))
-	}
-	w := &envelopeWriter{call: c}
-	c.guarded.ServeHTTP(w, r)
-	if c.failure != nil {
-		if c.writer != nil {
-			c.writer.Committed() // a commit that reported failure may have gone through
+	if c.route.prepare == nil {
+		body, err := c.readBody()
+		if err != nil {
+			return err
 		}
-		return c.unlessSetIsMissing(c.failure)
+		return c.runUnderKey(c.route.handle, bytes.NewReader(body))
+	}
+	body, err := spool(c.config.TempDir, c.r.Body)
+	if err != nil {
+		return err
+	}
+	defer body.discard()
+	c.r.Body = io.NopCloser(body.open())
+	c.r.ContentLength = body.size
+	c.arrived = true
+	handle, err := c.route.prepare(c)
+	if err != nil {
+		// A retry gets its first answer, even if the file could not be read the same way today.
+		handle = func(*call) error { return err }
+	}
+	return c.runUnderKey(handle, body.open())
+}
+
+// runUnderKey runs handle once for the request's key, or replays what it answered before.
+func (c *call) runUnderKey(handle handler, body io.Reader) error {
+	m := &mutation{call: c, handle: handle}
+	m.Service = c.service
+	m.ValueSet = c.valueSet
+	if c.demand.permission.ChangesTenant() {
+		m.Tenant = c.who.TenantID
+	}
+	r := c.r.WithContext(context.WithValue(c.ctx(), mutationKey{}, m))
+	r.Body = io.NopCloser(body)
+	w := &envelopeWriter{mutation: m}
+	err := m.Run(c.ctx(), func() error {
+		c.guarded.ServeHTTP(w, r)
+		return m.failure
+	})
+	if err != nil {
+		return c.unlessSetIsMissing(err)
 	}
 	w.end()
 	return nil
@@ -65,27 +102,28 @@ func (c *call) mutate() error {
 
 // runInTransaction is what the engine runs once for a key.
 func runInTransaction(w http.ResponseWriter, r *http.Request) {
-	outer := callOf(r)
-	outer.failure = errNoTransaction
-	if tx, ok := pgstore.Tx(r.Context()); ok {
-		outer.writer = outer.service.WithTx(tx)
-		c := *outer
-		c.w, c.r, c.service = w, r, outer.writer
-		idempotency.AfterCommit(c.ctx(), func(context.Context) { c.service.Committed() })
-		outer.failure = c.route.handle(&c)
+	m := mutationOf(r)
+	c := *m.call
+	c.w = w
+	c.r = r
+	c.service, m.failure = m.Bind(r.Context())
+	if m.failure == nil {
+		m.failure = c.runOnTarget(m.handle)
 	}
-	if outer.failure != nil {
-		w.WriteHeader(http.StatusInternalServerError) // any status but 2xx rolls back and frees the key
+	if m.failure != nil {
+		w.WriteHeader(http.StatusInternalServerError) // this rolls back and frees the key
 	}
 }
 
 // unlessSetIsMissing lets an unknown value set come before a reused key or a bad
 // field. Looking only after a refusal spares every good request the round trip.
 func (c *call) unlessSetIsMissing(err error) error {
-	if code := translate(err).code; c.valueSet != "" && (code == refdata.ErrInvalid || code == codeKeyConflict) {
-		if _, missing := c.service.GetValueSet(c.ctx(), c.valueSet); errors.Is(missing, refdata.ErrNotFound) {
-			return missing
-		}
+	code := web.Classify(err).Code
+	if c.valueSet == "" || code != refdata.ErrInvalid && code != web.CodeKeyConflict {
+		return err
+	}
+	if _, missing := c.service.GetValueSet(c.ctx(), c.valueSet); errors.Is(missing, refdata.ErrNotFound) {
+		return missing
 	}
 	return err
 }
@@ -93,7 +131,7 @@ func (c *call) unlessSetIsMissing(err error) error {
 // envelopeWriter puts a mutation's data, fresh or replayed, in an envelope with
 // this request's correlation id. It lets nothing of a failure through.
 type envelopeWriter struct {
-	call  *call
+	*mutation
 	begun bool
 }
 
@@ -101,7 +139,7 @@ func (w *envelopeWriter) Header() http.Header { return w.call.w.Header() }
 func (w *envelopeWriter) WriteHeader(int)     {}
 
 func (w *envelopeWriter) Write(data []byte) (int, error) {
-	if w.call.failure != nil {
+	if w.failure != nil {
 		return len(data), nil
 	}
 	if !w.begun {

@@ -6,6 +6,7 @@ info:
   description: |
     Dated, localized code lists that each tenant can override. Every success is 200. Every mutation needs an
     Idempotency-Key. An unknown or repeated key, in a body or a query, is a 400 that names it.
+    A PATCH replaces each member that it gives; as application/merge-patch+json, objects are merged by RFC 7396.
     `x-permission` is the permission that an operation needs.
 servers:
   - {url: ., description: The mount that serves this file}
@@ -125,10 +126,12 @@ paths:
       x-permission: reference_data.tenant_codes.update
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       requestBody:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/CodePatch"}}
+          application/merge-patch+json: {schema: {$ref: "#/components/schemas/CodePatch"}}
       responses:
         "200": {$ref: "#/components/responses/TenantCode"}
         default: {$ref: "#/components/responses/Error"}
@@ -138,6 +141,7 @@ paths:
       x-permission: reference_data.tenant_codes.delete
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       requestBody:
         required: true
         content:
@@ -156,6 +160,7 @@ paths:
       x-permission: reference_data.tenant_codes.restore
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       responses:
         "200": {$ref: "#/components/responses/TenantCode"}
         default: {$ref: "#/components/responses/Error"}
@@ -206,10 +211,12 @@ paths:
       x-permission: reference_data.value_sets.update
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       requestBody:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/ValueSetPatch"}}
+          application/merge-patch+json: {schema: {$ref: "#/components/schemas/ValueSetPatch"}}
       responses:
         "200": {$ref: "#/components/responses/ValueSet"}
         default: {$ref: "#/components/responses/Error"}
@@ -219,6 +226,7 @@ paths:
       x-permission: reference_data.value_sets.delete
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       requestBody:
         required: true
         content:
@@ -237,6 +245,7 @@ paths:
       x-permission: reference_data.value_sets.restore
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       responses:
         "200": {$ref: "#/components/responses/ValueSet"}
         default: {$ref: "#/components/responses/Error"}
@@ -258,6 +267,7 @@ paths:
       x-permission: reference_data.tenant_codes.update
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       requestBody:
         required: true
         content:
@@ -271,6 +281,7 @@ paths:
       x-permission: reference_data.tenant_codes.update
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       responses:
         "200": {$ref: "#/components/responses/Selection"}
         default: {$ref: "#/components/responses/Error"}
@@ -362,10 +373,12 @@ paths:
       parameters:
         - $ref: "#/components/parameters/period"
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       requestBody:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/CodePatch"}}
+          application/merge-patch+json: {schema: {$ref: "#/components/schemas/CodePatch"}}
       responses:
         "200": {$ref: "#/components/responses/Code"}
         default: {$ref: "#/components/responses/Error"}
@@ -376,6 +389,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/period"
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       requestBody:
         required: true
         content:
@@ -397,6 +411,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/period"
         - $ref: "#/components/parameters/idempotencyKey"
+        - $ref: "#/components/parameters/ifMatch"
       responses:
         "200": {$ref: "#/components/responses/Code"}
         default: {$ref: "#/components/responses/Error"}
@@ -598,6 +613,9 @@ components:
     idempotencyKey:
       {name: Idempotency-Key, in: header, required: true, schema: {type: string, minLength: 1, maxLength: 255},
        description: "Belongs to the caller for 24 hours. A retry gets the first answer, with Idempotent-Replayed: true."}
+    ifMatch:
+      {name: If-Match, in: header, schema: {type: string},
+       description: "The ETag of an earlier answer. If it has been changed since, the answer is 412."}
     ifNoneMatch:
       {name: If-None-Match, in: header, schema: {type: string},
        description: The ETag of an earlier resolved list.}
@@ -682,6 +700,8 @@ components:
     cursor:
       {name: cursor, in: query, schema: {type: string},
        description: The meta.nextCursor of the page before.}
+  headers:
+    ETag: {description: "Send it as If-Match, to change only what you have read.", schema: {type: string}}
   responses:
     ResolvedCode:
       description: The code.
@@ -709,6 +729,8 @@ components:
               data: {type: object, additionalProperties: false, required: [results], properties: {results: {type: array, items: {$ref: "#/components/schemas/Verdict"}}}}
     TenantCode:
       description: "The tenant's row."
+      headers:
+        ETag: {$ref: "#/components/headers/ETag"}
       content:
         application/json:
           schema:
@@ -725,6 +747,8 @@ components:
               data: {type: object, additionalProperties: false, required: [valueSets], properties: {valueSets: {type: array, items: {$ref: "#/components/schemas/ValueSet"}}}}
     ValueSet:
       description: The value set.
+      headers:
+        ETag: {$ref: "#/components/headers/ETag"}
       content:
         application/json:
           schema:
@@ -733,6 +757,8 @@ components:
               data: {type: object, additionalProperties: false, required: [valueSet], properties: {valueSet: {$ref: "#/components/schemas/ValueSet"}}}
     Selection:
       description: The selection.
+      headers:
+        ETag: {$ref: "#/components/headers/ETag"}
       content:
         application/json:
           schema:
@@ -757,6 +783,8 @@ components:
               data: {type: object, additionalProperties: false, required: [codes], properties: {codes: {type: array, items: {$ref: "#/components/schemas/Code"}}}}
     Code:
       description: One period of the code.
+      headers:
+        ETag: {$ref: "#/components/headers/ETag"}
       content:
         application/json:
           schema:
@@ -853,6 +881,7 @@ components:
           REFERENCED_SINCE_IMPORT, CHANGED_SINCE_IMPORT
         - 409, with Retry-After: IDEMPOTENCY_IN_PROGRESS
         - 410: IDEMPOTENCY_NOT_REPLAYABLE. The request succeeded before, and its response was too large to keep.
+        - 412: PRECONDITION_FAILED
         - 413: PAYLOAD_TOO_LARGE
         - 422: IDEMPOTENCY_CONFLICT
         - 429, with Retry-After: RATE_LIMITED

@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/web"
 	"github.com/acuan/acuan/refdata/listfile"
 )
 
@@ -58,18 +59,21 @@ func (p *params) parseQuery(query string, r *route) error {
 		var err error
 		switch place := slices.Index(r.query, name); {
 		case place < 0:
-			name, err = fmt.Sprintf("%.64s", name), unknownParameter(r)
+			name = fmt.Sprintf("%.64s", name)
+			err = unknownParameter(r)
 		case seen&(1<<place) != 0:
 			err = errors.New("is given more than once")
 		default:
-			if seen |= 1 << place; value != "" {
+			seen |= 1 << place
+			if value != "" {
 				filled |= 1 << place
 			}
 			err = p.decode(name, value)
 		}
 		if err != nil {
-			if faults = append(faults, refdata.Fault{Field: name, Problem: err.Error()}); len(faults) == maxQueryFaults {
-				return invalidAll(faults)
+			faults = append(faults, refdata.Fault{Field: name, Problem: err.Error()})
+			if len(faults) == maxQueryFaults {
+				return web.Invalid(faults...)
 			}
 		}
 	}
@@ -78,7 +82,7 @@ func (p *params) parseQuery(query string, r *route) error {
 			faults = append(faults, refdata.Fault{Field: name, Problem: "is required"})
 		}
 	}
-	return invalidAll(faults)
+	return web.Invalid(faults...)
 }
 
 func unknownParameter(r *route) error {
@@ -146,7 +150,8 @@ var parameters = map[string]func(p *params, value string) error{
 		return oneOf(&p.kind, v, refdata.ChangeCreated, refdata.ChangeUpdated, refdata.ChangeDeprecated, refdata.ChangeRestored, refdata.ChangeDeleted)
 	},
 	"limit": func(p *params, v string) (err error) {
-		if p.paging.Limit, err = strconv.Atoi(v); err != nil || p.paging.Limit < 1 || p.paging.Limit > refdata.MaxPage {
+		p.paging.Limit, err = strconv.Atoi(v)
+		if err != nil || p.paging.Limit < 1 || p.paging.Limit > refdata.MaxPage {
 			return fmt.Errorf("must be a whole number from 1 to %d", refdata.MaxPage)
 		}
 		return nil
@@ -156,8 +161,9 @@ var parameters = map[string]func(p *params, value string) error{
 		return err
 	},
 	"knownAt": func(p *params, v string) (err error) {
+		p.options.KnownAt, err = time.Parse(time.RFC3339, restorePlus(v))
 		// The zero time would mean that none was given.
-		if p.options.KnownAt, err = time.Parse(time.RFC3339, restorePlus(v)); err != nil || !p.options.KnownAt.After(time.Time{}) {
+		if err != nil || !p.options.KnownAt.After(time.Time{}) {
 			return errors.New("must be an instant with a zone, such as 2026-07-01T09:30:00Z")
 		}
 		return nil
@@ -165,7 +171,8 @@ var parameters = map[string]func(p *params, value string) error{
 }
 
 func oneOf[T ~string](into *T, value string, choices ...T) error {
-	if *into = T(value); !slices.Contains(choices, *into) {
+	*into = T(value)
+	if !slices.Contains(choices, *into) {
 		return fmt.Errorf("must be one of %q", choices)
 	}
 	return nil
@@ -183,7 +190,7 @@ func restorePlus(instant string) string {
 func (p *params) pathID(resource string) (uuid.UUID, error) {
 	id, err := uuid.Parse(p.id)
 	if err != nil {
-		return id, refuse(http.StatusNotFound, refdata.ErrNotFound, "there is no %s %.64q: an id is a UUID", resource, p.id)
+		return id, web.Refuse(http.StatusNotFound, refdata.ErrNotFound, "there is no %s %.64q: an id is a UUID", resource, p.id)
 	}
 	return id, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 // router matches paths as they were sent. http.ServeMux would redirect a code
@@ -18,35 +19,42 @@ const maxSegments = 8
 func newRouter(table []route) router {
 	for i := range table {
 		r := &table[i]
-		r.pattern, r.segments = r.method+" "+r.path, strings.Split(r.path[1:], "/")
+		r.pattern = r.method + " " + r.path
+		r.segments = strings.Split(r.path[1:], "/")
 	}
 	return table
 }
 
-// find returns the request's route, and puts what its path names into p.
-func (table router) find(w http.ResponseWriter, r *http.Request, p *params) (*route, error) {
+// find returns the request's route, and puts what its path names into p. Where there is
+// none, it returns the methods that the path does take.
+func (table router) find(r *http.Request, p *params) (found *route, allowed []string) {
 	method := r.Method
 	if method == http.MethodHead {
 		method = http.MethodGet
 	}
 	segments := splitPath(make([]string, 0, maxSegments), r.URL)
-	var allowed []string
 	for i := range table {
-		switch route := &table[i]; {
-		case !route.matches(segments):
-		case route.method == method:
+		route := &table[i]
+		if !route.matches(segments) {
+			continue
+		}
+		if route.method == method {
 			route.capture(segments, p)
 			return route, nil
-		default:
-			allowed = append(allowed, route.method)
 		}
+		allowed = append(allowed, route.method)
 	}
+	return nil, allowed
+}
+
+// noRoute is the refusal of a request for which find found none.
+func (c *call) noRoute(allowed []string) error {
 	if allowed == nil {
-		return nil, refuse(http.StatusNotFound, refdata.ErrNotFound, "there is no route %.200q", r.URL.Path)
+		return web.Refuse(http.StatusNotFound, refdata.ErrNotFound, "there is no route %.200q", c.r.URL.Path)
 	}
 	allow := strings.Join(allowed, ", ")
-	w.Header().Set("Allow", allow)
-	return nil, refuse(http.StatusMethodNotAllowed, codeMethodNotAllowed, "this route takes %s", allow)
+	c.w.Header().Set("Allow", allow)
+	return web.Refuse(http.StatusMethodNotAllowed, web.CodeMethodNotAllowed, "this route takes %s", allow)
 }
 
 // splitPath appends the decoded segments of a path, up to maxSegments.
@@ -60,7 +68,8 @@ func splitPath(segments []string, u *url.URL) []string {
 		if escaped {
 			segment, _ = url.PathUnescape(segment) // the whole path was decoded above
 		}
-		if segments = append(segments, segment); len(segments) == maxSegments {
+		segments = append(segments, segment)
+		if len(segments) == maxSegments {
 			break
 		}
 	}

@@ -2,55 +2,63 @@ package httpapi
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"mime/multipart"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile"
 )
 
-func isForm(r *http.Request) bool {
+func hasMediaType(r *http.Request, want string) bool {
 	media, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
-	return strings.EqualFold(strings.TrimSpace(media), "multipart/form-data")
+	return strings.EqualFold(strings.TrimSpace(media), want)
 }
 
-// upload is the parts of a form that brings a file to import.
-type upload struct {
-	disk    *os.File
-	file    listfile.File
-	options listfile.Options
-}
+func isForm(r *http.Request) bool { return hasMediaType(r, "multipart/form-data") }
 
-func dryRunUpload(c *call) (none refdata.DryRun, err error) {
-	form, err := c.r.MultipartReader()
+// readList parses the list that a request brings, as JSON or as a file in a form.
+func (c *call) readList() (refdata.ImportInput, error) {
+	if !isForm(c.r) {
+		in, err := parse[refdata.ImportInput](c)
+		c.body = nil // up to 200 MiB that the dry run has no more use for
+		return in, err
+	}
+	form := uploadForm{tempDir: c.config.TempDir}
+	defer form.discard()
+	if err := form.read(c.r); err != nil {
+		return refdata.ImportInput{}, err
+	}
+	options, err := form.options.For(c.ctx(), c.service, c.valueSet)
 	if err != nil {
-		return none, malformedForm(err)
+		return refdata.ImportInput{}, err
 	}
-	disk, err := os.CreateTemp(c.config.TempDir, "acuan-upload-*")
-	if err != nil {
-		return none, fmt.Errorf("keeping an upload: %w", err)
-	}
-	// Where an open file can be removed, not even a killed process leaves it behind.
-	if os.Remove(disk.Name()) != nil {
-		defer func() { _ = os.Remove(disk.Name()) }()
-	}
-	defer func() { _ = disk.Close() }()
-	u := upload{disk: disk}
-	if err := u.read(form); err != nil {
-		return none, err
-	}
-	return listfile.DryRun(c.ctx(), c.service, c.actor(), c.valueSet, u.file, u.options)
+	return listfile.Read(c.ctx(), listfile.File{Name: form.fileName, Data: form.content.file, Size: form.content.size}, options)
 }
 
-func (u *upload) read(form *multipart.Reader) error {
+// uploadForm is the parts of a form that brings a file to import.
+type uploadForm struct {
+	tempDir  string
+	fileName string
+	content  *tempFile
+	options  listfile.Options
+}
+
+func (f *uploadForm) discard() {
+	if f.content != nil {
+		f.content.discard()
+	}
+}
+
+func (f *uploadForm) read(r *http.Request) error {
+	parts, err := r.MultipartReader()
+	if err != nil {
+		return malformedForm(err)
+	}
 	seen := map[string]bool{}
 	for {
-		part, err := form.NextPart()
+		part, err := parts.NextPart()
 		if err == io.EOF { // a form that breaks off gives a wrapped io.EOF
 			break
 		}
@@ -61,34 +69,34 @@ func (u *upload) read(form *multipart.Reader) error {
 			return invalid(part.FormName(), "is given more than once")
 		}
 		seen[part.FormName()] = true
-		if err := u.readPart(part); err != nil {
+		if err := f.readPart(part); err != nil {
 			return err
 		}
 	}
-	if !seen["file"] {
+	if f.content == nil {
 		return invalid("file", "is required")
 	}
 	return nil
 }
 
-func (u *upload) readPart(part *multipart.Part) error {
+func (f *uploadForm) readPart(part *multipart.Part) (err error) {
 	switch part.FormName() {
 	case "file":
-		size, err := io.Copy(u.disk, part)
-		if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
-			return fmt.Errorf("keeping an upload: %w", err)
+		f.fileName = part.FileName()
+		f.content, err = spool(f.tempDir, part)
+		if errors.Is(err, refdata.ErrInvalid) {
+			return malformedForm(io.ErrUnexpectedEOF)
 		}
-		u.file = listfile.File{Name: part.FileName(), Data: u.disk, Size: size}
-		return malformedForm(err)
+		return err
 	case "mapping":
 		text, err := readField(part)
 		if err == nil {
-			u.options.Mapping, err = listfile.ParseMapping(text)
+			f.options.Mapping, err = listfile.ParseMapping(text)
 		}
 		return err
 	case "sourceProvenance":
 		text, err := readField(part)
-		u.options.SourceProvenance = string(text)
+		f.options.SourceProvenance = string(text)
 		return err
 	}
 	return invalid("body", "has the part %.64q; the parts are file, mapping and sourceProvenance", part.FormName())
@@ -96,16 +104,15 @@ func (u *upload) readPart(part *multipart.Part) error {
 
 func readField(part *multipart.Part) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(part, smallBody+1))
+	if err != nil {
+		return nil, malformedForm(err)
+	}
 	if len(text) > smallBody {
 		return nil, invalid(part.FormName(), "must be at most %d bytes", smallBody)
 	}
-	return text, malformedForm(err)
+	return text, nil
 }
 
-// malformedForm is nil if err is.
 func malformedForm(err error) error {
-	if err == nil {
-		return nil
-	}
 	return invalid("body", "is not a whole multipart form: %.200s", err.Error())
 }

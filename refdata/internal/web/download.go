@@ -1,5 +1,4 @@
-// Package download answers a request with a list as a file, for the HTTP API and the admin pages alike.
-package download
+package web
 
 import (
 	"iter"
@@ -10,10 +9,11 @@ import (
 	"github.com/acuan/acuan/refdata/listfile"
 )
 
-// Send returns an error only while nothing has been sent, so the caller can still
-// answer with it. After that it aborts the response, so that no client takes part
-// of a list for the whole, and gives log the cause unless the client has gone.
-func Send(w http.ResponseWriter, format listfile.Format, set refdata.ValueSet, codes iter.Seq[refdata.Code], log func(error)) error {
+// Download answers with a list as a file. It returns an error only while nothing has
+// been sent, so the caller can still answer with it. After that it aborts the response,
+// so that no client takes part of a list for the whole, and gives log the cause unless
+// the client has gone.
+func Download(w http.ResponseWriter, format listfile.Format, set refdata.ValueSet, codes iter.Seq[refdata.Code], log func(error)) error {
 	file := &file{w: w, contentType: format.ContentType(), name: format.FileName(set.Key)}
 	err := listfile.Write(file, format, set, codes)
 	if err == nil || !file.begun {
