@@ -185,13 +185,12 @@ func TestTheHostsCorrelationIDIsUsed(t *testing.T) {
 	}
 }
 
-// A mutation's last statements are sent with COMMIT, after its answer is ready.
 func TestAWriteThatFailsLastIsNeitherAnsweredNorKept(t *testing.T) {
 	c := withUnits(t)
 	before := c.state()
 	const body = `{"code":"LATE","labels":[{"locale":"en","label":"Late"}]}`
 	must(c.super.Exec(t.Context(), `ALTER TABLE acuan.journal ADD CONSTRAINT fails CHECK (false) NOT VALID`))
-	c.key("k").post(units+"/codes", body).refused(503, "DATABASE_BUSY")
+	c.key("k").post(units+"/codes", body).refused(500, "INTERNAL_ERROR")
 	c.get(units + "/codes/LATE").notFound()
 	if after := c.state(); after != before {
 		t.Errorf("the database went from %v to %v", before, after)
