@@ -1,0 +1,4 @@
+package pgbound
+
+// ShareWith is Share with shorter times.
+var ShareWith = share
