@@ -14,7 +14,10 @@
 // response. It serves the bodies of creates as well, with plain fields.
 //
 // [Merge] applies the result to a record, all of it or none, and leaves absent
-// fields as they were. [KnownPatchFields] lists the keys that a struct accepts.
+// fields as they were. A map of Fields is merged by key. [KnownPatchFields]
+// lists the keys that a struct accepts.
 //
-// The package knows nothing of HTTP or databases.
+// A Field also works under go-playground/validator and as an SQL parameter. It
+// does so through methods that they look for, so this package compiles no
+// validator, driver or framework, and any package may import it.
 package patch

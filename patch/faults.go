@@ -18,7 +18,7 @@ import (
 type inspector struct {
 	body      []byte
 	dec       *jsontext.Decoder
-	nullsOnly bool                // the body is known to be sound but for notnull
+	nullsOnly bool                // the body is known to be sound but for its nulls
 	first     *json.SemanticError // what stopped Unmarshal, if a nested Parse gave it
 	path      []step
 	faults    []Fault
@@ -50,7 +50,7 @@ func findFaults(body []byte, t reflect.Type, unmarshalErr error) []Fault {
 	err := in.value(member{typ: t})
 	switch {
 	case errors.Is(err, errTooMany):
-		return append(in.faults[:MaxFaults], Fault{wholeBody, err.Error()})
+		return append(in.faults[:MaxFaults], Fault{Field: wholeBody, Problem: err.Error()})
 	case err != nil:
 		return bodyError(describeSyntax(body, err)).Faults
 	case len(bytes.TrimLeft(body[in.dec.InputOffset():], " \t\r\n")) > 0:
@@ -109,11 +109,11 @@ func showKey(key string) string {
 // value reads the next value. An error means that the walk cannot go on.
 func (in *inspector) value(m member) error {
 	kind := in.dec.PeekKind()
-	if kind == 'n' && m.notNull {
+	if kind == 'n' && m.refusesNull() {
 		in.fault(problemNull)
 		return in.dec.SkipValue()
 	}
-	if in.nullsOnly && !hasNotNull(m.typ) {
+	if in.nullsOnly && !refusesSomeNull(m.typ) {
 		return in.dec.SkipValue()
 	}
 	t := content(m.typ)
@@ -187,7 +187,8 @@ func memberOf(t reflect.Type, key string, quoted jsontext.Value) (member, string
 		}
 		return m, "is not a known field"
 	case reflect.Map:
-		m.typ = t.Elem()
+		m = elementOf(t)
+		m.name = key
 		if k := t.Key(); k.Kind() != reflect.String || readsOwnText(k) {
 			parsed := reflect.New(k)
 			if json.Unmarshal(quoted, parsed.Interface(), strict, json.StringifyNumbers(true)) != nil {
@@ -205,7 +206,7 @@ func (in *inspector) list(t reflect.Type) error {
 	}
 	n := 0
 	for ; in.dec.PeekKind() != ']'; n++ {
-		if err := in.child(step{position: n}, member{typ: t.Elem()}); err != nil {
+		if err := in.child(step{position: n}, elementOf(t)); err != nil {
 			return err
 		}
 	}
@@ -218,14 +219,15 @@ func (in *inspector) list(t reflect.Type) error {
 
 // leaf judges a value that is read in one piece by unmarshalling it alone.
 func (in *inspector) leaf(m member, kind jsontext.Kind) error {
-	start, before := in.dec.InputOffset(), len(in.faults)
+	start := in.dec.InputOffset()
+	faultsBefore := len(in.faults)
 	var err error
 	if kind == '{' || kind == '[' {
 		err = in.value(member{typ: freeType}) // repeated keys and broken text inside it
 	} else {
 		err = in.dec.SkipValue()
 	}
-	if err != nil || len(in.faults) > before || in.nullsOnly {
+	if err != nil || len(in.faults) > faultsBefore || in.nullsOnly {
 		return err
 	}
 	raw := bytes.TrimLeft(in.body[start:in.dec.InputOffset()], " \t\r\n:,")
@@ -234,7 +236,8 @@ func (in *inspector) leaf(m member, kind jsontext.Kind) error {
 	}
 	if in.first != nil && readsOwnJSON(content(m.typ)) && in.first.JSONPointer == in.dec.StackPointer() {
 		// Reading it again would double the work at each level of a type that calls Parse.
-		err, in.first = in.first, nil
+		err = in.first
+		in.first = nil
 	} else {
 		err = json.Unmarshal(raw, reflect.New(m.typ).Interface(), strict, json.StringifyNumbers(m.quoted))
 	}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
@@ -19,15 +20,26 @@ const (
 var strict = json.JoinOptions(
 	json.RejectUnknownMembers(true),
 	jsonv1.FormatDurationAsNano(true), // as encoding/json does; a time.Duration has no form otherwise
+	json.WithMarshalers(parseMark),
 )
+
+// parseMark tells a Field that Parse is reading it, and will look for refused nulls
+// in one pass. It travels as the option for marshalers, which reading never uses.
+var parseMark = new(json.Marshalers)
+
+func isParsing(dec *jsontext.Decoder) bool {
+	mark, _ := json.GetOption(dec.Options(), json.WithMarshalers)
+	return mark == parseMark
+}
 
 // Parse reads a JSON object into a P, which is a struct of Fields, plain fields
 // or both. Keys are case-sensitive.
 //
 // A body at fault gives the zero P and an [*Error] that names each unknown key,
-// repeated key, wrong type, number out of range, invalid UTF-8 and null in a
-// field tagged `patch:"notnull"`. Any other error means that P is not a type
-// that JSON can be read into.
+// repeated key, wrong type, number out of range, invalid UTF-8 and refused
+// null. A null is refused in a field tagged `patch:"notnull"`, in an element
+// that cannot hold one, and in a nested patch outside a Field. Any other error
+// means that P is not a type that JSON can be read into.
 func Parse[P any](body []byte) (P, error) {
 	var p, zero P
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
@@ -39,9 +51,9 @@ func Parse[P any](body []byte) (P, error) {
 	}
 	t := reflect.TypeFor[P]()
 	err := json.Unmarshal(body, &p, strict)
-	// Unmarshal stops at the first fault and knows no notnull, so the body is
+	// Unmarshal stops at the first fault and refuses no null, so the body is
 	// read again only if it is at fault or may hold a forbidden null.
-	if err != nil || hasNotNull(t) && bytes.Contains(body, []byte("null")) {
+	if err != nil || mayHaveRefusedNull(body, t) {
 		if faults := findFaults(body, t, err); len(faults) > 0 {
 			return zero, &Error{Faults: faults}
 		}
@@ -64,7 +76,8 @@ func tooDeep(body []byte) bool {
 				}
 			}
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return true
 			}
 		case '}', ']':

@@ -10,12 +10,13 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// member is a struct field as JSON sees it.
+// member is a struct field, or an element of a list or map, as JSON sees it.
 type member struct {
 	name     string
 	goName   string
 	index    []int
 	typ      reflect.Type
+	element  bool // of a list or map
 	tagged   bool // the name comes from a json tag
 	hidden   bool // json:"-"
 	quoted   bool // json:",string"
@@ -31,22 +32,32 @@ type shape struct {
 	all     []member // those and the fields hidden from JSON, shallowest first
 }
 
-var shapes, notNullTypes sync.Map // by reflect.Type
+// typeCache remembers what has been worked out about each type.
+type typeCache[V any] struct{ known sync.Map }
+
+func (c *typeCache[V]) get(t reflect.Type, compute func() V) V {
+	if v, ok := c.known.Load(t); ok {
+		return v.(V)
+	}
+	v := compute()
+	c.known.Store(t, v)
+	return v
+}
+
+var shapes typeCache[*shape]
 
 func shapeOf(t reflect.Type) *shape {
-	if s, ok := shapes.Load(t); ok {
-		return s.(*shape)
-	}
-	all := collectMembers(t, nil, nil)
-	s := &shape{all: slices.Clone(all)}
-	slices.SortStableFunc(s.all, func(a, b member) int { return len(a.index) - len(b.index) })
-	for _, m := range all {
-		if !m.hidden && !slices.ContainsFunc(all, m.yieldsTo) {
-			s.members = append(s.members, m)
+	return shapes.get(t, func() *shape {
+		all := collectMembers(t, nil, nil)
+		s := &shape{all: slices.Clone(all)}
+		slices.SortStableFunc(s.all, func(a, b member) int { return len(a.index) - len(b.index) })
+		for _, m := range all {
+			if !m.hidden && !slices.ContainsFunc(all, m.yieldsTo) {
+				s.members = append(s.members, m)
+			}
 		}
-	}
-	shapes.Store(t, s)
-	return s
+		return s
+	})
 }
 
 // yieldsTo applies JSON's rule for two fields of one name: the shallower wins,
@@ -90,7 +101,8 @@ func collectMembers(t reflect.Type, index []int, outer []reflect.Type) []member 
 			m.name, m.tagged = name, true
 		}
 		own := strings.Split(f.Tag.Get("patch"), ",")
-		m.notNull, m.unmerged = slices.Contains(own, "notnull"), slices.Contains(own, "-")
+		m.notNull = slices.Contains(own, "notnull")
+		m.unmerged = slices.Contains(own, "-")
 		members = append(members, m)
 	}
 	return members
@@ -113,7 +125,9 @@ func (s *shape) lookup(key string) (member, bool) {
 	for _, m := range s.members {
 		if m.catchAll {
 			if t := indirect(m.typ); t.Kind() == reflect.Map {
-				return member{name: key, typ: t.Elem()}, true
+				element := elementOf(t)
+				element.name = key
+				return element, true
 			}
 			return member{name: key, typ: freeType}, true
 		}
@@ -122,9 +136,8 @@ func (s *shape) lookup(key string) (member, bool) {
 }
 
 var (
-	anyFieldType = reflect.TypeFor[anyField]()
-	textType     = reflect.TypeFor[encoding.TextUnmarshaler]()
-	jsonTypes    = []reflect.Type{reflect.TypeFor[json.Unmarshaler](), reflect.TypeFor[json.UnmarshalerFrom]()}
+	textType  = reflect.TypeFor[encoding.TextUnmarshaler]()
+	jsonTypes = []reflect.Type{reflect.TypeFor[json.Unmarshaler](), reflect.TypeFor[json.UnmarshalerFrom]()}
 )
 
 func indirect(t reflect.Type) reflect.Type {
@@ -134,18 +147,11 @@ func indirect(t reflect.Type) reflect.Type {
 	return t
 }
 
-func isField(t reflect.Type) bool {
-	if t.Kind() != reflect.Struct || !t.Implements(anyFieldType) {
-		return false
-	}
-	_, ok := asField(reflect.Zero(t))
-	return ok
-}
-
 // content returns the type that JSON is read into, behind pointers and Fields.
 func content(t reflect.Type) reflect.Type {
-	for t = indirect(t); isField(t); {
-		t = indirect(t.Field(0).Type)
+	t = indirect(t)
+	for isField(t) {
+		t = indirect(valueType(t))
 	}
 	return t
 }
@@ -155,33 +161,6 @@ func readsOwnJSON(t reflect.Type) bool {
 }
 
 func readsOwnText(t reflect.Type) bool { return reflect.PointerTo(t).Implements(textType) }
-
-// hasNotNull reports whether a notnull tag occurs anywhere inside t.
-func hasNotNull(t reflect.Type) bool {
-	if found, ok := notNullTypes.Load(t); ok {
-		return found.(bool)
-	}
-	found := findNotNull(t, map[reflect.Type]bool{})
-	notNullTypes.Store(t, found)
-	return found
-}
-
-func findNotNull(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if t = content(t); seen[t] {
-		return false
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Struct:
-		return slices.ContainsFunc(shapeOf(t).members, func(m member) bool {
-			return m.notNull || findNotNull(m.typ, seen)
-		})
-	case reflect.Slice, reflect.Array, reflect.Map:
-		return findNotNull(t.Elem(), seen)
-	default:
-		return false
-	}
-}
 
 // KnownPatchFields returns the keys that Parse accepts at the top of a P, in
 // the order of declaration. It returns nil if P is not a struct.

@@ -54,9 +54,10 @@ func describeOwn(err error, raw jsontext.Value) string {
 		case !ok:
 			return err.Error()
 		case e.GoType == nil || readsOwnJSON(e.GoType) || readsOwnText(e.GoType):
-			if err = e.Err; err == nil {
+			if e.Err == nil {
 				return wrongForm
 			}
+			err = e.Err
 		case e.JSONPointer == "":
 			return expectation(e.GoType, raw)
 		default:

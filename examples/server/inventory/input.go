@@ -24,25 +24,9 @@ func newValidator(codes refvalidator.Codes) (*validator.Validate, error) {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		return cmp.Or(name, embedded)
 	})
-	validateValueOf[text](v)
-	validateValueOf[id](v)
-	validateValueOf[decimal](v)
-	validateValueOf[int](v)
 	v.RegisterAlias("nonnegative", "startsnotwith=-")
 	v.RegisterAlias("date", "datetime=2006-01-02,startsnotwith=0000")
 	return v, errors.Join(v.RegisterValidation("notblank", validators.NotBlank), refvalidator.Register(v, codes))
-}
-
-// validateValueOf shows the validator a patch.Field as a pointer, nil unless it
-// has a value. So an update is judged by what it sends, and a product whose unit
-// has since been retired can still be renamed.
-func validateValueOf[T any](v *validator.Validate) {
-	v.RegisterCustomTypeFunc(func(field reflect.Value) any {
-		if value, ok := field.Interface().(patch.Field[T]).Get(); ok {
-			return &value
-		}
-		return (*T)(nil)
-	}, patch.Field[T]{})
 }
 
 // problems words each validate tag; ? is its parameter.

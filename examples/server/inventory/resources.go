@@ -8,6 +8,8 @@ import (
 
 // These structs are the fields that a client may send. Each serves create and
 // update alike: a patch.Field tells a field left out from one set to null.
+// Rules after omitnil judge only what was sent, so a product whose unit has since
+// been retired can still be renamed.
 
 type supplier struct {
 	ID       patch.Field[id]   `json:"supplier_id,omitzero"`
