@@ -191,7 +191,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		{"stock-inbound/create", `{"inbound_number":"I","supplier_id":""}`, "errors/supplier_id~blank"},
 		{"stock-inbound/create", `{"inbound_number":"I","total_amount":1}`, "errors~total_amount"},
 		{"stock-inbound/create-composite", receiptOf("I", strings.Repeat("{},", maxLines)+"{}"), "errors~at most 1000"},
-		{"stock-inbound/create-composite", receiptOf("I", "null"), "errors~required"},
+		{"stock-inbound/create-composite", receiptOf("I", "null"), "errors~must not be null"},
 	} {
 		r.post(c.path, c.body).is(400, "success=false", c.fact)
 	}
