@@ -43,12 +43,16 @@ func newestBin(t *testing.T) string {
 	return dir
 }
 
-// blocks returns a page's code blocks in one language.
-func blocks(t *testing.T, page, language string) (found []string) {
+func readPage(t *testing.T, page string) string {
 	t.Helper()
 	text, err := os.ReadFile(inCheckout(t, page))
 	must(t, err)
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+	return string(text)
+}
+
+// blocks returns the code blocks in one language of a Markdown text.
+func blocks(text, language string) (found []string) {
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1])
 	}
 	return found
@@ -57,12 +61,17 @@ func blocks(t *testing.T, page, language string) (found []string) {
 // block returns the first of a page's blocks that has a text.
 func block(t *testing.T, page, language, with string) string {
 	t.Helper()
-	for _, b := range blocks(t, page, language) {
+	return blockOf(t, readPage(t, page), language, with)
+}
+
+func blockOf(t *testing.T, text, language, with string) string {
+	t.Helper()
+	for _, b := range blocks(text, language) {
 		if strings.Contains(b, with) {
 			return b
 		}
 	}
-	t.Fatalf("%s has no %s block with %q", page, language, with)
+	t.Fatalf("the page has no %s block with %q", language, with)
 	return ""
 }
 

@@ -50,7 +50,7 @@ var (
 // readmeCode makes a function of each Go block.
 func readmeCode(t *testing.T) string {
 	code := readmeScope
-	for _, b := range blocks(t, "README.md", "go") {
+	for _, b := range blocks(readPage(t, "README.md"), "go") {
 		code += fmt.Sprintf("\nfunc _() error {\n%sreturn nil\n}\n", b)
 	}
 	return code

@@ -98,13 +98,15 @@ func TestSentinelFailover(t *testing.T) {
 	journey(t, env, "after_failover", u)
 }
 
-func TestSchemaMustBeTheProgramsOwn(t *testing.T) {
+func TestSchemaMustSuitTheProgram(t *testing.T) {
 	t.Parallel()
 	url, env := newDatabase(t, pgtest.Options{})
 	env = append(env, "ACUAN_ADDR=127.0.0.1:0")
 	wantRefusal(t, proctest.Example(t).Command(t, env, "serve"), "migration is due", "run the migrate command")
 	proctest.Run(t, env, "migrate")
-	psql(t, url, "INSERT INTO acuan.refdata_migrations (version) SELECT max(version) + 1 FROM acuan.refdata_migrations")
+	psql(t, url, "INSERT INTO acuan.refdata_migrations (version) SELECT -max(abs(version)) - 1 FROM acuan.refdata_migrations")
+	proctest.Run(t, env, "token", "list") // that migration lets older programs run
+	psql(t, url, "INSERT INTO acuan.refdata_migrations (version) SELECT max(abs(version)) + 1 FROM acuan.refdata_migrations")
 	for _, command := range [][]string{{"serve"}, {"migrate"}, {"resolve", "list"}} {
 		wantRefusal(t, proctest.Example(t).Command(t, env, command...), "newer than this program", "upgrade the program")
 	}

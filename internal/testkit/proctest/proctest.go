@@ -20,14 +20,11 @@ package proctest
 
 import (
 	"bytes"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -36,52 +33,16 @@ import (
 )
 
 const (
-	program = "github.com/acuan/acuan/examples/server"
 	// A first start may have to create a database cluster on a busy machine.
 	startTimeout = 2 * time.Minute
 	stopTimeout  = time.Minute
 )
-
-var buildDir string
-
-var build = sync.OnceValues(func() (binary string, err error) {
-	if buildDir, err = os.MkdirTemp("", "acuan-proctest-"); err != nil {
-		return "", err
-	}
-	// The embedded database runs as another user when the tests run as root.
-	if err := os.Chmod(buildDir, 0o755); err != nil {
-		return "", err
-	}
-	binary = filepath.Join(buildDir, "server")
-	// In its own module, since the benchmarks' lacks some of its dependencies.
-	dir, err := exec.Command("go", "list", "-find", "-f", "{{.Dir}}", program).Output()
-	if err != nil {
-		return "", fmt.Errorf("find %s: %w", program, err)
-	}
-	if out, err := exec.Command("go", "-C", strings.TrimSpace(string(dir)), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build %s: %w\n%s", program, err, out)
-	}
-	return binary, nil
-})
-
-// Cleanup removes the built program. Call it from TestMain, after the tests.
-func Cleanup() { _ = os.RemoveAll(buildDir) }
 
 // Program is a binary with Acuan's commands.
 type Program struct {
 	Path string
 	// Prepare may change a command before it starts, such as its user.
 	Prepare func(*exec.Cmd)
-}
-
-// Example is the example server.
-func Example(tb testing.TB) Program {
-	tb.Helper()
-	binary, err := build()
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return Program{Path: binary}
 }
 
 // Command is the program with these settings and no others, in a folder of its own.
