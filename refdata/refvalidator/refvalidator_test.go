@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 	"testing"
 
 	"github.com/go-playground/validator/v10"
 
 	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/contribution/samples"
+	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/refvalidator"
 )
@@ -61,5 +63,46 @@ func TestStoreFailureBlamesNoField(t *testing.T) {
 	}
 	if refvalidator.Struct(t.Context(), validate, invoice) == nil {
 		t.Error("validated without a tenant")
+	}
+}
+
+// withSamples returns a validator that knows the sample lists, and a tenant's context.
+func withSamples(t *testing.T) (context.Context, *validator.Validate) {
+	t.Helper()
+	codes, err := contribution.StaticPort(samples.Module())
+	if err != nil {
+		t.Fatal(err)
+	}
+	validate := validator.New()
+	if err := refvalidator.Register(validate, codes); err != nil {
+		t.Fatal(err)
+	}
+	return refvalidator.WithTenant(t.Context(), "acme"), validate
+}
+
+func TestAMistypedSetBlamesNoField(t *testing.T) {
+	ctx, validate := withSamples(t)
+	err := refvalidator.Struct(ctx, validate, struct {
+		Currency string `validate:"refdata=curency"`
+	}{"IDR"})
+	_, blamed := errors.AsType[validator.ValidationErrors](err)
+	if blamed || !errors.Is(err, refvalidator.ErrNotChecked) || !strings.Contains(err.Error(), `"curency"`) {
+		t.Errorf("got %v, want an error that names the set and blames no field", err)
+	}
+}
+
+func TestTheTagJudgesWhatAPatchSends(t *testing.T) {
+	type invoicePatch struct {
+		Currency patch.Field[string] `validate:"omitempty,refdata=currency"`
+	}
+	ctx, validate := withSamples(t)
+	for currency, wantValid := range map[patch.Field[string]]bool{
+		{}: true, patch.Null[string](): true, patch.Value("IDR"): true, patch.Value("ZZZ"): false, patch.Value(""): false,
+	} {
+		err := refvalidator.Struct(ctx, validate, invoicePatch{currency})
+		_, blamed := errors.AsType[validator.ValidationErrors](err)
+		if wantValid && err != nil || !wantValid && !blamed {
+			t.Errorf("%+v gave %v, want it valid: %t", currency, err, wantValid)
+		}
 	}
 }
