@@ -61,14 +61,11 @@ func findBinaries(ctx context.Context, config Config, a account, dataVersion str
 		return best, nil
 	}
 	if chosen == "" && (dataVersion == "" || strings.HasPrefix(downloadVersion, dataVersion+".")) {
-		dir, err := downloaded(ctx, config)
-		if err == nil {
-			_, err = majorVersion(ctx, a, dir)
-		}
+		dir, err := usableDownload(ctx, config, a)
 		if err == nil {
 			return dir, nil
 		}
-		rejected = append(rejected, "the download failed: "+err.Error())
+		rejected = append(rejected, err.Error())
 	}
 	if ctx.Err() != nil {
 		return "", ctx.Err()

@@ -108,3 +108,25 @@ func TestDataOfAnotherMajorVersionGetsAdvice(t *testing.T) {
 		t.Errorf("the data folder now holds %v", left)
 	}
 }
+
+func TestOldGlibcIsNamed(t *testing.T) {
+	nothingInstalled(t)
+	bundle := openFolder(t)
+	must(t, os.Rename(fakeBinaries(t, bundle, "18"), filepath.Join(bundle, "bin")))
+	loader := "#!/bin/sh\necho \"postgres: /lib/libc.so.6: version 'GLIBC_2.36' not found\" >&2\nexit 1\n"
+	must(t, os.WriteFile(filepath.Join(bundle, "bin", "postgres"), []byte(loader), 0o755))
+	t.Cleanup(func() { acquire = embeddedpostgres.DownloadProvider.Acquire })
+	acquire = func(embeddedpostgres.DownloadProvider, context.Context, embeddedpostgres.BinaryRequest) (*embeddedpostgres.Installation, error) {
+		return &embeddedpostgres.Installation{Dir: bundle, Release: func() error { return nil }}, nil
+	}
+	_, err := Start(t.Context(), Config{Dir: t.TempDir()})
+	wantError(t, err, "needs glibc 2.36", "apt install postgresql")
+}
+
+func TestUserWithoutANameIsToldSo(t *testing.T) {
+	bin := fakeBinaries(t, openFolder(t), "18")
+	initdb := "#!/bin/sh\necho 'initdb: could not look up effective user ID 54321: user does not exist' >&2\nexit 1\n"
+	must(t, os.WriteFile(filepath.Join(bin, "initdb"), []byte(initdb), 0o755))
+	_, err := Start(t.Context(), Config{Dir: t.TempDir(), BinDir: bin})
+	wantError(t, err, "/etc/passwd", "DATABASE_URL")
+}

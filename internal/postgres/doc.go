@@ -1,15 +1,13 @@
-// Package postgres runs a real PostgreSQL on a folder, with no set-up.
+// Package postgres runs a real PostgreSQL on a folder, with no set-up. Only the
+// command line and the test kits import it.
 //
 // [Start] finds the binaries (installed ones, else a checksummed download),
 // creates the cluster if the folder has none, and returns once it answers. Any
 // number of processes may Start the same folder, and share one server.
 //
-// The server belongs to none of them. It is the child of a supervisor, which is
-// this same executable started again and taken over by this package's init.
-// Each user holds a shared file lock; the supervisor waits for the exclusive
-// lock, and stops the server when it has it. The kernel drops the locks of a
-// dead process, so the server ends with its last user, however that user ends.
-// Until then the supervisor restarts a server that dies.
+// The server belongs to none of them. Each user looks once a second whether it
+// runs, and starts it again if not. The last user to close stops it. If that user
+// is killed instead, the operating system ends the server: see [tether].
 //
 // Everything lives in <Dir>/postgres, which other users cannot enter:
 //
@@ -17,12 +15,13 @@
 //	run/              its socket, unless the path is too long for one
 //	access.json       generated passwords and the address
 //	server.log        the log since the last start
-//	gate.lock         held while a user joins or leaves
+//	gate.lock         held while a user joins, leaves or starts the server
 //	users.lock        shared by the users
-//	supervisor.lock   held by the supervisor
-//	server.lock       held by every process of the server
+//	users.pipe        held open by the users (Unix)
+//	server.lock       held by every process of the server (Unix)
 //
 // PostgreSQL refuses to run as root, so root runs it as the account postgres or
 // nobody. On Linux that account gets its folders as open descriptors, and needs
-// no access to the folders above them.
+// no access to the folders above them. On Windows it runs as the current user,
+// without an administrator's rights.
 package postgres

@@ -3,11 +3,14 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	embeddedpostgres "github.com/fergusstrange/embedded-postgres/v2"
@@ -21,15 +24,36 @@ var (
 	acquire   = embeddedpostgres.DownloadProvider.Acquire
 )
 
+// usableDownload is [downloaded], with an error that names the step that failed.
+func usableDownload(ctx context.Context, config Config, a account) (string, error) {
+	root, err := cacheRoot()
+	if err == nil {
+		root = filepath.Join(root, "acuan-postgres")
+		err = os.MkdirAll(root, 0o755)
+	}
+	if err != nil {
+		return "", fmt.Errorf("this user has no cache folder to download it to, which HOME or XDG_CACHE_HOME would name: %w", err)
+	}
+	dir, err := downloaded(ctx, config, root)
+	if err != nil {
+		return "", fmt.Errorf("the download failed: %w", err)
+	}
+	_, err = majorVersion(ctx, a, dir)
+	switch {
+	case err == nil:
+		return dir, nil
+	case strings.Contains(err.Error(), "GLIBC_"):
+		return "", errors.New("the build that can be downloaded needs glibc 2.36 or newer, and this system has an older one")
+	default:
+		return "", fmt.Errorf("the downloaded build does not suit this system: %w", err)
+	}
+}
+
 // downloaded returns the bin folder of the download, fetching it the first time.
 // Only the library's fetcher is used, which holds the SHA-256 of each bundle.
-func downloaded(ctx context.Context, config Config) (string, error) {
-	root, err := cacheRoot()
-	if err != nil {
-		return "", err
-	}
+func downloaded(ctx context.Context, config Config, cacheDir string) (string, error) {
 	provider := embeddedpostgres.DownloadProvider{
-		CacheDir: filepath.Join(root, "acuan-postgres"),
+		CacheDir: cacheDir,
 		BaseURL:  cmp.Or(config.DownloadURL, os.Getenv("ACUAN_POSTGRES_MIRROR")),
 		Client:   &http.Client{Timeout: 15 * time.Minute, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
 	}

@@ -16,14 +16,14 @@ import (
 type home string
 
 const (
-	dataFolder     = "data"
-	runFolder      = "run"
-	accessFile     = "access.json"
-	logFile        = "server.log"
-	gateLock       = "gate.lock"
-	usersLock      = "users.lock"
-	supervisorLock = "supervisor.lock"
-	serverLock     = "server.lock"
+	dataFolder = "data"
+	runFolder  = "run"
+	accessFile = "access.json"
+	logFile    = "server.log"
+	gateLock   = "gate.lock"
+	usersLock  = "users.lock"
+	usersPipe  = "users.pipe"
+	serverLock = "server.lock"
 )
 
 // access is what a process needs to reach the server.
@@ -53,13 +53,6 @@ func (h home) remove() error {
 	}
 	_ = os.Remove(filepath.Dir(string(h)))
 	return nil
-}
-
-func (h home) supervised() (bool, error) {
-	lock := h.lock(supervisorLock)
-	defer lock.Close()
-	free, err := lock.TryLock()
-	return !free, err
 }
 
 func (h home) readAccess() (access, error) {

@@ -25,14 +25,15 @@ func (s *Server) initialize(ctx context.Context, inst instance, a access) error 
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := inst.Account.own(dir); err != nil {
+	if err := inst.account.own(dir); err != nil {
 		return err
 	}
 	// The C locale sorts the same after any upgrade of the operating system.
 	args := []string{"--username", Superuser, "--encoding=UTF8", "--locale=C", "--auth=reject"}
 	socketAuth := "scram-sha-256"
 	if s.config.NoSync {
-		args, socketAuth = append(args, "--no-sync"), "trust"
+		args = append(args, "--no-sync")
+		socketAuth = "trust"
 	}
 	if err := inst.run(ctx, dir, "", "initdb", args...); err != nil {
 		return err

@@ -16,12 +16,9 @@ const rootFolder = string(filepath.Separator)
 
 // instance is all that is needed to run PostgreSQL's programs on one cluster.
 type instance struct {
-	Home      home
-	BinDir    string
-	Account   account
-	SocketDir string
-	Settings  map[string]string
-	Temporary bool
+	home    home
+	binDir  string
+	account account
 }
 
 // command prepares one of PostgreSQL's programs, deaf to the user's PG variables and language.
@@ -32,14 +29,15 @@ func (a account) command(ctx context.Context, binDir, program string, args ...st
 		return !slices.Contains([]string{"PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT", "COMSPEC", "TEMP"}, name)
 	})
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "TZ=UTC")
-	cmd.Dir, cmd.SysProcAttr = rootFolder, a.attributes()
+	cmd.Dir = rootFolder
+	cmd.SysProcAttr = a.attributes()
 	return cmd
 }
 
 // onData prepares a program that works on a data folder. The caller closes its files.
 func (inst instance) onData(ctx context.Context, dataDir, program string, args ...string) (*exec.Cmd, error) {
-	cmd := inst.Account.command(ctx, inst.BinDir, program, args...)
-	path, err := inst.Account.share(cmd, dataDir)
+	cmd := inst.account.command(ctx, inst.binDir, program, args...)
+	path, err := inst.account.share(cmd, dataDir)
 	cmd.Env = append(cmd.Env, "PGDATA="+path)
 	return cmd, err
 }
@@ -51,14 +49,20 @@ func (inst instance) run(ctx context.Context, dataDir, input, program string, ar
 		return err
 	}
 	var complaint bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaint
-	if err := cmd.Run(); err != nil {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		return fmt.Errorf("%s in %s: %w: %s", cmd.Path, inst.Home, err, bytes.TrimSpace(complaint.Bytes()))
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &complaint
+	err = cmd.Run()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case strings.Contains(complaint.String(), "could not look up effective user ID"):
+		return fmt.Errorf("%s runs only for a user id that has a name in /etc/passwd, and this one has none. "+
+			"Run as a user who has, add a line for this one, or set DATABASE_URL to a server of your own", program)
+	default:
+		return fmt.Errorf("%s in %s: %w: %s", cmd.Path, inst.home, err, bytes.TrimSpace(complaint.Bytes()))
 	}
-	return nil
 }
 
 func closeFiles(cmd *exec.Cmd) {

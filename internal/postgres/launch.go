@@ -2,23 +2,16 @@ package postgres
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"net"
 	"os"
-	"os/exec"
 	"strconv"
 )
 
-// launch prepares the folder and starts a supervisor. The caller holds the gate.
+// launch prepares the folder and starts the server. The caller holds the gate.
 func (s *Server) launch(ctx context.Context) error {
-	if s.supervisor != nil {
-		_, _ = s.supervisor.Wait()
-		s.supervisor = nil
-	}
 	account, err := serverAccount(s.home)
 	if err != nil {
 		return err
@@ -31,42 +24,83 @@ func (s *Server) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inst := instance{Home: s.home, BinDir: bin, Account: account, Temporary: s.config.Temporary}
-	var a access
-	if version == "" {
-		s.config.Logger.InfoContext(ctx, "creating the embedded database", "folder", string(s.home), "binaries", bin)
-		a = newAccess()
-		err = s.initialize(ctx, inst, a)
-	} else if a, err = s.home.readAccess(); errors.Is(err, os.ErrNotExist) {
-		a = newAccess()
-		err = s.runSQL(ctx, inst, s.home.path(dataFolder), a.setPasswords())
-	}
+	a, err := s.prepareData(ctx, instance{home: s.home, binDir: bin, account: account}, version)
 	if err != nil {
 		return err
 	}
 	a.BinDir = bin
-	if a.SocketDir, err = socketFolder(s.home, account, a.SocketDir); err != nil {
+	a.SocketDir, err = socketFolder(s.home, account, a.SocketDir)
+	if err != nil {
 		return err
 	}
-	inst.SocketDir, inst.Settings = a.SocketDir, s.settings()
-	if s.config.TCP || a.SocketDir == "" {
-		inst.Settings["listen_addresses"] = "127.0.0.1"
-		if a.Port, err = freePort(a.Port); err != nil {
+	if s.listensOnTCP(a) {
+		a.Port, err = freePort(a.Port)
+		if err != nil {
 			return err
 		}
 	}
-	inst.Settings["port"] = strconv.Itoa(a.Port)
 	if err := s.home.writeAccess(a); err != nil {
 		return err
 	}
-	s.supervisor, err = startSupervisor(inst)
+	return s.run(account, a)
+}
+
+// prepareData creates the cluster if there is none, and returns its passwords.
+func (s *Server) prepareData(ctx context.Context, inst instance, dataVersion string) (access, error) {
+	if dataVersion == "" {
+		s.config.Logger.InfoContext(ctx, "creating the embedded database", "folder", string(s.home), "binaries", inst.binDir)
+		a := newAccess()
+		return a, s.initialize(ctx, inst, a)
+	}
+	a, err := s.home.readAccess()
+	if errors.Is(err, os.ErrNotExist) {
+		a = newAccess()
+		err = s.runSQL(ctx, inst, s.home.path(dataFolder), a.setPasswords())
+	}
+	return a, err
+}
+
+func (s *Server) listensOnTCP(a access) bool { return s.config.TCP || a.SocketDir == "" }
+
+// run starts the server on a prepared folder, and does not wait for it to answer.
+func (s *Server) run(account account, a access) error {
+	s.reap()
+	inst := instance{home: s.home, binDir: a.BinDir, account: account}
+	cmd, err := inst.onData(context.Background(), s.home.path(dataFolder), "postgres")
+	if err != nil {
+		return err
+	}
+	defer closeFiles(cmd)
+	for name, value := range s.settings(a) {
+		cmd.Args = append(cmd.Args, "-c", name+"="+value)
+	}
+	log, err := os.OpenFile(s.home.path(logFile), os.O_CREATE|os.O_TRUNC|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd.Stdout = log
+	cmd.Stderr = log
+	err = s.tether.start(cmd, serverOptions{account: account, access: a, config: s.config})
+	s.child = cmd.Process
 	return err
 }
 
-func (s *Server) settings() map[string]string {
-	settings := map[string]string{"listen_addresses": "", "unix_socket_permissions": "0700"}
+// serverOptions is what a [tether] may need to know of the server that it starts.
+type serverOptions struct {
+	account account
+	access  access
+	config  Config
+}
+
+func (s *Server) settings(a access) map[string]string {
+	settings := map[string]string{"listen_addresses": "", "unix_socket_permissions": "0700", "port": strconv.Itoa(a.Port)}
+	if s.listensOnTCP(a) {
+		settings["listen_addresses"] = "127.0.0.1"
+	}
 	if s.config.NoSync {
-		maps.Copy(settings, map[string]string{"fsync": "off", "full_page_writes": "off"})
+		settings["fsync"] = "off"
+		settings["full_page_writes"] = "off"
 	}
 	maps.Copy(settings, s.config.Settings)
 	return settings
@@ -76,46 +110,15 @@ func (s *Server) settings() map[string]string {
 // so that the port is still free at a restart.
 func randomPort() int { return 20000 + rand.IntN(12000) }
 
+// freePort returns port if nothing listens there, else another.
 func freePort(port int) (_ int, err error) {
 	for range 100 {
-		var l net.Listener
-		if l, err = net.Listen("tcp", loopback(port)); err == nil {
-			return port, l.Close()
+		var listener net.Listener
+		listener, err = net.Listen("tcp", loopback(port))
+		if err == nil {
+			return port, listener.Close()
 		}
 		port = randomPort()
 	}
 	return 0, err
-}
-
-// startSupervisor returns once the supervisor holds its lock.
-func startSupervisor(inst instance) (*os.Process, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	order, err := json.Marshal(inst)
-	if err != nil {
-		return nil, err
-	}
-	log, err := os.OpenFile(inst.Home.path(logFile), os.O_CREATE|os.O_TRUNC|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	cmd := exec.Command(self)
-	cmd.Args = []string{supervisorName}
-	cmd.Env = append(os.Environ(), supervisorEnv+"="+string(order), "GORACE=atexit_sleep_ms=0")
-	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = rootFolder, log, detached()
-	locked, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	defer locked.Close()
-	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("start the supervisor: %w", err)
-	}
-	if _, err := locked.Read(make([]byte, 1)); err != nil {
-		return nil, fmt.Errorf("start the supervisor: %w: %s", errors.Join(err, cmd.Wait()), inst.Home.logTail())
-	}
-	return cmd.Process, nil
 }

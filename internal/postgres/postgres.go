@@ -12,10 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const (
@@ -25,8 +23,6 @@ const (
 	Database = "acuan"
 	// Superuser is the role for backups and tests.
 	Superuser = "postgres"
-
-	pollInterval = 5 * time.Millisecond
 )
 
 // Config says where and how to run. Only Dir is required. A process that joins
@@ -48,18 +44,21 @@ type Config struct {
 	Temporary bool
 	// Settings are further server settings, such as max_connections.
 	Settings map[string]string
-	// Logger is told of slow steps. The default is silence.
+	// Logger is told of slow steps and restarts. The default is silence.
 	Logger *slog.Logger
 }
 
 // Server is one process's hold on a running server.
 type Server struct {
-	config     Config
-	home       home
-	access     access
-	users      *flock.Flock
-	supervisor *os.Process // if this process started it
-	closeOnce  sync.Once
+	config Config
+	home   home
+	access access
+
+	mu     sync.Mutex // guards the rest, once Start has returned
+	users  *flock.Flock
+	tether *tether
+	child  *os.Process // the server, if this process started it
+	closed bool
 }
 
 // Start starts the server of config.Dir, or joins it if it is running. The context
@@ -82,77 +81,8 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := s.join(ctx); err != nil {
 		return nil, fmt.Errorf("embedded PostgreSQL: %w", err)
 	}
+	s.keepRunning()
 	return s, nil
-}
-
-func (s *Server) join(ctx context.Context) error {
-	gate := s.home.lock(gateLock)
-	if _, err := gate.TryLockContext(ctx, pollInterval); err != nil {
-		return err
-	}
-	defer gate.Close()
-	s.users = s.home.lock(usersLock)
-	// This waits only while a supervisor is stopping its server.
-	if _, err := s.users.TryRLockContext(ctx, pollInterval); err != nil {
-		return err
-	}
-	if err := s.awaitReady(ctx); err != nil {
-		return errors.Join(err, s.leave())
-	}
-	return nil
-}
-
-// awaitReady has no deadline for a server that says it is starting, since
-// recovery takes as long as it takes.
-func (s *Server) awaitReady(ctx context.Context) error {
-	const (
-		attempts = 3 // a port can be taken between our choice and the server's bind
-		patience = 2 * time.Minute
-	)
-	started, lastHeard := 0, time.Now()
-	for pause := pollInterval; ; pause = min(pause+pause/16, time.Second/4) {
-		running, err := s.home.supervised()
-		if err == nil && !running {
-			if started++; started > attempts {
-				return fmt.Errorf("the server did not start: %s", s.home.logTail())
-			}
-			err = s.launch(ctx)
-			lastHeard = time.Now()
-		}
-		if err == nil {
-			s.access, err = s.home.readAccess()
-		}
-		if err != nil {
-			return err
-		}
-		err = s.ping(ctx)
-		refusal, answered := errors.AsType[*pgconn.PgError](err)
-		switch {
-		case err == nil:
-			return nil
-		case answered && refusal.Code[:2] == "57": // starting up or shutting down
-			lastHeard = time.Now()
-		case answered:
-			return err
-		case time.Since(lastHeard) > patience:
-			return fmt.Errorf("the server does not answer: %w: %s", err, s.home.logTail())
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
-}
-
-func (s *Server) ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	conn, err := pgconn.Connect(ctx, s.URL())
-	if err != nil {
-		return err
-	}
-	return conn.Close(ctx)
 }
 
 // URL connects to Database as Role. It holds a password.
@@ -195,58 +125,3 @@ func queryEscape(s string) string { return strings.ReplaceAll(url.QueryEscape(s)
 func (s *Server) Addr() string { return loopback(s.access.Port) }
 
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
-
-// Close lets go of the server. If no other process is using it, Close returns
-// once it has stopped.
-func (s *Server) Close() (err error) {
-	s.closeOnce.Do(func() {
-		gate := s.home.lock(gateLock)
-		defer gate.Close()
-		err = errors.Join(gate.Lock(), s.leave())
-	})
-	return err
-}
-
-// Crash ends the server at once and without a checkpoint, then closes s. The
-// next Start has to recover.
-func (s *Server) Crash() error {
-	pid, _ := s.home.postmaster()
-	if pid == 0 {
-		return errors.New("embedded PostgreSQL: no server is running")
-	}
-	return errors.Join(stopServer(s.access.BinDir, pid, immediate), s.Close())
-}
-
-// leave runs under the gate, so that nobody joins while it looks who is left.
-func (s *Server) leave() error {
-	supervisor := s.home.lock(supervisorLock)
-	defer supervisor.Close()
-	if err := s.users.Unlock(); err != nil {
-		return err
-	}
-	if s.othersRemain() {
-		return nil
-	}
-	// The supervisor of a temporary server may have removed the lock file already.
-	if err := supervisor.Lock(); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	if s.supervisor != nil {
-		_ = supervisor.Unlock()
-		_, _ = s.supervisor.Wait()
-	}
-	if s.config.Temporary {
-		return s.home.remove()
-	}
-	return nil
-}
-
-// othersRemain tells users, who share the lock, from the supervisor, who holds it alone.
-func (s *Server) othersRemain() bool {
-	defer s.users.Close()
-	if alone, _ := s.users.TryLock(); alone {
-		return false
-	}
-	shared, _ := s.users.TryRLock()
-	return shared
-}

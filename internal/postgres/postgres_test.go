@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,7 +22,11 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-const userEnv = "ACUAN_TEST_POSTGRES_USER_OF"
+const (
+	userEnv = "ACUAN_TEST_POSTGRES_USER_OF"
+	// A spawned user takes a folder of this name for a temporary one.
+	temporaryName = "temporary"
+)
 
 var silent = slog.New(slog.DiscardHandler)
 
@@ -41,7 +44,7 @@ func TestMain(m *testing.M) {
 }
 
 func useUntilInputEnds(dir string) error {
-	s, err := Start(context.Background(), Config{Dir: dir, NoSync: true})
+	s, err := Start(context.Background(), Config{Dir: dir, NoSync: true, Temporary: filepath.Base(dir) == temporaryName})
 	if err != nil {
 		return err
 	}
@@ -156,14 +159,9 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// stopped reports whether neither a supervisor nor any process of a server is left.
+// stopped reports whether no process of a server is left.
 func stopped(dir string) bool {
-	h := home(filepath.Join(dir, "postgres"))
-	server := h.lock(serverLock)
-	defer server.Close()
-	supervised, _ := h.supervised()
-	free, _ := server.TryLock()
-	return free && !supervised
+	return !(&tether{home: home(filepath.Join(dir, "postgres"))}).serverRuns()
 }
 
 const addRow = "CREATE TABLE IF NOT EXISTS t (); INSERT INTO t DEFAULT VALUES; SELECT count(*) FROM t"
@@ -252,10 +250,6 @@ func TestRecoversFromCrashes(t *testing.T) {
 	s = start(t, config)
 	wantAnswer(t, s.URL(), addRow, "3")
 
-	if runtime.GOOS == "linux" {
-		must(t, s.supervisor.Kill())
-		eventually(t, "the server has followed its supervisor", func() bool { return stopped(config.Dir) })
-	}
 	must(t, s.Close())
 	config.Settings = map[string]string{"no_such_setting": "1"}
 	_, err = Start(t.Context(), config)
@@ -285,4 +279,37 @@ func TestOrdinaryUserWithAPrivateHome(t *testing.T) {
 	p = spawn(t, program, private, user)
 	wantAnswer(t, p.url(t), addRow, "3")
 	p.exit(t)
+}
+
+// A full disk does this: a server process dies, and recovery fails until there is room.
+func TestComesBackAfterFailedRecovery(t *testing.T) {
+	t.Parallel()
+	s := start(t, Config{Dir: openFolder(t), NoSync: true})
+	wantAnswer(t, s.URL(), addRow, "1")
+	checkpointer, err := ask(s.URLFor(Superuser, Database), "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'")
+	must(t, err)
+	pid, err := strconv.Atoi(checkpointer)
+	must(t, err)
+
+	log, aside := s.home.path(dataFolder, "pg_wal"), s.home.path("pg_wal")
+	must(t, os.Rename(log, aside))
+	must(t, syscall.Kill(pid, syscall.SIGKILL))
+	eventually(t, "the server has given up", func() bool { return stopped(s.config.Dir) })
+	time.Sleep(2 * checkInterval)
+	must(t, os.Rename(aside, log))
+	eventually(t, "the server is back", func() bool { return s.ping(t.Context()) == nil })
+	wantAnswer(t, s.URL(), addRow, "2")
+}
+
+func TestTemporaryFolderGoesWithAKilledUser(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(openFolder(t), temporaryName)
+	p := spawn(t, self(t), dir, account{})
+	p.url(t)
+	pid, _ := home(filepath.Join(dir, "postgres")).postmaster()
+	must(t, p.Process.Kill())
+	eventually(t, "the folder and the server have gone", func() bool {
+		_, err := os.Stat(dir)
+		return errors.Is(err, os.ErrNotExist) && syscall.Kill(pid, 0) != nil
+	})
 }

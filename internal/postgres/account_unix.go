@@ -3,18 +3,21 @@
 package postgres
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 )
+
+// sharesByDescriptor says that /proc/self/fd leads into an open folder without
+// passing through the folders above it.
+const sharesByDescriptor = runtime.GOOS == "linux"
 
 // account is who runs the server for root. The zero account is the current user.
 type account struct{ UID, GID uint32 }
@@ -90,8 +93,13 @@ func (a account) share(cmd *exec.Cmd, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return fmt.Sprintf("/proc/self/fd/%d", inherit(cmd, f)), nil
+}
+
+// inherit passes a file to cmd, and returns the descriptor that it will have there.
+func inherit(cmd *exec.Cmd, f *os.File) int {
 	cmd.ExtraFiles = append(cmd.ExtraFiles, f)
-	return fmt.Sprintf("/proc/self/fd/%d", 2+len(cmd.ExtraFiles)), nil
+	return 2 + len(cmd.ExtraFiles)
 }
 
 // homeMode lets a borrowed account pass through only where it has to.
@@ -110,16 +118,6 @@ func downloadFolder() (string, error) {
 	return os.UserCacheDir()
 }
 
-// detached keeps the supervisor out of the reach of Ctrl-C and of a signal to its starter's group.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
-
-func stopServer(_ string, pid int, how shutdown) error {
-	if how == immediate {
-		return syscall.Kill(pid, syscall.SIGQUIT)
-	}
-	return syscall.Kill(pid, syscall.SIGINT)
-}
-
 // socketFolder returns a private folder for the socket: in h, unless a socket
 // cannot have that path.
 func socketFolder(h home, a account, previous string) (string, error) {
@@ -135,7 +133,8 @@ func socketFolder(h home, a account, previous string) (string, error) {
 	if strings.HasPrefix(previous, prefix) {
 		// Another user may have taken the name since.
 		owner, err := ownerOf(previous)
-		if err == nil && (a.borrowed() && owner.UID == a.UID || int(owner.UID) == os.Geteuid()) || os.Mkdir(previous, 0o700) == nil {
+		ours := err == nil && (a.borrowed() && owner.UID == a.UID || int(owner.UID) == os.Geteuid())
+		if ours || os.Mkdir(previous, 0o700) == nil {
 			return previous, a.own(previous)
 		}
 	}
@@ -144,36 +143,4 @@ func socketFolder(h home, a account, previous string) (string, error) {
 		return "", err
 	}
 	return dir, a.own(dir)
-}
-
-// claim gives the server its socket folder and a lock that all its processes
-// inherit. Whoever gets that lock knows that none of an earlier server is left.
-func (inst instance) claim(ctx context.Context, cmd *exec.Cmd) error {
-	socketDir, err := inst.Account.share(cmd, inst.SocketDir)
-	if err != nil {
-		return err
-	}
-	cmd.Args = append(cmd.Args, "-k", `"`+socketDir+`"`)
-	lock, err := os.OpenFile(inst.Home.path(serverLock), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return err
-	}
-	cmd.ExtraFiles = append(cmd.ExtraFiles, lock)
-	for {
-		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			break
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) || ctx.Err() != nil {
-			return err
-		}
-		time.Sleep(pollInterval)
-	}
-	// PostgreSQL believes a leftover lock file whose process id is in use again,
-	// as it often is in a restarted container. One that names another socket is
-	// from a server started by hand, and stays.
-	if _, recorded := inst.Home.postmaster(); recorded == socketDir {
-		_ = os.Remove(inst.Home.path(dataFolder, "postmaster.pid"))
-		_ = os.Remove(filepath.Join(inst.SocketDir, ".s.PGSQL."+inst.Settings["port"]+".lock"))
-	}
-	return nil
 }
