@@ -1,4 +1,6 @@
-// Package redischeck looks at Redis before a store entrusts keys to it.
+// Package redischeck makes sure that a store talks to a Redis that can keep its keys:
+// one that does not evict, and that is still the primary. The Redis stores of locks
+// and of idempotency import it.
 package redischeck
 
 import (

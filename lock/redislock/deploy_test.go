@@ -86,3 +86,27 @@ func TestEvictingServerIsRefusedUnlessAccepted(t *testing.T) {
 	_, err := redislock.New(t.Context(), client, redislock.Config{AllowEviction: true})
 	rig.Must(t, err)
 }
+
+// A managed service fails over so: the old primary stays up as a replica, and the host name moves.
+func TestLocksFollowAHostNameToTheNewPrimary(t *testing.T) {
+	t.Parallel()
+	host := redistest.NewMovingHost(t)
+	locker := rig.Locker(t, newStore(t, host.Client(t)), lock.Config{})
+	holder := rig.Acquire(t, locker, rig.Request(time.Minute, "k"))
+	for range 100 { // opens each of the client's connections
+		rig.Status(t, locker, rig.Request(time.Minute, "k"))
+	}
+	host.Failover(t)
+
+	rig.Eventually(t, "twenty calls in a row succeed", func() bool {
+		for range 20 {
+			lease, err := locker.TryAcquire(t.Context(), rig.Request(time.Minute, "k"))
+			if err != nil || lease.Release() != nil {
+				return false
+			}
+		}
+		return true
+	})
+	rig.Must(t, holder.Extend(t.Context(), time.Hour))
+	rig.Must(t, holder.Release())
+}

@@ -80,7 +80,7 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 	if err := check.Run(ctx, client); err != nil {
 		return nil, wrap(err)
 	}
-	s := &Store{client: client, config: config, channel: config.Prefix + "wake:"}
+	s := &Store{client: redischeck.FollowPrimary(client), config: config, channel: config.Prefix + "wake:"}
 	s.batcher = redisbatch.New(config.Timeout, s.send)
 	return s, nil
 }

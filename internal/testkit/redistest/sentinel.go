@@ -57,11 +57,16 @@ func (s *Sentinel) Client(t testing.TB) rueidis.Client {
 // Sync waits until the replica has every write made so far.
 func (s *Sentinel) Sync(t testing.TB) {
 	t.Helper()
+	awaitReplication(t, s.Primary, s.Replica)
+}
+
+func awaitReplication(t testing.TB, primary, replica *Server) {
+	t.Helper()
 	const key = "redistest:sync"
 	mark := strconv.FormatInt(time.Now().UnixNano(), 10)
-	s.Primary.must(t, "SET", key, mark)
-	must(t, s.Replica.awaitReply(mark, "GET", key))
-	s.Primary.must(t, "DEL", key)
+	primary.must(t, "SET", key, mark)
+	must(t, replica.awaitReply(mark, "GET", key))
+	primary.must(t, "DEL", key)
 }
 
 // Lag stops replication, so that a failover loses every later write.
