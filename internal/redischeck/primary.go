@@ -9,7 +9,7 @@ import (
 )
 
 // Until the host name has moved, each new connection leads to the replica again.
-const hangUpsPerSecond = 10
+const hangUpsPerSecond, hangUpsAtOnce = 10, 50
 
 // FollowPrimary returns client with one change: when Do is told that the server has
 // become a replica, it hangs up, so that the client connects anew. A managed service
@@ -18,7 +18,7 @@ func FollowPrimary(client rueidis.Client) rueidis.Client {
 	if client.Mode() == rueidis.ClientModeCluster { // its nodes redirect
 		return client
 	}
-	return follower{Client: client, hangUps: rate.NewLimiter(hangUpsPerSecond, hangUpsPerSecond)}
+	return follower{Client: client, hangUps: rate.NewLimiter(hangUpsPerSecond, hangUpsAtOnce)}
 }
 
 type follower struct {
@@ -30,9 +30,9 @@ func (f follower) Do(ctx context.Context, command rueidis.Completed) rueidis.Red
 	result := f.Client.Do(ctx, command)
 	if isFromReplica(result.Error()) && f.hangUps.Allow() {
 		// rueidis has no call that reconnects, so the server is asked to close the connection.
-		// The PING then fails, in place of somebody's next command. rueidis picks one of
-		// its few connections at random, so it may take several refusals to replace them all.
-		f.DoMulti(ctx, f.B().Quit().Build(), f.B().Ping().Build())
+		// The PING then fails, in place of somebody's next command. A command with a slot
+		// takes any of the client's few connections, so several refusals replace them all.
+		f.DoMulti(ctx, f.B().Quit().Build().SetSlot("any"), f.B().Ping().Build())
 	}
 	return result
 }
