@@ -101,12 +101,6 @@ func (a *admission) admit(x *exchange) *refusal {
 // smallBody is the largest body that need not wait for a tenant's few heavy places.
 const smallBody = 64 << 10
 
-// A costedHandler knows what each of its routes costs.
-type costedHandler interface {
-	http.Handler
-	Cost(*http.Request, access.Principal) access.Cost
-}
-
 // costOf asks the handler that will serve the request. A host's routes declare nothing.
 func costOf(x *exchange) access.Cost {
 	var cost access.Cost

@@ -130,7 +130,7 @@ func (s *Server) refuse(x *exchange, why *refusal) {
 		x.response.Header().Set("Retry-After", why.retryAfter)
 	}
 	if x.area == areaAdmin {
-		http.Error(&x.response, why.message, why.status)
+		s.admin.WriteError(&x.response, &x.request, why.status, why.message)
 		return
 	}
 	httpapi.WriteError(&x.response, &x.request, why.status, why.code, why.message)

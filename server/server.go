@@ -39,7 +39,8 @@ type Server struct {
 	authenticator access.Authenticator
 	sessions      *signIn // nil with the host's own sign-in
 
-	api, admin costedHandler
+	api        *httpapi.Handler
+	admin      *admin.Handler
 	operations http.Handler
 	routes     *http.ServeMux
 

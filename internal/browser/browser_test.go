@@ -42,10 +42,14 @@ type site struct {
 	url  string
 }
 
-func newSite(t *testing.T) site {
+func newSite(t *testing.T, adjust ...func(*server.Config)) site {
 	pool := pgtest.New(t, server.Migrate)
 	logger := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s := must(server.New(t.Context(), server.Config{Pool: pool, Logger: logger}))
+	config := server.Config{Pool: pool, Logger: logger}
+	for _, change := range adjust {
+		change(&config)
+	}
+	s := must(server.New(t.Context(), config))
 	listener := httptest.NewServer(s)
 	t.Cleanup(func() {
 		listener.Close()
@@ -75,7 +79,8 @@ type tab struct {
 func (s site) newTab() tab {
 	// chromedp turns the sandbox off only for root, for whom Chromium would not start with it.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.StartTimeout(patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.NoFirstRun, chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-sync", true))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, cancel := chromedp.NewContext(allocator)
 	var watching sync.WaitGroup
@@ -111,7 +116,7 @@ func (b tab) try(what string, step func(context.Context) error) {
 		last, cancel := context.WithTimeout(b.ctx, 5*time.Second)
 		defer cancel()
 		text, _ := chromedp.Run(last, chromedp.Evaluate[string]("document.body.innerText"))
-		b.t.Fatalf("%s: %v\n%.3000s", what, err, text)
+		b.t.Fatalf("%.300s: %v\n%.3000s", what, err, text)
 	}
 }
 

@@ -5,5 +5,6 @@
 //	go test -tags realdata .               also publishers' files, and two releases of 83,762 villages
 //	ACUAN_SCREENSHOTS=/tmp/shots go test . also keeps a picture of each page
 //
-// Chromium or Chrome must be on the PATH.
+// Chromium or Chrome must be on the PATH, and ACUAN_TEST_AXE must name the axe.min.js of
+// npm's axe-core. The test of exports needs LibreOffice's soffice. .ci/run installs all three.
 package browser

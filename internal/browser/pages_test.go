@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -44,36 +42,6 @@ func file(t *testing.T, name, content string) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-// layoutFaults lists what makes a page hard to use at the present size.
-const layoutFaults = `[
-	document.documentElement.scrollWidth > document.documentElement.clientWidth && "the page scrolls sideways",
-	...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
-		.map(e => !e.labels.length && !e.ariaLabel && "the field " + e.name + " has no label"),
-	...[...document.querySelectorAll("button, [role=button]")]
-		.map(e => e.innerText && getComputedStyle(e).color == getComputedStyle(e).backgroundColor && e.innerText + " cannot be read"),
-].filter(Boolean)`
-
-// look checks the page in the dark on a phone, and in the light on a desktop.
-func (b tab) look(name string) {
-	b.t.Helper()
-	for _, screen := range []struct {
-		name, scheme  string
-		width, height int64
-	}{{"phone", "dark", 375, 740}, {"desktop", "light", 1280, 800}} {
-		b.do("resizing", chromedp.EmulateViewport(screen.width, screen.height))
-		b.try("changing colours", func(ctx context.Context) error {
-			_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}},
-			})
-			return err
-		})
-		for _, fault := range evaluate[[]string](b, layoutFaults) {
-			b.t.Errorf("%s on a %s: %s", name, screen.name, fault)
-		}
-		b.keep(name+"-"+screen.name, chromedp.FullScreenshot(100))
-	}
 }
 
 func TestEveryPage(t *testing.T) {
@@ -180,7 +148,7 @@ func editACode(b tab) {
 	b.sees("Someone else changed this")
 	b.look("code-stale")
 	b.do("clicking twice", chromedp.DoubleClick(control("Save")))
-	b.sees("Saved.", `<script>alert("spices")</script>`, `"hs": "0910"`, "until 2099-12-31")
+	b.sees("Saved.", `<script>alert("spices")</script>`, "0910", "until 2099-12-31")
 
 	b.follow("Deprecate")
 	b.fill("reason", "Merged into one category.", "successor", "10.3")
@@ -195,6 +163,7 @@ func changeTheTenantView(b tab) {
 	b.fill("labels.zh", "咖啡生豆", "labels.en", "Raw coffee", "validFrom", "2025")
 	b.look("override")
 	b.follow("Create override")
+	b.follow("Tenant view")
 	b.follow("Add a code")
 	b.fill("code", "sack", "labels.en", "Jute sacks", "parent", "40")
 	b.follow("Create code")
@@ -210,6 +179,12 @@ func changeTheTenantView(b tab) {
 	b.look("selection")
 	b.follow("Save selection")
 	b.sees("a selection of 2 codes", "Raw coffee")
+	b.follow("Choose the selection")
+	b.fill("codes", "20, 30, 40")
+	b.click(`[data-selects][value="30"]`)
+	b.holds("codes", "20\n40")
+	b.follow("Use all codes")
+	b.loses("a selection of")
 	b.openPage("/codes/view?valueSet=goods&code=10.1.2")
 	b.look("code")
 }

@@ -74,7 +74,7 @@ func showCode(v *visit) error {
 	}
 	cards := slices.Concat(page.Baseline, page.Own)
 	current := max(slices.IndexFunc(cards, func(c periodCard) bool { return c.State == "" && c.Kind != override }), 0)
-	page.Label, page.Timeline = labelOf(cards[current].Period, v.set.DefaultLocale), v.timeline(cards, now)
+	page.Label, page.Timeline = labelOf(cards[current].Period, v.locale()), v.timeline(cards, now)
 
 	if len(periods) > 0 {
 		opts := refdata.Options{IncludeDeprecated: true}

@@ -1,10 +1,11 @@
 package admin
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/internal/web"
@@ -42,9 +43,12 @@ var codeField = field{Name: "code", Title: "Code", Hint: "Case matters, and it c
 func showNewCode(v *visit) error {
 	code := v.query.Get("code")
 	f := v.newForm("New code", "/codes", values{"code": code, "parent": v.query.Get("parent")}, 0)
-	f.Submit, f.Cancel = "Create code", v.setURL("/codes")
+	f.Submit = "Create code"
+	f.Cancel = v.backURL("")
 	if code != "" {
-		f.Title, f.Submit, f.Cancel = "New period of "+code, "Create period", v.codeURL(code, "")
+		f.Title = "New period of " + code
+		f.Submit = "Create period"
+		f.Cancel = v.codeURL(code, "")
 		f.Intro = "Its dates must not overlap those of the code's other periods. End the present one first."
 	}
 	f.add("", "", row(codeField))
@@ -53,7 +57,7 @@ func showNewCode(v *visit) error {
 }
 
 func createCode(v *visit) (string, error) {
-	in, err := v.input.code()
+	in, err := v.input.newCode(v.input.trimmed("code"))
 	if err == nil {
 		_, err = v.service.CreateCode(v.ctx, v.actor(), v.set.Key, in)
 	}
@@ -61,18 +65,21 @@ func createCode(v *visit) (string, error) {
 }
 
 // periodForm starts a form whose title and button are a verb for the address's period.
-func (v *visit) periodForm(verb string) (*form, error) {
+func (v *visit) periodForm(verb string) (*form, refdata.Code, error) {
 	p, err := v.period()
 	if err != nil {
-		return nil, err
+		return nil, p, err
 	}
-	f := v.newForm(verb+" "+p.Code, "/codes", v.calendar.codeValues(p), p.Version)
-	f.Subject, f.Submit, f.Cancel = labelOf(p.Period, v.set.DefaultLocale), verb+" code", v.codeURL(p.Code, "")
-	return f, nil
+	f := v.newForm(verb+" "+p.Code, "/codes", v.formValues(p), p.Version)
+	f.Subject = labelOf(p.Period, v.locale())
+	f.Submit = verb + " code"
+	f.Cancel = v.codeURL(p.Code, "")
+	f.blockIf(p.ManagedByDescriptor, "The module "+v.set.OwnerModule+" declares this code, and it alone can change it.")
+	return f, p, nil
 }
 
 func showEditCode(v *visit) error {
-	f, err := v.periodForm("Edit")
+	f, _, err := v.periodForm("Edit")
 	if err != nil {
 		return err
 	}
@@ -87,20 +94,23 @@ func updateCode(v *visit) (string, error) {
 		return v.codeURL(p.Code, unchanged), err
 	}
 	edits, err := v.input.codePatch(p.Period)
-	if err == nil {
-		_, err = v.unlessStale().UpdateCode(v.ctx, v.actor(), v.ref(p), edits)
+	if err != nil {
+		return "", err
 	}
-	return v.codeURL(p.Code, saved), err
+	now, err := v.unlessStale().UpdateCode(v.ctx, v.actor(), v.ref(p), edits)
+	return v.codeURL(p.Code, v.savedIfNew(now.Version)), err
 }
 
 func showDeprecateCode(v *visit) error {
-	f, err := v.periodForm("Deprecate")
+	f, p, err := v.periodForm("Deprecate")
 	if err != nil {
 		return err
 	}
-	f.Intro, f.Danger = "It can no longer be chosen, from now on. It is not deleted: earlier dates still resolve.", true
+	f.Intro = "It can no longer be chosen, from now on. It is not deleted: earlier dates still resolve."
+	f.Danger = true
+	f.blockIf(!p.DeprecatedAt.IsZero(), "This code has been deprecated already. Its history says by whom, and why.")
 	f.add("", "", row(reasonField),
-		row(field{Name: "successor", Title: "Successor", Hint: "Optional: the code of this set to use instead.", Monospace: true}))
+		row(field{Name: "successor", Title: "Successor", Hint: "Optional: the code of this set to use instead.", Monospace: true, Suggest: f.suggest(v.set.Key)}))
 	return f.render()
 }
 
@@ -110,26 +120,48 @@ func deprecateCode(v *visit) (string, error) {
 		return "", err
 	}
 	d := refdata.Deprecation{Reason: v.input.trimmed("reason")}
-	if code := v.input.trimmed("successor"); code != "" {
-		successor, err := v.service.GetCode(v.ctx, refdata.CodeRef{ValueSet: v.set.Key, Code: code})
-		if errors.Is(err, refdata.ErrNotFound) {
-			err = web.Invalid(refdata.Fault{Field: "successor", Problem: fmt.Sprintf("this set has no code %.80q", code)})
-		}
-		if err != nil {
-			return "", err
-		}
-		d.SupersededByCodeID = successor.ID
+	d.SupersededByCodeID, err = v.successorOf(p.Code)
+	if err != nil {
+		return "", err
 	}
 	_, err = v.unlessStale().DeprecateCode(v.ctx, v.actor(), v.ref(p), d)
 	return v.codeURL(p.Code, deprecated), err
 }
 
+// successorOf reads the field successor. It refuses a code that nobody could use instead.
+func (v *visit) successorOf(code string) (uuid.UUID, error) {
+	named := v.input.trimmed("successor")
+	if named == "" {
+		return uuid.Nil, nil
+	}
+	verdict, err := v.service.Validate(v.ctx, "", refdata.Check{ValueSet: v.set.Key, Code: named})
+	if err != nil {
+		return uuid.Nil, err
+	}
+	var problem string
+	switch {
+	case named == code:
+		problem = "a code cannot be its own successor"
+	case verdict.Reason == refdata.ReasonUnknownCode:
+		problem = fmt.Sprintf("this set has no code “%s”", brief(named))
+	case verdict.Valid || verdict.Reason == refdata.ReasonNotYetValid:
+		successor, err := v.service.GetCode(v.ctx, refdata.CodeRef{ValueSet: v.set.Key, Code: named})
+		return successor.ID, err
+	case verdict.Successor != "" && verdict.Successor != code:
+		problem = fmt.Sprintf("“%s” is %s itself; its own successor is “%s”", named, words(verdict.Reason), verdict.Successor)
+	default:
+		problem = fmt.Sprintf("“%s” is %s itself; choose a code that is in force", named, words(verdict.Reason))
+	}
+	return uuid.Nil, web.Invalid(refdata.Fault{Field: "successor", Problem: problem})
+}
+
 func showRestoreCode(v *visit) error {
-	f, err := v.periodForm("Restore")
+	f, p, err := v.periodForm("Restore")
 	if err != nil {
 		return err
 	}
 	f.Intro = "It can be chosen again within its dates. Its successor, if it has one, is cleared."
+	f.blockIf(p.DeprecatedAt.IsZero(), "This code is not deprecated, so there is nothing to restore.")
 	return f.render()
 }
 

@@ -1,8 +1,8 @@
 package admin
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"unicode"
@@ -30,6 +30,8 @@ type refusal struct {
 	FaultCount int
 	code       refdata.ErrorCode
 	inFlight   bool
+	mayPass    bool // the same request may succeed later
+	retryAfter string
 }
 
 // Outcome heads the refusal of a form. After a failure, a commit may have gone through unheard.
@@ -48,18 +50,19 @@ var errStale = &refdata.Error{Code: refdata.ErrStaleEdit}
 // explain words an error for the page, and logs it if it is not the visitor's.
 func (v *visit) explain(err error) *refusal {
 	if own, ok := errors.AsType[pageError](err); ok {
-		return &refusal{Status: own.status, Message: own.message}
+		return &refusal{Status: own.status, Message: own.message, mayPass: own.status == http.StatusUnauthorized || own.status >= http.StatusTooManyRequests}
 	}
 	e := web.Classify(err)
 	if e.Cause != nil {
 		v.logFailure(e.Cause)
 	}
-	r := &refusal{Status: e.Status, Message: sentence(e.Message), Faults: e.Faults, FaultCount: e.FaultCount, code: e.Code}
+	r := &refusal{Status: e.Status, Message: sentence(e.Message), Faults: e.Faults, FaultCount: e.FaultCount, code: e.Code, retryAfter: e.RetryAfter}
+	r.mayPass = e.ByHost || e.Code == refdata.ErrUnavailable
 	_, aboutKey := errors.AsType[*idempotency.Error](err)
 	switch {
 	case e.ByHost:
 	case e.Lacks != "":
-		r.Message = fmt.Sprintf("Your role does not allow this. It needs the permission %s.", e.Lacks)
+		r.Message = "Your role does not allow this. Only " + whoMay(e.Lacks) + " can do it."
 	case e.Code == refdata.ErrUnavailable:
 		r.Message = errTryAgain.message
 	case e.Code == web.CodeInternal:
@@ -83,6 +86,13 @@ func (v *visit) logFailure(err error) {
 	}
 }
 
+var errorTitles = map[int]string{
+	http.StatusUnauthorized:       "Not signed in",
+	http.StatusForbidden:          "Not allowed",
+	http.StatusNotFound:           "Not found",
+	http.StatusServiceUnavailable: "Not available just now",
+}
+
 // fail answers a request that has no page of its own to show.
 func (v *visit) fail(err error) {
 	if errors.Is(err, access.ErrUnauthenticated) {
@@ -100,7 +110,8 @@ func (v *visit) fail(err error) {
 		v.w.Header().Set("HX-Retarget", "#alerts")
 		v.w.Header().Set("HX-Reswap", "innerHTML show:top")
 	}
-	if err := v.render("error", v.frame(http.StatusText(v.refusal.Status), "")); err != nil {
+	v.set = nil // its header would need the database, which may be what failed
+	if err := v.render("error", v.frame(cmp.Or(errorTitles[v.refusal.Status], "That did not work"), "")); err != nil {
 		http.Error(v.w, v.explain(err).Message, http.StatusInternalServerError)
 	}
 }

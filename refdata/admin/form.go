@@ -19,6 +19,9 @@ type form struct {
 	Submit    string
 	Danger    bool
 	Cancel    string
+	Other     choice // a second button, by its name
+	// Blocked says why the change cannot be made as things stand. The form then has no fields.
+	Blocked string
 
 	Target  string
 	Version int64
@@ -41,6 +44,7 @@ type field struct {
 	Name, Title, Hint, Placeholder string
 	Locale                         string // of its text
 	Lines                          int    // a text area's height
+	Suggest                        string // the address that offers codes for it
 	Choices                        []choice
 	Required, Monospace            bool
 
@@ -54,6 +58,7 @@ type choice struct{ Value, Title string }
 func (v *visit) newForm(title, tab string, stored values, version int64) *form {
 	f := &form{frame: v.frame(title, tab), Target: v.here(), Version: version, Was: stored.form().Encode(), shown: values{}}
 	maps.Copy(f.shown, stored)
+	f.blockIf(v.set != nil && v.set.Status == refdata.StatusDeprecated, "This set is deprecated, so nothing in it can be changed until it is restored.")
 	if v.refusal == nil {
 		return f
 	}
@@ -65,6 +70,13 @@ func (v *visit) newForm(title, tab string, stored values, version int64) *form {
 	f.Meanwhile = changesBetween(v.input.was, stored.asPosted())
 	f.Stale = len(f.Meanwhile) > 0 || version != v.input.version || v.refusal.code == refdata.ErrStaleEdit
 	return f
+}
+
+// blockIf keeps a form from being offered that could only be refused. The first reason stands.
+func (f *form) blockIf(blocked bool, why string) {
+	if blocked && f.Blocked == "" {
+		f.Blocked = why
+	}
 }
 
 func (f *form) add(legend, hint string, rows ...[]field) {
@@ -113,7 +125,9 @@ func (f *form) fill() *form {
 		for _, fields := range group.Rows {
 			for i := range fields {
 				field := &fields[i]
-				field.Value, field.Error, placed[field.Name] = f.shown[field.Name], problems[field.Name], true
+				field.Value = f.shown[field.Name]
+				field.Error = problems[field.Name]
+				placed[field.Name] = true
 				// A one-line input would drop the line breaks.
 				if strings.ContainsAny(field.Value, "\r\n") {
 					field.Lines = cmp.Or(field.Lines, 2)
@@ -123,7 +137,7 @@ func (f *form) fill() *form {
 	}
 	for _, name := range slices.Sorted(maps.Keys(problems)) {
 		if !placed[name] {
-			f.Problems = append(f.Problems, strings.TrimPrefix(name+": ", ": ")+problems[name])
+			f.Problems = append(f.Problems, strings.TrimPrefix(titleOf(name)+": ", ": ")+problems[name])
 		}
 	}
 	return f
@@ -132,43 +146,3 @@ func (f *form) fill() *form {
 func (f *form) render() error { return f.v.render("form", f.fill()) }
 
 var reasonField = field{Name: "reason", Title: "Reason", Hint: "Kept in the audit trail.", Required: true, Lines: 2}
-
-// addCodeFields adds what baseline and tenant codes share. base is the period that an override lies over.
-func (f *form) addCodeFields(base *refdata.Period) {
-	set := f.Set
-	var under values
-	labelsHint := "To drop a language, clear its label and description."
-	fromHint, toHint, metadataHint := "Empty: since always.", "The last day is included. Empty: no end.", "A JSON object."
-	if base != nil {
-		under = f.v.calendar.periodValues(*base)
-		labelsHint = "Where you leave a language empty, the baseline answers."
-		fromHint, toHint = "Before this, the baseline answers.", "After this day the code ends for this tenant."
-		metadataHint = "A JSON object, laid over the baseline's key by key."
-	}
-	if set.ValidationSchema != "" {
-		metadataHint += " It must match the set's schema."
-	}
-
-	var labels [][]field
-	for _, locale := range defaultFirst(set.DefaultLocale, slices.Concat(f.shown.locales(), under.locales())) {
-		label, description := labelField+locale, descriptionField+locale
-		labels = append(labels, row(
-			field{Name: label, Title: "Label in " + languageName(locale), Locale: locale, Placeholder: under[label], Required: base == nil && locale == set.DefaultLocale},
-			field{Name: description, Title: "Description in " + languageName(locale), Locale: locale, Lines: 1}))
-	}
-	labels = append(labels, row(
-		field{Name: "newLocale", Title: "Another language", Placeholder: "fr, ar, zh-Hant"},
-		field{Name: "newLabel", Title: "Its label"},
-		field{Name: "newDescription", Title: "Its description", Lines: 1}))
-	f.add("Labels", labelsHint, labels...)
-
-	f.add("Validity", "A day, month, year or exact time, such as 2026-07-01, 2026-07 or 2026-07-01T08:00. The time zone is "+set.TimeZone+".", row(
-		field{Name: "validFrom", Title: "Valid from", Hint: fromHint, Placeholder: "YYYY-MM-DD"},
-		field{Name: "validTo", Title: "Valid until", Hint: toHint, Placeholder: "YYYY-MM-DD"}))
-
-	place := row(field{Name: "sortOrder", Title: "Sort order", Hint: "Lower numbers come first."})
-	if base == nil {
-		place = append(row(field{Name: "parent", Title: "Parent", Hint: "The code above this one, if any.", Monospace: true}), place...)
-	}
-	f.add("Details", "", place, row(field{Name: "metadata", Title: "Metadata", Hint: metadataHint, Placeholder: under["metadata"], Lines: 3, Monospace: true}))
-}

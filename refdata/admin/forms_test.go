@@ -41,7 +41,7 @@ func TestCodeFromCreationToRestoring(t *testing.T) {
 	equal(t, "what is left", [4]any{len(got.Labels), got.Metadata, got.Parent, got.ValidFrom.IsZero()}, [4]any{1, refdata.JSON("{}"), "mass", true})
 
 	code = code.click("Deprecate").submit("reason", "metric", "successor", "nope").blames("successor", "no code").
-		submit("successor", "lb").blames("successor", "lead back").
+		submit("successor", "lb").blames("successor", "its own successor").
 		submit("successor", "kg").follow().says("Successor kg", "“ metric ”", "steward@acme")
 	equal(t, "a deprecated code", s.seenBy("acme", "lb"), "")
 	code.click("Restore").submit().follow().says("in force")
@@ -186,7 +186,7 @@ func TestSelection(t *testing.T) {
 	stale.submit("codes", "mass").is(http.StatusConflict).blames("codes", "both")
 	equal(t, "the selection", strings.Join(must(s.service.GetSelection(s.ctx, "acme", "units")).Codes, " "), "kg")
 	view.click("Choose the selection").submit("codes", "").follow().says("Mass")
-	editor.open(inUnits("/audit")).says("Selected codes kg")
+	editor.open(inUnits("/audit")).says("Selected codes only kg → all codes")
 }
 
 func TestNoValueInAFormOrAddressIsAServerError(t *testing.T) {

@@ -56,7 +56,8 @@ func New(config Config) (*Handler, error) {
 		h.serves[assetsPath+name] = a.serve
 	}
 	if config.Sessions != nil {
-		h.serves[loginPath], h.serves[logoutPath] = signIn, signOut
+		h.serves[loginPath] = signIn
+		h.serves[logoutPath] = signOut
 	}
 	return h, nil
 }
@@ -69,6 +70,27 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // ServeHTTP answers a request, and sets its Pattern to the page's path under the
 // prefix, such as "/reference-data/codes".
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	v := h.newVisit(w, r)
+	defer v.removeUploads()
+	var serve func(*visit) error
+	v.path, serve = h.find(r.URL.Path)
+	r.Pattern = v.path
+	v.place = v.findPlace()
+	if h.origins.Check(r) != nil {
+		serve = refuseOtherSite
+	}
+	if err := serve(v); err != nil {
+		v.fail(err)
+	}
+}
+
+// WriteError answers with a page that shows a message, for a host that refuses a request
+// itself. Set other headers, such as Retry-After, before it.
+func (h *Handler) WriteError(w http.ResponseWriter, r *http.Request, status int, message string) {
+	h.newVisit(w, r).fail(pageError{status, sentence(message)})
+}
+
+func (h *Handler) newVisit(w http.ResponseWriter, r *http.Request) *visit {
 	header := w.Header()
 	header.Set("Content-Security-Policy", contentSecurityPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
@@ -77,17 +99,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", "no-store")
 
 	// The copy keeps the parsed form from the caller's request.
-	v := &visit{Handler: h, ctx: r.Context(), w: w, r: r.WithContext(r.Context()), query: r.URL.Query(), service: h.config.Service}
-	defer v.removeUploads()
-	var serve func(*visit) error
-	v.path, serve = h.find(r.URL.Path)
-	r.Pattern = v.path
-	if h.origins.Check(r) != nil {
-		serve = refuseOtherSite
-	}
-	if err := serve(v); err != nil {
-		v.fail(err)
-	}
+	return &visit{Handler: h, ctx: r.Context(), w: w, r: r.WithContext(r.Context()), query: r.URL.Query(), service: h.config.Service}
 }
 
 // Cost returns what a caller's request would take from the server, for a host that limits load.
@@ -107,7 +119,8 @@ func (h *Handler) Cost(r *http.Request, who access.Principal) access.Cost {
 func (h *Handler) find(requested string) (path string, serve func(*visit) error) {
 	for prefix := h.root; ; prefix = withoutFirstSegment(prefix) {
 		if path, ok := strings.CutPrefix(requested, prefix); ok {
-			if path = strings.TrimSuffix(path, "/"); h.serves[path] != nil {
+			path = strings.TrimSuffix(path, "/")
+			if h.serves[path] != nil {
 				return path, h.serves[path]
 			}
 		}

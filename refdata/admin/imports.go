@@ -118,7 +118,11 @@ func showRollback(v *visit) error {
 		f.Intro += "This puts back the " + count(changed, "code") + " that it updated or deprecated. "
 	}
 	f.Intro += "The history stays."
-	f.Submit, f.Danger, f.Cancel = "Roll back", true, v.importURL("")
+	f.Submit = "Roll back"
+	f.Danger = true
+	f.Cancel = v.importURL("")
+	f.blockIf(i.Status == refdata.ImportRolledBack, "This import has been rolled back already.")
+	f.blockIf(i.Status != refdata.ImportCommitted, "This import has not been committed, so there is nothing to roll back.")
 	return f.render()
 }
 

@@ -14,11 +14,12 @@ import (
 
 // An input is a posted form.
 type input struct {
-	now     values
-	was     values // the record as the form showed it
-	version int64  // of that record
-	key     string
-	faults  []refdata.Fault // in the fields that have been read
+	now        values
+	was        values // the record as the form showed it
+	version    int64  // of that record
+	key        string
+	attributes []attribute     // of the set, which have fields of their own
+	faults     []refdata.Fault // in the fields that have been read
 }
 
 func newInput(form url.Values) input {
@@ -41,6 +42,10 @@ func (in *input) edited(name string) bool {
 
 func (in *input) anyEdited() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(in.now)), in.edited)
+}
+
+func (in *input) anyFilled() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(in.now)), func(name string) bool { return name != "newLocale" && in.trimmed(name) != "" })
 }
 
 func (in *input) fault(name, problem string) {
@@ -90,8 +95,9 @@ func (in *input) adoptNewLocale() {
 	case in.trimmed(labelField+locale) != "":
 		in.fault("newLocale", "this language has a label above")
 	default:
-		in.now[labelField+locale], in.now[descriptionField+locale] = in.text("newLabel"), in.text("newDescription")
-		in.now["newLocale"], in.now["newLabel"], in.now["newDescription"] = "", "", ""
+		in.now[labelField+locale] = in.text("newLabel")
+		in.now[descriptionField+locale] = in.text("newDescription")
+		maps.Copy(in.now, values{"newLocale": "", "newLabel": "", "newDescription": ""})
 	}
 }
 
@@ -105,10 +111,12 @@ func (in *input) labels(stored []refdata.Label) (labels []refdata.Label, edited 
 		l := byLocale[locale]
 		l.Locale = locale
 		if in.edited(labelField + locale) {
-			l.Label, edited = in.trimmed(labelField+locale), true
+			l.Label = in.trimmed(labelField + locale)
+			edited = true
 		}
 		if in.edited(descriptionField + locale) {
-			l.Description, edited = in.trimmed(descriptionField+locale), true
+			l.Description = in.trimmed(descriptionField + locale)
+			edited = true
 		}
 		byLocale[locale] = l
 	}
@@ -121,24 +129,39 @@ func (in *input) labels(stored []refdata.Label) (labels []refdata.Label, edited 
 	return labels, edited
 }
 
-func (in *input) code() (refdata.CodeInput, error) {
-	labels, _ := in.labels(nil)
-	code := refdata.CodeInput{
-		Code: in.trimmed("code"), Parent: in.trimmed("parent"), Labels: labels, SortOrder: in.sortOrder(),
-		Metadata: refdata.JSON(in.trimmed("metadata")), ValidFrom: in.date("validFrom"), ValidTo: in.date("validTo"),
+// parent refuses the code itself, which the Service would take for "no parent".
+func (in *input) parent(code string) string {
+	parent := in.trimmed("parent")
+	if parent != "" && parent == code {
+		in.fault("parent", "a code cannot be its own parent")
 	}
-	return code, in.err()
+	return parent
 }
 
+// newCode reads the form of a code that does not exist yet.
+func (in *input) newCode(code string) (refdata.CodeInput, error) {
+	labels, _ := in.labels(nil)
+	metadata, _ := in.metadata("")
+	input := refdata.CodeInput{
+		Code: code, Parent: in.parent(code), Labels: labels, SortOrder: in.sortOrder(),
+		Metadata: metadata, ValidFrom: in.date("validFrom"), ValidTo: in.date("validTo"),
+	}
+	return input, in.err()
+}
+
+// codePatch reads what was edited in the form of a stored period.
 func (in *input) codePatch(stored refdata.Period) (refdata.CodePatch, error) {
-	code, err := in.code()
 	p := refdata.CodePatch{
-		Parent: ifEdited(in, "parent", code.Parent), SortOrder: ifEdited(in, "sortOrder", code.SortOrder),
-		Metadata:  ifEdited(in, "metadata", code.Metadata),
-		ValidFrom: ifEdited(in, "validFrom", code.ValidFrom), ValidTo: ifEdited(in, "validTo", code.ValidTo),
+		Parent:    ifEdited(in, "parent", in.parent(stored.Code)),
+		SortOrder: ifEdited(in, "sortOrder", in.sortOrder()),
+		ValidFrom: ifEdited(in, "validFrom", in.date("validFrom")),
+		ValidTo:   ifEdited(in, "validTo", in.date("validTo")),
 	}
 	if labels, edited := in.labels(stored.Labels); edited {
 		p.Labels = patch.Value(labels)
 	}
-	return p, err
+	if metadata, edited := in.metadata(stored.Metadata); edited {
+		p.Metadata = patch.Value(metadata)
+	}
+	return p, in.err()
 }

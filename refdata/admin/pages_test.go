@@ -84,6 +84,7 @@ func newHostileSite(t *testing.T) *site {
 
 var (
 	addresses = regexp.MustCompile(` (?:href|src)="([^"#]+)"`)
+	wayBack   = regexp.MustCompile(`back=[^&]*&?`)
 	inline    = regexp.MustCompile(`<script>|<style|<[^>]* (style|on[a-z]+)="`)
 )
 
@@ -99,10 +100,10 @@ func (p page) isInert() page {
 func (u user) crawl() (routes []string) {
 	seen := map[string]bool{}
 	for queue := []string{base + "/value-sets"}; len(queue) > 0; queue = queue[1:] {
-		if seen[queue[0]] {
+		if seen[wayBack.ReplaceAllString(queue[0], "")] {
 			continue
 		}
-		seen[queue[0]] = true
+		seen[wayBack.ReplaceAllString(queue[0], "")] = true
 		if !strings.HasPrefix(queue[0], "/admin/") {
 			u.t.Fatalf("a page refers to %s", queue[0])
 		}

@@ -36,7 +36,8 @@ func (v *visit) pager(nextCursor string) pager {
 		query := maps.Clone(v.query)
 		query.Del(doneParameter)
 		query.Del("page")
-		if query["cursor"] = cursors[max(len(cursors)-keptCursors, 0):]; number > 1 {
+		query["cursor"] = cursors[max(len(cursors)-keptCursors, 0):]
+		if number > 1 {
 			query.Set("page", strconv.Itoa(number))
 		}
 		return withQuery(v.root+v.path, query)
@@ -57,7 +58,8 @@ func (v *visit) pager(nextCursor string) pager {
 func everyPage[T any](list func(refdata.Paging) (refdata.Page[T], error)) (all []T, err error) {
 	for paging := (refdata.Paging{Limit: refdata.MaxPage}); ; {
 		page, err := list(paging)
-		if all = append(all, page.Items...); err != nil || page.NextCursor == "" {
+		all = append(all, page.Items...)
+		if err != nil || page.NextCursor == "" {
 			return all, err
 		}
 		paging.Cursor = page.NextCursor

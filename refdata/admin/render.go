@@ -2,6 +2,7 @@ package admin
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"fmt"
 	"html/template"
@@ -35,7 +36,8 @@ func parseTemplates() (map[string]*template.Template, error) {
 	parsed := map[string]*template.Template{}
 	for _, page := range pages {
 		name := strings.TrimSuffix(path.Base(page), ".html")
-		if parsed[name], err = template.Must(shared.Clone()).ParseFS(templateFiles, page); err != nil {
+		parsed[name], err = template.Must(shared.Clone()).ParseFS(templateFiles, page)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +45,8 @@ func parseTemplates() (map[string]*template.Template, error) {
 }
 
 func (v *visit) render(page string, data any) error {
-	t, part := v.templates[page], "layout"
+	t := v.templates[page]
+	part := "layout"
 	if v.partial() && t.Lookup("partial") != nil {
 		part = "partial"
 	}
@@ -56,8 +59,8 @@ func (v *visit) render(page string, data any) error {
 	if v.refusal != nil {
 		status = v.refusal.Status
 	}
-	if status == http.StatusServiceUnavailable {
-		v.w.Header().Set("Retry-After", "2")
+	if status == http.StatusServiceUnavailable && v.w.Header().Get("Retry-After") == "" {
+		v.w.Header().Set("Retry-After", cmp.Or(v.refusal.retryAfter, "2"))
 	}
 	v.w.WriteHeader(status)
 	_, _ = body.WriteTo(v.w) // fails only if the browser has gone
@@ -105,6 +108,21 @@ func (f frame) Action(route string, pairs ...string) (string, error) {
 	}
 	return f.Link(route, pairs...)
 }
+
+// Back is the address of the list that the visitor came from.
+func (f frame) Back() string { return f.v.backURL("") }
+
+// Again is the address of a page that was refused for a cause that may pass, or else "".
+func (f frame) Again() string {
+	r, isRoute := f.v.routes[f.route()]
+	if !isRoute || r.takesFile || !f.Refusal.mayPass {
+		return ""
+	}
+	return f.v.here()
+}
+
+// Place is the value of the parameter back, in links from this page.
+func (f frame) Place() string { return f.v.place.String() }
 
 // Top is the address of a route outside any set.
 func (f frame) Top(route string) string { return f.v.url(route) }

@@ -8,6 +8,8 @@ type route struct {
 	cost        access.Cost // of a POST
 	setOptional bool        // it works without the parameter valueSet
 	takesFile   bool        // it takes only a POST, with a file
+	isList      bool        // of codes: a place to return to
+	returns     bool        // it keeps the way back to a list
 	// show answers a GET. It also answers a POST that was refused, or that has nothing to save.
 	show func(*visit) error
 	// prepare does a form's slow work before its transaction begins. It is nil where nothing is saved.
@@ -22,7 +24,7 @@ func page(permission access.Permission, show func(*visit) error) route {
 }
 
 func formPage(permission access.Permission, show func(*visit) error, save saver) route {
-	return route{permission: permission, show: show, prepare: func(*visit) (saver, error) { return save, nil }}
+	return route{permission: permission, returns: true, show: show, prepare: func(*visit) (saver, error) { return save, nil }}
 }
 
 func upload(permission access.Permission, show func(*visit) error, prepare func(*visit) (saver, error)) route {
@@ -31,6 +33,16 @@ func upload(permission access.Permission, show func(*visit) error, prepare func(
 
 func (r route) withoutSet() route {
 	r.setOptional = true
+	return r
+}
+
+func (r route) asList() route {
+	r.isList = true
+	return r
+}
+
+func (r route) returning() route {
+	r.returns = true
 	return r
 }
 
@@ -51,9 +63,10 @@ func routes() map[string]route {
 		"/value-sets/deprecate": formPage(access.DeleteValueSets, showDeprecateSet, deprecateSet),
 		"/value-sets/restore":   formPage(access.RestoreValueSets, showRestoreSet, restoreSet),
 
-		"/codes":           page(access.ReadCodes, showCodes),
+		"/codes":           page(access.ReadCodes, showCodes).asList(),
 		"/codes/export":    page(access.ReadCodes, exportBaseline),
-		"/codes/view":      page(access.ReadCodes, showCode),
+		"/codes/view":      page(access.ReadCodes, showCode).returning(),
+		"/codes/suggest":   page(access.ReadCodes, suggestCodes),
 		"/codes/new":       formPage(access.CreateCodes, showNewCode, createCode),
 		"/codes/edit":      formPage(access.UpdateCodes, showEditCode, updateCode),
 		"/codes/deprecate": formPage(access.DeleteCodes, showDeprecateCode, deprecateCode),
@@ -66,7 +79,7 @@ func routes() map[string]route {
 		"/imports/commit":   formPage(access.CommitImports, showImport, commitImport).costs(access.CostBulk),
 		"/imports/rollback": formPage(access.RollbackImports, showRollback, rollbackImport).costs(access.CostBulk),
 
-		"/tenant-codes":           page(access.ReadTenantCodes, showTenantCodes).withoutSet(),
+		"/tenant-codes":           page(access.ReadTenantCodes, showTenantCodes).withoutSet().asList(),
 		"/tenant-codes/export":    page(access.ReadTenantCodes, exportTenantView),
 		"/tenant-codes/override":  formPage(access.CreateTenantCodes, showNewOverride, createOverride),
 		"/tenant-codes/extend":    formPage(access.CreateTenantCodes, showNewExtension, createExtension),

@@ -28,9 +28,11 @@ const (
 var errFileTooLarge = pageError{http.StatusRequestEntityTooLarge, fmt.Sprintf("The file is larger than %d MiB, the most that one import takes.", maxFileMiB)}
 
 func (v *visit) readForm(withFile bool) (err error) {
-	limit, tooLarge := int64(maxFormBytes), pageError{http.StatusRequestEntityTooLarge, "The form is larger than 10 MiB."}
+	limit := int64(maxFormBytes)
+	tooLarge := pageError{http.StatusRequestEntityTooLarge, "The form is larger than 10 MiB."}
 	if withFile {
-		limit, tooLarge = refdata.MaxImportBytes+uploadMemory, errFileTooLarge
+		limit = refdata.MaxImportBytes + uploadMemory
+		tooLarge = errFileTooLarge
 	}
 	if v.r.ContentLength > limit {
 		return tooLarge
@@ -51,6 +53,9 @@ func (v *visit) readForm(withFile bool) (err error) {
 		return pageError{http.StatusBadRequest, "The form did not arrive whole. Send it again."}
 	}
 	v.input = newInput(v.r.PostForm)
+	if v.set != nil {
+		v.input.attributes = attributesOf(*v.set)
+	}
 	switch {
 	case withFile && v.upload() == nil:
 		return pageError{http.StatusBadRequest, "Choose a file first."}
@@ -87,7 +92,8 @@ type submission struct {
 func (v *visit) saveOnce(permission access.Permission, save saver) (next string, err error) {
 	sent := submission{Path: v.path, Query: v.query, Form: v.r.PostForm}
 	if upload := v.upload(); upload != nil {
-		if sent.FileChecksum, err = checksum(upload); err != nil {
+		sent.FileChecksum, err = checksum(upload)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -134,3 +140,11 @@ func (v *visit) actor() refdata.Actor {
 
 // unlessStale is the Service for a change to the record that the form showed.
 func (v *visit) unlessStale() *refdata.Service { return v.service.IfVersion(v.input.version) }
+
+// savedIfNew is the notice after an edit. The Service keeps the version of a record that it did not change.
+func (v *visit) savedIfNew(version int64) string {
+	if version == v.input.version {
+		return unchanged
+	}
+	return saved
+}

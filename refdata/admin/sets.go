@@ -31,7 +31,8 @@ func showNewSet(v *visit) error {
 	v.set = nil
 	defaults := values{"overridePolicy": string(refdata.PolicyExtendAndOverride), "defaultLocale": "en", "timeZone": "UTC"}
 	f := v.newForm("New value set", "/value-sets", defaults, 0)
-	f.Submit, f.Cancel = "Create value set", v.url("/value-sets")
+	f.Submit = "Create value set"
+	f.Cancel = v.url("/value-sets")
 	f.add("", "", row(nameField), row(setDescriptionField))
 	var policies []choice
 	for _, p := range []refdata.Policy{refdata.PolicyExtendAndOverride, refdata.PolicyExtend, refdata.PolicyOverride, refdata.PolicyNone} {
@@ -59,7 +60,9 @@ func createSet(v *visit) (string, error) {
 // A set's version rises with every change to a code, so this form is stale only if its own fields differ.
 func showEditSet(v *visit) error {
 	f := v.newForm("Edit the value set", "/codes", setValues(*v.set), 0)
-	f.Submit, f.Cancel = "Save", v.setURL("/codes")
+	f.Submit = "Save"
+	f.Cancel = v.backURL("")
+	f.blockIf(v.set.ManagedByDescriptor, baselineLimits(v.who, *v.set))
 	f.add("", "", row(nameField), row(setDescriptionField))
 	return f.render()
 }
@@ -67,21 +70,25 @@ func showEditSet(v *visit) error {
 func updateSet(v *visit) (string, error) {
 	in := &v.input
 	if !in.anyEdited() {
-		return v.setURL("/codes", doneParameter, unchanged), nil
+		return v.backURL(unchanged), nil
 	}
 	if len(changesBetween(in.was, setValues(*v.set).asPosted())) > 0 {
 		return "", errStale
 	}
-	_, err := v.service.IfVersion(v.set.Version).UpdateValueSet(v.ctx, v.actor(), v.set.Key, refdata.ValueSetPatch{
+	in.version = v.set.Version
+	now, err := v.unlessStale().UpdateValueSet(v.ctx, v.actor(), v.set.Key, refdata.ValueSetPatch{
 		Name: ifEdited(in, "name", in.trimmed("name")), Description: ifEdited(in, "description", in.trimmed("description")),
 	})
-	return v.setURL("/codes", doneParameter, saved), err
+	return v.backURL(v.savedIfNew(now.Version)), err
 }
 
 func showDeprecateSet(v *visit) error {
 	f := v.newForm("Deprecate the value set", "/codes", setValues(*v.set), v.set.Version)
 	f.Intro = "Its codes stop resolving and cannot be changed until it is restored. Nothing is deleted."
-	f.Submit, f.Danger, f.Cancel = "Deprecate value set", true, v.setURL("/codes")
+	f.Submit = "Deprecate value set"
+	f.Danger = true
+	f.Cancel = v.backURL("")
+	f.blockIf(v.set.ManagedByDescriptor, baselineLimits(v.who, *v.set))
 	f.add("", "", row(reasonField))
 	return f.render()
 }
@@ -94,7 +101,10 @@ func deprecateSet(v *visit) (string, error) {
 func showRestoreSet(v *visit) error {
 	f := v.newForm("Restore the value set", "/codes", setValues(*v.set), v.set.Version)
 	f.Intro = "Its codes resolve again and can be changed."
-	f.Submit, f.Cancel = "Restore value set", v.setURL("/codes")
+	f.Submit = "Restore value set"
+	f.Cancel = v.backURL("")
+	f.Blocked = "" // this is the one form that a deprecated set takes
+	f.blockIf(v.set.Status != refdata.StatusDeprecated, "This set is not deprecated, so there is nothing to restore.")
 	return f.render()
 }
 

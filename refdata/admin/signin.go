@@ -7,7 +7,9 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 // SessionCookie is the name of the cookie that holds a session from [Sessions].
@@ -18,23 +20,31 @@ const (
 	logoutPath = "/logout"
 )
 
-func (v *visit) authenticate() (who access.Principal, err error) {
-	if v.config.Authenticator != nil {
-		who, err = v.config.Authenticator.Authenticate(v.r)
-	} else if cookie, missing := v.r.Cookie(SessionCookie); missing != nil {
-		err = access.ErrUnauthenticated
-	} else {
-		who, err = v.config.Sessions.Lookup(v.ctx, cookie.Value)
-	}
+func (v *visit) authenticate() (access.Principal, error) {
+	who, err := v.lookUpVisitor()
 	if err != nil {
 		return access.Principal{}, v.signInError(err)
 	}
-	return who, nil
+	return who, web.CheckCaller(who, nil)
+}
+
+func (v *visit) lookUpVisitor() (access.Principal, error) {
+	if v.config.Authenticator != nil {
+		return v.config.Authenticator.Authenticate(v.r)
+	}
+	cookie, err := v.r.Cookie(SessionCookie)
+	if err != nil {
+		return access.Principal{}, access.ErrUnauthenticated
+	}
+	return v.config.Sessions.Lookup(v.ctx, cookie.Value)
 }
 
 // signInError keeps bad credentials apart from a check that could not be made.
 func (v *visit) signInError(err error) error {
 	if err == nil || errors.Is(err, access.ErrUnauthenticated) {
+		return err
+	}
+	if web.Classify(err).Code == refdata.ErrUnavailable {
 		return err
 	}
 	v.logFailure(fmt.Errorf("check a sign-in: %w", err))
@@ -46,6 +56,8 @@ func (v *visit) loginURL() string {
 	query := url.Values{}
 	if !v.partial() {
 		query.Set("next", withQuery(v.path, v.query))
+	} else if shown, err := url.Parse(v.r.Header.Get("HX-Current-URL")); err == nil && shown.Path != "" {
+		query.Set("next", withQuery(strings.TrimPrefix(shown.Path, v.root), shown.Query()))
 	}
 	if v.posted() {
 		query.Set(doneParameter, sessionEnded)

@@ -40,10 +40,12 @@ func must[T any](value T, err error) T {
 
 // A site is the pages on a database with the set "units", in which "kg" is under "mass".
 type site struct {
-	t       *testing.T
-	ctx     context.Context
-	service *refdata.Service
-	handler http.Handler
+	t        *testing.T
+	ctx      context.Context
+	service  *refdata.Service
+	handler  http.Handler
+	pool     *pgxpool.Pool
+	database *pgxpool.Pool // as pgtest knows it
 }
 
 // byHeader takes the caller from a header such as "acme steward".
@@ -58,7 +60,8 @@ func byHeader(r *http.Request) (access.Principal, error) {
 func newSite(t *testing.T, adjust ...func(*admin.Config)) *site {
 	t.Helper()
 	// With one connection, a form that wanted a second would never be saved.
-	settings := pgtest.New(t, migrations.Migrate, pgstore.Migrate).Config()
+	database := pgtest.New(t, migrations.Migrate, pgstore.Migrate)
+	settings := database.Config()
 	settings.MaxConns, settings.MinConns = 1, 0
 	pool := must(pgxpool.NewWithConfig(t.Context(), settings))
 	t.Cleanup(pool.Close)
@@ -73,7 +76,7 @@ func newSite(t *testing.T, adjust ...func(*admin.Config)) *site {
 	for _, f := range adjust {
 		f(&config)
 	}
-	s := &site{t, t.Context(), service, must(admin.New(config))}
+	s := &site{t, t.Context(), service, must(admin.New(config)), pool, database}
 	must(service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{
 		Key: "units", Name: "Units", OverridePolicy: refdata.PolicyExtendAndOverride, TimeZone: "Asia/Jakarta",
 	}))

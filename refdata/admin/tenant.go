@@ -28,6 +28,8 @@ type tenantPage struct {
 	Rows      []tenantRow
 	Pager     pager
 	Selection refdata.Selection
+	// MatchesOutside says that the search also finds codes outside the selection.
+	MatchesOutside bool
 }
 
 // A tenantRow is one code in the baseline and as the tenant sees it.
@@ -98,6 +100,10 @@ func showTenantCodes(v *visit) error {
 		return err
 	}
 	page.Pager = v.pager(next)
+	page.MatchesOutside, err = v.matchesOutside(page.Selection, opts)
+	if err != nil {
+		return err
+	}
 	for _, code := range codes {
 		row := tenantRow{Code: code, Own: own[code]}
 		if row.Baseline, err = v.resolveIfKnown("", code, opts); err != nil {
@@ -117,6 +123,17 @@ func showTenantCodes(v *visit) error {
 		page.Rows = append(page.Rows, row)
 	}
 	return v.render("tenant", page)
+}
+
+func (v *visit) matchesOutside(selection refdata.Selection, opts refdata.Options) (bool, error) {
+	if !selection.Limited || v.searchText() == "" || v.query.Get("show") != "" {
+		return false, nil
+	}
+	found, err := v.findCodes("", refdata.ListQuery{Options: opts, Paging: refdata.Paging{Limit: min(len(selection.Codes)+1, refdata.MaxPage)}})
+	return slices.ContainsFunc(found.Items, func(code refdata.Found) bool {
+		_, selected := slices.BinarySearch(selection.Codes, code.Code)
+		return !selected
+	}), err
 }
 
 // listedForTenant is one page of the codes that the parameter show asks for.

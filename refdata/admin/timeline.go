@@ -46,7 +46,7 @@ func (v *visit) timeline(cards []periodCard, now time.Time) timeline {
 	line := timeline{Today: place(now, 0)}
 	for _, c := range cards {
 		from, to := place(c.ValidFrom, 0), place(c.ValidTo, 100)
-		b := bar{periodCard: c, Label: labelOf(c.Period, v.set.DefaultLocale), From: from, Width: cmp.Or(to-from, 1)}
+		b := bar{periodCard: c, Label: labelOf(c.Period, v.locale()), From: from, Width: cmp.Or(to-from, 1)}
 		b.UsedWidth = min(max(place(c.DeprecatedAt, 100)-from, 0), b.Width)
 		line.Bars = append(line.Bars, b)
 	}

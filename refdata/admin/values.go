@@ -2,9 +2,7 @@ package admin
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -17,10 +15,11 @@ import (
 // Forms, stale forms, diffs and history all work on it.
 type values map[string]string
 
-// Each is followed by a locale.
+// The beginnings of field names. A locale follows the first two, and a key the third.
 const (
 	labelField       = "labels."
 	descriptionField = "descriptions."
+	attributeField   = "metadata."
 )
 
 // Browsers post every line break as CRLF.
@@ -53,7 +52,7 @@ func (vs values) asPosted() values { return valuesOf(vs.form()) }
 func (vs values) locales() []string {
 	var locales []string
 	for name := range vs {
-		if _, locale := splitField(name); locale != "" {
+		if locale := localeOf(name); locale != "" {
 			locales = append(locales, locale)
 		}
 	}
@@ -61,17 +60,29 @@ func (vs values) locales() []string {
 	return slices.Compact(locales)
 }
 
-func splitField(name string) (kind, locale string) {
-	for _, kind := range []string{labelField, descriptionField} {
-		if locale, ok := strings.CutPrefix(name, kind); ok {
-			return kind, locale
+// splitField parts a name such as labels.fr into its kind and its locale or key.
+func splitField(name string) (kind, detail string) {
+	for _, kind := range []string{labelField, descriptionField, attributeField} {
+		if detail, ok := strings.CutPrefix(name, kind); ok {
+			return kind, detail
 		}
 	}
 	return name, ""
 }
 
+// localeOf is the locale of a field's text, if it has one.
+func localeOf(name string) string {
+	if kind, locale := splitField(name); kind != attributeField {
+		return locale
+	}
+	return ""
+}
+
 func setValues(set refdata.ValueSet) values {
-	return values{"name": set.Name, "description": set.Description, "status": string(set.Status)}
+	return values{
+		"name": set.Name, "description": set.Description, "status": string(set.Status),
+		"overridePolicy": string(set.OverridePolicy), "validationSchema": indented(set.ValidationSchema),
+	}
 }
 
 func (c calendar) periodValues(p refdata.Period) values {
@@ -83,7 +94,8 @@ func (c calendar) periodValues(p refdata.Period) values {
 		vs["status"] = string(refdata.StatusDeprecated)
 	}
 	for _, l := range p.Labels {
-		vs[labelField+l.Locale], vs[descriptionField+l.Locale] = l.Label, l.Description
+		vs[labelField+l.Locale] = l.Label
+		vs[descriptionField+l.Locale] = l.Description
 	}
 	return vs
 }
@@ -110,69 +122,6 @@ func indented(metadata refdata.JSON) string {
 		return ""
 	}
 	return text.String()
-}
-
-type fieldName struct{ name, title string }
-
-// fieldNames are in the order in which changes are listed.
-var fieldNames = []fieldName{
-	{"name", "Name"}, {"description", "Description"}, {labelField, "Label"}, {descriptionField, "Description"},
-	{"parent", "Parent"}, {"validFrom", "Valid from"}, {"validTo", "Valid until"}, {"sortOrder", "Sort order"},
-	{"metadata", "Metadata"}, {"status", "Status"}, {"successor", "Successor"}, {"codes", "Selected codes"},
-}
-
-// A fieldChange is one field before and after.
-type fieldChange struct {
-	name                         string
-	Title, Locale, Before, After string
-}
-
-// Excerpt shortens long values to the part where they differ.
-func (c fieldChange) Excerpt() fieldChange {
-	if c.name == "codes" {
-		before, after := strings.Split(c.Before, "\n"), strings.Split(c.After, "\n")
-		c.Before, c.After = strings.Join(without(before, after), ", "), strings.Join(without(after, before), ", ")
-	} else if brief(c.Before) != c.Before || brief(c.After) != c.After {
-		const leadIn = 40
-		before, after, same := []rune(c.Before), []rune(c.After), 0
-		for same < min(len(before), len(after)) && before[same] == after[same] {
-			same++
-		}
-		if same > leadIn {
-			c.Before, c.After = "…"+string(before[same-leadIn:]), "…"+string(after[same-leadIn:])
-		}
-	}
-	c.Before, c.After = brief(c.Before), brief(c.After)
-	return c
-}
-
-// without is the codes that a sorted list lacks.
-func without(codes, sorted []string) []string {
-	return slices.DeleteFunc(slices.Clone(codes), func(code string) bool {
-		_, found := slices.BinarySearch(sorted, code)
-		return found
-	})
-}
-
-func changesBetween(before, after values) []fieldChange {
-	all := maps.Clone(after)
-	maps.Copy(all, before)
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return before[name] == after[name] })
-	var changes []fieldChange
-	for _, field := range fieldNames {
-		for _, name := range names {
-			if kind, locale := splitField(name); kind == field.name {
-				changes = append(changes, fieldChange{name, field.title, locale, before[name], after[name]})
-			}
-		}
-	}
-	return changes
-}
-
-// codeChanges compares two states of a period, either of which may be missing.
-func (c calendar) codeChanges(before, after *refdata.Code) []fieldChange {
-	side := func(code *refdata.Code) values { return c.codeValues(*cmp.Or(code, &refdata.Code{})) }
-	return changesBetween(side(before), side(after))
 }
 
 // labelOf is a period's label in a locale, or else its first.

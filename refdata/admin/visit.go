@@ -21,6 +21,7 @@ type visit struct {
 	r     *http.Request
 	path  string // under the prefix
 	query url.Values
+	place place // the list that the visitor is in, or came from
 
 	// While a form is saved, these two are bound to its transaction.
 	ctx     context.Context
@@ -53,10 +54,12 @@ func (v *visit) allowMethods(get, post bool) error {
 	return pageError{http.StatusMethodNotAllowed, "This address cannot be opened in that way."}
 }
 
-func (v *visit) authorize(permission access.Permission) (err error) {
-	if v.who, err = v.authenticate(); err != nil {
+func (v *visit) authorize(permission access.Permission) error {
+	who, err := v.authenticate()
+	if err != nil {
 		return err
 	}
+	v.who = who
 	return v.require(permission)
 }
 
@@ -75,53 +78,34 @@ func (v *visit) redirect(to string) error {
 	return nil
 }
 
-// url is the address of a route. Of the pairs of name and value, those without a value are left out.
-func (h *Handler) url(route string, pairs ...string) string {
-	query := url.Values{}
-	for i := 0; i+1 < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			query.Set(pairs[i], pairs[i+1])
-		}
-	}
-	return withQuery(h.root+section+route, query)
-}
-
-// setURL is url within the visit's value set.
-func (v *visit) setURL(route string, pairs ...string) string {
-	if v.set == nil {
-		return v.url(route, pairs...)
-	}
-	return v.url(route, append([]string{"valueSet", v.set.Key}, pairs...)...)
-}
-
-func withQuery(path string, query url.Values) string {
-	if len(query) == 0 {
-		return path
-	}
-	return path + "?" + query.Encode()
-}
-
 // options reads the locale and date in which a list is shown.
-func (v *visit) options() (opts refdata.Options, err error) {
-	opts = refdata.Options{Locale: v.query.Get("locale"), IncludeDeprecated: v.query.Get("inForce") == ""}
-	if text := v.query.Get("asOf"); text != "" {
-		if opts.AsOf, err = refdata.ParseDate(text); err != nil {
-			return opts, pageError{http.StatusBadRequest, sentence(err.Error())}
-		}
+func (v *visit) options() (refdata.Options, error) {
+	opts := refdata.Options{Locale: v.query.Get("locale"), IncludeDeprecated: v.query.Get("inForce") == ""}
+	text := v.query.Get("asOf")
+	if text == "" {
+		return opts, nil
 	}
+	asOf, err := refdata.ParseDate(text)
+	if err != nil {
+		return opts, pageError{http.StatusBadRequest, sentence(err.Error())}
+	}
+	opts.AsOf = asOf
 	return opts, nil
 }
 
 func (v *visit) searchText() string { return strings.TrimSpace(v.query.Get("q")) }
 
-func (v *visit) loadSet() (err error) {
-	if key := v.query.Get("valueSet"); key != "" {
-		var set refdata.ValueSet
-		if set, err = v.service.GetValueSet(v.ctx, key); err == nil {
-			v.set = &set
-			v.calendar, err = calendarOf(set)
-		}
+func (v *visit) loadSet() error {
+	key := v.query.Get("valueSet")
+	if key == "" {
+		return nil
 	}
+	set, err := v.service.GetValueSet(v.ctx, key)
+	if err != nil {
+		return err
+	}
+	v.set = &set
+	v.calendar, err = calendarOf(set)
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 
@@ -34,14 +35,14 @@ const (
 var notices = map[string]string{
 	created:      "Created.",
 	saved:        "Saved.",
-	unchanged:    "Nothing was edited, so nothing was saved.",
+	unchanged:    "Nothing differed, so nothing was saved.",
 	deprecated:   "Deprecated. It can be restored at any time.",
 	withdrawn:    "Withdrawn. It can be restored at any time.",
 	restored:     "Restored.",
 	committed:    "Committed. Every tenant now sees these codes.",
 	rolledBack:   "Rolled back. The codes are as they were before this import.",
 	signedOut:    "You are signed out.",
-	sessionEnded: "Your session had ended, so the form was not saved.",
+	sessionEnded: "Your session had ended, so the form was not saved. Sign in to go on with what you typed.",
 	linkUsed:     "That link has been used or has expired. Sign in with a token.",
 }
 
@@ -59,6 +60,8 @@ var wording = template.FuncMap{
 	"language": languageName,
 	"sentence": sentence,
 	"brief":    brief,
+	"person":   person,
+	"title":    titleOf,
 	"kind":     tenantKind,
 	"policy":   func(p refdata.Policy) string { return policyNames[p] },
 	"words":    words[string],
@@ -86,6 +89,14 @@ func count(n int, noun string) string {
 
 func languageName(locale string) string {
 	return cmp.Or(display.English.Tags().Name(language.Make(locale)), locale)
+}
+
+// person is a subject as people read it. A token that was given no name has its id for one.
+func person(subject string) string {
+	if id, ok := strings.CutPrefix(subject, "token:"); ok && uuid.Validate(id) == nil {
+		return "unnamed token …" + id[len(id)-6:]
+	}
+	return subject
 }
 
 // brief cuts text that would swamp a table.

@@ -84,7 +84,8 @@ func Classify(err error) *Refusal {
 	if e, ok := errors.AsType[*idempotency.Error](err); ok {
 		return keyRefusal(e)
 	}
-	if errors.Is(err, refdata.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	_, noConnection := errors.AsType[*pgconn.ConnectError](err)
+	if noConnection || errors.Is(err, refdata.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return unavailable("the database is busy or unreachable; try again", err)
 	}
 	if e, ok := errors.AsType[*refdata.Error](err); ok {
