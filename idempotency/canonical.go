@@ -89,7 +89,8 @@ func (c *canonicalizer) value(kind jsontext.Kind) (err error) {
 	if len(c.out)-start > foldSize {
 		c.hash(start, '#')
 	}
-	if c.out = append(c.out, ','); len(c.out) > canonicalMemory {
+	c.out = append(c.out, ',')
+	if len(c.out) > canonicalMemory {
 		return errNotCanonical
 	}
 	return err
@@ -105,9 +106,11 @@ func (c *canonicalizer) scalar() error {
 		c.out = append(c.out, raw...)
 		return nil
 	}
-	if c.scratch, err = jsontext.AppendUnquote(c.scratch[:0], raw); err == nil {
-		c.out, err = jsontext.AppendQuote(c.out, c.scratch)
+	c.scratch, err = jsontext.AppendUnquote(c.scratch[:0], raw)
+	if err != nil {
+		return err
 	}
+	c.out, err = jsontext.AppendQuote(c.out, c.scratch)
 	return err
 }
 

@@ -14,6 +14,7 @@ const (
 	DefaultTTL              = 24 * time.Hour
 	DefaultLease            = 10 * time.Second
 	DefaultWait             = 10 * time.Second
+	DefaultLinger           = 2 * time.Minute
 	DefaultMaxRequestBytes  = 1 << 20
 	DefaultMaxResponseBytes = 1 << 20
 )
@@ -40,6 +41,9 @@ type Config struct {
 	Lease time.Duration
 	// Wait is how long a duplicate waits for the first request before it is refused as [InFlight].
 	Wait time.Duration
+	// Linger is how long a handler in a transaction may go on once its client has hung up.
+	// Then its context ends, unless a retry has reached this engine meanwhile.
+	Linger time.Duration
 
 	// MaxRequestBytes is the largest request body accepted.
 	MaxRequestBytes int64
@@ -70,6 +74,7 @@ func (c Config) withDefaults() Config {
 	c.TTL = cmp.Or(c.TTL, DefaultTTL)
 	c.Lease = cmp.Or(c.Lease, DefaultLease)
 	c.Wait = cmp.Or(c.Wait, DefaultWait)
+	c.Linger = cmp.Or(c.Linger, DefaultLinger)
 	c.MaxRequestBytes = cmp.Or(c.MaxRequestBytes, DefaultMaxRequestBytes)
 	c.MaxResponseBytes = cmp.Or(c.MaxResponseBytes, DefaultMaxResponseBytes)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
@@ -89,6 +94,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("idempotency: Config.Lease is %s, want at least 1ms", c.Lease)
 	case c.Wait < 0 && c.Wait != NoWait:
 		return fmt.Errorf("idempotency: Config.Wait is %s, want a positive duration or NoWait", c.Wait)
+	case c.Linger < 0:
+		return fmt.Errorf("idempotency: Config.Linger is %s, want a positive duration", c.Linger)
 	case c.MaxRequestBytes < 0:
 		return fmt.Errorf("idempotency: Config.MaxRequestBytes is %d, want a positive size", c.MaxRequestBytes)
 	case c.MaxResponseBytes < 0:
@@ -105,7 +112,7 @@ type Outcome string
 const (
 	Executed    Outcome = "executed"    // the work succeeded and is recorded
 	Replayed    Outcome = "replayed"    // an earlier result was returned
-	Failed      Outcome = "failed"      // the work failed or panicked, and the key is free
+	Failed      Outcome = "failed"      // the work failed or panicked; the key is free, unless it called Keep
 	Unprotected Outcome = "unprotected" // the work succeeded with no record: a retry would repeat it
 )
 

@@ -1,6 +1,10 @@
 package idempotency
 
-import "context"
+import (
+	"context"
+
+	"github.com/acuan/acuan/idempotency/internal/adapter"
+)
 
 type (
 	engineKey struct{}
@@ -10,7 +14,7 @@ type (
 // FromContext returns the Engine whose middleware or [Do] the context has passed through,
 // or nil. Every method of Engine is safe on nil.
 func FromContext(ctx context.Context) *Engine {
-	e, _ := ctx.Value(engineKey{}).(*Engine)
+	e, _ := adapter.Value(ctx, engineKey{}).(*Engine)
 	return e
 }
 
@@ -26,8 +30,30 @@ func Key(ctx context.Context) (string, bool) {
 	return "", false
 }
 
-// AfterCommit has fn called once the current work has succeeded and its record is
-// committed, before the response is sent or [Do] returns. It is not called after a failure,
+// Keep makes the current work's answer final, whatever its status: it is committed, stored
+// and replayed. Call it for a declined payment, or before a call to another system that must
+// not be repeated. Under [Do], later calls get an error with the same text.
+//
+// If the work then panics or writes nothing, or its transaction cannot commit, the
+// transaction is rolled back but the key stays spent. A failure is still replayed.
+// In place of a success, a retry gets [NoResponse].
+//
+// Keep reports false if no work is running under a key in ctx.
+func Keep(ctx context.Context) bool {
+	r := runFrom(ctx)
+	if r == nil {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.finished {
+		r.kept = true
+	}
+	return !r.finished
+}
+
+// AfterCommit has fn called once the current work and its record are committed,
+// before the response is sent or [Do] returns. It is not called after a rollback,
 // nor for a replay. Functions run in the order given. By then a transaction's connection is
 // back in its pool, and fn's context has neither the transaction nor a deadline.
 // A duplicate on the same Engine waits up to 100 ms for them, and then gets its replay.
@@ -40,13 +66,13 @@ func AfterCommit(ctx context.Context, fn func(context.Context)) bool {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.settled {
+	if !r.finished {
 		r.afterCommit = append(r.afterCommit, fn)
 	}
-	return !r.settled
+	return !r.finished
 }
 
 func runFrom(ctx context.Context) *run {
-	r, _ := ctx.Value(runKey{}).(*run)
+	r, _ := adapter.Value(ctx, runKey{}).(*run)
 	return r
 }

@@ -1,6 +1,7 @@
 package idempotency
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,8 +17,8 @@ type Operation struct {
 }
 
 // Do calls fn once for an operation, and gives later and concurrent calls its result with
-// replayed set. An error or a panic in fn frees the key. The same operation with another
-// input is refused as a [Conflict]; every refusal is an [*Error].
+// replayed set. An error or a panic in fn frees the key, unless fn has called [Keep].
+// The same operation with another input is refused as a [Conflict]; every refusal is an [*Error].
 //
 // Inputs are compared, and results stored, as encoding/json writes them, so only exported
 // fields count. A result that cannot be encoded, or is over [Config.MaxResponseBytes], is
@@ -40,26 +41,67 @@ func Do[In, Out any](ctx context.Context, e *Engine, op Operation, input In, fn 
 		return none, false, e.refused(c, refusal)
 	}
 	if run == nil {
-		if err := json.Unmarshal(stored, &result); err != nil {
-			return none, false, e.refused(c, newError(NotReplayable, err))
-		}
-		e.observe(c, Replayed, nil)
-		return result, true, nil
+		return replayResult[Out](e, c, stored)
 	}
 
-	defer run.fail()
 	defer run.follow(ctx)()
-	if result, err = fn(run, input); err != nil {
-		return result, false, err
+	returned := false
+	defer func() {
+		switch {
+		case returned:
+		case run.isKept():
+			run.spendKey(Failed, noResponseRecord)
+		default:
+			run.rollBack()
+		}
+	}()
+	result, err = fn(run, input)
+	if err == nil {
+		stored = e.encodeResult(ctx, result)
 	}
-	if stored, err = json.Marshal(result); err != nil || int64(len(stored)) > e.config.MaxResponseBytes {
-		e.config.Logger.WarnContext(ctx, "idempotency: a result is not kept", "bytes", len(stored), "error", err)
-		stored = nil
+	returned = true
+
+	switch {
+	case err == nil:
+		refusal = run.commit(stored)
+	case run.isKept():
+		refusal = run.commitFailure([]byte(keptErrorMark + err.Error()))
+	default:
+		run.rollBack()
 	}
-	if refusal := run.succeed(stored); refusal != nil {
+	if refusal != nil {
 		return none, false, refusal
 	}
-	return result, false, nil
+	return result, false, err
+}
+
+// keptErrorMark begins the record of an error, as it does no JSON.
+const keptErrorMark = "\x00"
+
+// encodeResult returns nothing for a result that cannot be kept.
+func (e *Engine) encodeResult(ctx context.Context, result any) []byte {
+	stored, err := json.Marshal(result)
+	if err != nil || int64(len(stored)) > e.config.MaxResponseBytes {
+		e.config.Logger.WarnContext(ctx, "idempotency: a result is not kept", "bytes", len(stored), "error", err)
+		return nil
+	}
+	return stored
+}
+
+func replayResult[Out any](e *Engine, c *call, stored []byte) (result Out, replayed bool, err error) {
+	var none Out
+	if bytes.Equal(stored, noResponseRecord) {
+		return none, false, e.refused(c, newError(NoResponse, nil))
+	}
+	if message, failed := bytes.CutPrefix(stored, []byte(keptErrorMark)); failed {
+		e.observe(c, Replayed, nil)
+		return none, true, errors.New(string(message))
+	}
+	if err := json.Unmarshal(stored, &result); err != nil {
+		return none, false, e.refused(c, newError(NotReplayable, err))
+	}
+	e.observe(c, Replayed, nil)
+	return result, true, nil
 }
 
 func (e *Engine) beginOperation(ctx context.Context, c *call, scope string, input []byte) (*run, []byte, *Error) {
@@ -72,7 +114,8 @@ func (e *Engine) beginOperation(ctx context.Context, c *call, scope string, inpu
 	}
 	c.id = recordID("do", scope, c.key)
 	var canonical bool
-	if c.fingerprint, canonical = jsonDigest(&spool{head: input, size: int64(len(input))}); !canonical {
+	c.fingerprint, canonical = jsonDigest(&spool{head: input, size: int64(len(input))})
+	if !canonical {
 		c.fingerprint = digestOf(input)
 	}
 	return e.begin(ctx, c)

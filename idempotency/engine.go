@@ -102,7 +102,7 @@ func (e *Engine) startIfTimely(ctx context.Context, c *call, claim Claim, asked 
 	if r.transactional || time.Since(asked) < e.config.Lease {
 		return r, nil, nil
 	}
-	r.settle()
+	r.finish()
 	defer r.end()
 	err := errors.Join(errLateClaim, claim.Release(r.detached))
 	e.config.Logger.ErrorContext(ctx, "idempotency: a claim came too late", "error", err)
@@ -114,6 +114,7 @@ func (e *Engine) startIfTimely(ctx context.Context, c *call, claim Claim, asked 
 func (e *Engine) ask(ctx context.Context, c *call) (Answer, <-chan struct{}, error) {
 	e.mu.Lock()
 	if first := e.running[c.id]; first != nil {
+		first.retried = true
 		if first.ended == nil {
 			first.ended = make(chan struct{})
 		}
@@ -129,8 +130,12 @@ func (e *Engine) ask(ctx context.Context, c *call) (Answer, <-chan struct{}, err
 		return Answer{State: StateInFlight}, ended, nil
 	}
 	e.mu.Unlock()
-	answer, err := e.store.Claim(ctx, Attempt{ID: c.id, Fingerprint: c.fingerprint, Lease: e.config.Lease, TTL: e.config.TTL})
+	answer, err := e.store.Claim(ctx, e.attempt(c))
 	return answer, nil, err
+}
+
+func (e *Engine) attempt(c *call) Attempt {
+	return Attempt{ID: c.id, Fingerprint: c.fingerprint, Lease: e.config.Lease, TTL: e.config.TTL}
 }
 
 // storeFailed refuses the call or lets it run unprotected. A known duplicate never runs.

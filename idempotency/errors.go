@@ -16,9 +16,10 @@ const (
 	UnreadableBody Kind = "unreadable_body" // 400: the body broke off
 	NoScope        Kind = "no_scope"        // 401: the scope function named no caller
 	InFlight       Kind = "in_flight"       // 409: the first request outlasted Config.Wait
-	NotReplayable  Kind = "not_replayable"  // 410: it succeeded before, but its response was not kept
+	NotReplayable  Kind = "not_replayable"  // 410: it was carried out before, but its response was not kept
 	TooLarge       Kind = "too_large"       // 413: the body is over the limit
 	Conflict       Kind = "conflict"        // 422: the key was used for a different request
+	NoResponse     Kind = "no_response"     // 500: the handler returned without writing anything
 	Unavailable    Kind = "unavailable"     // 503: the store failed; retry with the same key
 )
 
@@ -33,9 +34,10 @@ var kinds = map[Kind]struct {
 	UnreadableBody: {http.StatusBadRequest, "Unreadable request body", "The request body could not be read to its end"},
 	NoScope:        {http.StatusUnauthorized, "Unknown caller", "An Idempotency-Key belongs to a caller, and this request has none"},
 	InFlight:       {http.StatusConflict, "Request in progress", "A request with this Idempotency-Key is still being processed"},
-	NotReplayable:  {http.StatusGone, "Response not kept", "The request with this Idempotency-Key has already succeeded, but its response could not be kept"},
+	NotReplayable:  {http.StatusGone, "Response not kept", "The request with this Idempotency-Key has already been carried out, but its response could not be kept"},
 	TooLarge:       {http.StatusRequestEntityTooLarge, "Request body too large", "The request body is over the limit"},
 	Conflict:       {http.StatusUnprocessableEntity, "Idempotency-Key conflict", "This Idempotency-Key has been used with a different request body"},
+	NoResponse:     {http.StatusInternalServerError, "No response", "The handler ended without a response that could be sent, so the request has not succeeded"},
 	Unavailable:    {http.StatusServiceUnavailable, "Idempotency store unavailable", "The request could not be recorded; retry it with the same Idempotency-Key"},
 }
 

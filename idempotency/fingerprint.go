@@ -117,7 +117,8 @@ func multipartDigest(body *spool, contentType string) (Digest, bool) {
 			break
 		}
 		var f field
-		if f.sum, err = partDigest(part.Header, part); err != nil {
+		f.sum, err = partDigest(part.Header, part)
+		if err != nil {
 			break
 		}
 		if media == "multipart/form-data" {

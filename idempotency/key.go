@@ -95,7 +95,8 @@ func unquote(quoted string) (string, bool) {
 		case '"':
 			return key.String(), i == len(quoted)-1
 		case '\\':
-			if i++; i == len(quoted) || (quoted[i] != '"' && quoted[i] != '\\') {
+			i++
+			if i == len(quoted) || (quoted[i] != '"' && quoted[i] != '\\') {
 				return "", false
 			}
 		}

@@ -82,9 +82,10 @@ func (s *MemoryStore) Claim(_ context.Context, a Attempt) (Answer, error) {
 		return Answer{State: StateInFlight}, nil
 	}
 	if s.bytes >= s.maxBytes {
-		if s.sweep(); s.bytes >= s.maxBytes {
-			return Answer{}, fmt.Errorf("the memory store is full: MemoryConfig.MaxBytes is %d", s.maxBytes)
-		}
+		s.sweep()
+	}
+	if s.bytes >= s.maxBytes {
+		return Answer{}, fmt.Errorf("the memory store is full: MemoryConfig.MaxBytes is %d", s.maxBytes)
 	}
 	claim := &memoryEntry{Attempt: a, store: s, expires: now.Add(a.Lease)}
 	s.add(claim)

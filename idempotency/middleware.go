@@ -1,6 +1,7 @@
 package idempotency
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,8 @@ func (e *Engine) withEngine(ctx context.Context) context.Context {
 func (e *Engine) guard(w http.ResponseWriter, r *http.Request, next http.Handler, c *call, required bool) (refusal *Error) {
 	keyInHeader := e.config.Key == nil || len(r.Header[KeyHeader]) > 0
 	if keyInHeader {
-		if c.key, refusal = headerKey(r.Header); refusal != nil {
+		c.key, refusal = headerKey(r.Header)
+		if refusal != nil {
 			return refusal
 		}
 	}
@@ -82,7 +84,8 @@ func (e *Engine) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 		return refusal
 	}
 	if !keyInHeader {
-		if c.key = e.findKey(r, body); c.key == "" && !required {
+		c.key = e.findKey(r, body)
+		if c.key == "" && !required {
 			serveCopy(e.withEngine(r.Context()), next, w, r, body)
 			return nil
 		}
@@ -101,7 +104,8 @@ func (e *Engine) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 		return nil
 	}
 	var err error
-	if c.fingerprint, err = fingerprint(r, body); err != nil {
+	c.fingerprint, err = fingerprint(r, body)
+	if err != nil {
 		return newError(Unavailable, err)
 	}
 
@@ -111,6 +115,8 @@ func (e *Engine) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 		return refusal
 	case run != nil:
 		e.execute(w, r, next, run, body)
+	case bytes.Equal(stored, noResponseRecord):
+		return newError(NoResponse, nil)
 	default:
 		if err := replay(w, stored); err != nil {
 			return newError(NotReplayable, err)
@@ -176,50 +182,6 @@ func serveCopy(ctx context.Context, next http.Handler, w http.ResponseWriter, r 
 		}
 	}()
 	next.ServeHTTP(w, inner)
-}
-
-// execute runs the handler, settles the key by its status, and only then sends the response.
-func (e *Engine) execute(w http.ResponseWriter, r *http.Request, next http.Handler, run *run, body *spool) {
-	rec := newRecorder(w, r, run)
-	defer rec.close()
-	returned := false
-	defer func() {
-		switch {
-		case returned:
-		case rec.streaming && rec.succeeded() && !run.transactional:
-			_ = run.succeed(nil) // the client has seen a success, and nothing undoes the effect
-		default:
-			run.fail()
-			rec.restoreHeaders()
-		}
-	}()
-	serveCopy(run, next, rec, r, body)
-	returned = true
-
-	rec.WriteHeader(http.StatusOK)
-	var refusal *Error
-	unsendable := rec.incomplete && !rec.streaming // the disk failed under a large response
-	if rec.succeeded() && (!unsendable || !run.transactional) {
-		refusal = run.succeed(rec.result())
-	} else {
-		run.fail()
-	}
-	switch {
-	case rec.hijacked:
-	case rec.streaming:
-		if refusal != nil {
-			panic(http.ErrAbortHandler) // a broken stream is the only way left to say that it failed
-		}
-	case refusal != nil:
-		rec.restoreHeaders()
-		e.writeError(w, r, refusal)
-	case unsendable:
-		rec.restoreHeaders()
-		e.config.Logger.ErrorContext(r.Context(), "idempotency: holding a large response failed", "error", errSpool)
-		e.writeError(w, r, newError(Unavailable, errSpool))
-	default:
-		_ = rec.send() // fails only if the client has gone
-	}
 }
 
 func (e *Engine) writeError(w http.ResponseWriter, r *http.Request, refusal *Error) {

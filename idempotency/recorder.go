@@ -3,10 +3,15 @@ package idempotency
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
+
+	"github.com/acuan/acuan/idempotency/internal/adapter"
 )
+
+var errResponseOver = errors.New("idempotency: the middleware has already sent the response")
 
 // A recorder holds a handler's response back until its record is stored. A handler that
 // flushes turns it into a stream, of which a copy is kept.
@@ -22,13 +27,16 @@ type recorder struct {
 
 	streaming     bool
 	hijacked      bool
+	failed        bool // the handler has left an error to its framework
+	closed        bool // the middleware has returned
 	incomplete    bool // the copy is not the whole response
 	stopFollowing func() bool
 }
 
 var (
-	_ http.Flusher  = (*recorder)(nil)
-	_ http.Hijacker = (*recorder)(nil)
+	_ adapter.Recorder = (*recorder)(nil)
+	_ http.Flusher     = (*recorder)(nil)
+	_ http.Hijacker    = (*recorder)(nil)
 )
 
 func newRecorder(w http.ResponseWriter, r *http.Request, run *run) *recorder {
@@ -43,12 +51,16 @@ func newRecorder(w http.ResponseWriter, r *http.Request, run *run) *recorder {
 
 func (rec *recorder) Header() http.Header { return rec.w.Header() }
 
+func (rec *recorder) Fail() { rec.failed = true }
+
+func (rec *recorder) Kept() bool { return rec.run.isKept() }
+
 // Unwrap lets an http.ResponseController reach the connection's deadlines.
 func (rec *recorder) Unwrap() http.ResponseWriter { return rec.w }
 
 func (rec *recorder) WriteHeader(status int) {
 	switch {
-	case rec.status != 0:
+	case rec.status != 0, rec.closed:
 	case status < 100 || status > 999:
 		panic(fmt.Sprintf("invalid WriteHeader code %d", status))
 	case status < 200 && status != http.StatusSwitchingProtocols:
@@ -62,6 +74,9 @@ func (rec *recorder) Write(p []byte) (n int, err error) {
 	rec.WriteHeader(http.StatusOK)
 	if rec.hijacked {
 		return 0, http.ErrHijacked
+	}
+	if rec.closed {
+		return 0, errResponseOver
 	}
 	if rec.streaming && (rec.incomplete || rec.body.size+int64(len(p)) > rec.body.memoryLimit) {
 		rec.incomplete = true
@@ -82,6 +97,9 @@ func (rec *recorder) FlushError() error {
 	rec.WriteHeader(http.StatusOK)
 	if rec.hijacked {
 		return http.ErrHijacked
+	}
+	if rec.closed {
+		return errResponseOver
 	}
 	if rec.status == http.StatusNoContent {
 		return nil // its headers are the whole response, which must wait for the record
@@ -117,7 +135,8 @@ func (rec *recorder) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 // beginStream lets the handler learn when its client goes, since a stream may have no other end.
 func (rec *recorder) beginStream() {
 	if !rec.streaming {
-		rec.streaming, rec.stopFollowing = true, rec.run.follow(rec.client)
+		rec.streaming = true
+		rec.stopFollowing = rec.run.follow(rec.client)
 	}
 }
 
@@ -150,6 +169,7 @@ func (rec *recorder) restoreHeaders() {
 }
 
 func (rec *recorder) close() {
+	rec.closed = true
 	if rec.streaming {
 		rec.stopFollowing()
 	}

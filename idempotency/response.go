@@ -17,6 +17,10 @@ const (
 	addHeader   byte = '+'
 )
 
+// noResponseRecord is stored for work that may have had its effect, but gave no answer.
+// It is too short for a response, and is not JSON.
+var noResponseRecord = []byte{1}
+
 var errCorruptRecord = errors.New("the stored response is corrupt")
 
 // A headerField is a header as outer middleware left it.
@@ -72,7 +76,7 @@ func replay(w http.ResponseWriter, stored []byte) error {
 	}
 	status, size := int(binary.BigEndian.Uint16(stored)), int64(binary.BigEndian.Uint32(stored[2:]))
 	stored = stored[responsePrefix:]
-	if !isSuccess(status) || size > int64(len(stored)) {
+	if status < 200 || status > 999 || size > int64(len(stored)) {
 		return errCorruptRecord
 	}
 	edits, body := stored[:size], stored[size:]
@@ -94,7 +98,8 @@ func replay(w http.ResponseWriter, stored []byte) error {
 		var field [2]string
 		for i := range field {
 			length, n := binary.Uvarint(edits[at:])
-			if at += n; n <= 0 || length > uint64(len(edits[at:])) {
+			at += n
+			if n <= 0 || length > uint64(len(edits[at:])) {
 				return errCorruptRecord
 			}
 			field[i] = text[at:][:length]
@@ -115,4 +120,8 @@ func replay(w http.ResponseWriter, stored []byte) error {
 	return nil
 }
 
-func isSuccess(status int) bool { return status >= 200 && status < 300 }
+// isSuccess counts the redirects that send a browser on to a result. 307 and 308 ask for the
+// same request elsewhere, so nothing has been done yet.
+func isSuccess(status int) bool {
+	return status >= http.StatusOK && status <= http.StatusSeeOther && status != http.StatusMultipleChoices
+}

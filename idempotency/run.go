@@ -21,12 +21,14 @@ type run struct {
 	cancel        context.CancelCauseFunc
 	stopDeadline  context.CancelFunc
 	ended         chan struct{} // made by the first waiter; guarded by engine.mu
+	retried       bool          // a duplicate has asked for it; guarded by engine.mu
 	recorded      bool          // only AfterCommit functions are left; guarded by engine.mu
 
 	mu          sync.Mutex // held during a renewal, so that none follows the claim's end
 	renewal     *time.Timer
 	leaseEnds   time.Time
-	settled     bool
+	finished    bool
+	kept        bool
 	afterCommit []func(context.Context)
 }
 
@@ -70,10 +72,39 @@ func (r *run) follow(ctx context.Context) (stop func() bool) {
 	})
 }
 
+// lingerAfter ends the work's context some time after its client has gone, until stop is called.
+// Otherwise work that waits for ever would keep its transaction for ever.
+func (r *run) lingerAfter(client context.Context) (stop func() bool) {
+	return context.AfterFunc(client, func() {
+		for sleep(r, r.engine.config.Linger, nil) == nil {
+			if !r.takeRetried() {
+				r.cancel(errNoClient)
+			}
+		}
+	})
+}
+
+var errNoClient = errors.New("idempotency: no client has waited for the work within Config.Linger")
+
+// takeRetried reports whether a duplicate has asked for the run since the last call.
+func (r *run) takeRetried() bool {
+	r.engine.mu.Lock()
+	defer r.engine.mu.Unlock()
+	retried := r.retried
+	r.retried = false
+	return retried
+}
+
+func (r *run) isKept() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.kept
+}
+
 func (r *run) renew() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.settled {
+	if r.finished {
 		return
 	}
 	// The work must learn that its lease is over even while the store does not answer.
@@ -95,69 +126,4 @@ func (r *run) renew() {
 		}
 		r.renewal.Reset(config.Lease / 10)
 	}
-}
-
-// settle stops the renewals. It reports false if the run has been settled before.
-func (r *run) settle() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.settled {
-		return false
-	}
-	r.settled = true
-	if r.renewal != nil {
-		r.renewal.Stop()
-	}
-	return true
-}
-
-// succeed records the result; an empty one stands for a result that could not be kept.
-// It returns a refusal only if the work's effect was, or may have been, undone.
-func (r *run) succeed(result []byte) *Error {
-	r.settle()
-	defer r.end()
-	e := r.engine
-	if r.claim != nil {
-		if r.storeErr = r.claim.Complete(r.detached, result); r.storeErr != nil {
-			e.config.Logger.ErrorContext(r.detached, "idempotency: recording a result failed", "error", r.storeErr)
-			if r.transactional {
-				return e.refused(&r.call, newError(Unavailable, r.storeErr))
-			}
-			// The effect stands, and an error would only invite the retry that repeats it.
-		}
-	}
-	if len(r.afterCommit) > 0 {
-		defer e.committed(r).Stop()
-	}
-	for _, fn := range r.afterCommit {
-		fn(r.detached)
-	}
-	if r.storeErr != nil {
-		e.observe(&r.call, Unprotected, r.storeErr)
-	} else {
-		e.observe(&r.call, Executed, nil)
-	}
-	return nil
-}
-
-// fail frees the key, unless the run has been settled already.
-func (r *run) fail() {
-	if !r.settle() {
-		return
-	}
-	defer r.end()
-	if r.claim != nil {
-		if r.storeErr = r.claim.Release(r.detached); r.storeErr != nil {
-			r.engine.config.Logger.WarnContext(r.detached, "idempotency: releasing a key failed", "error", r.storeErr)
-		}
-	}
-	r.engine.observe(&r.call, Failed, r.storeErr)
-}
-
-func (r *run) end() {
-	r.cancel(nil)
-	if r.stopDeadline != nil {
-		r.stopDeadline()
-	}
-	r.engine.forget(r)
 }

@@ -55,7 +55,8 @@ func (s *spool) Write(p []byte) (int, error) {
 // fill reads r to its end, or until the spool holds more than limit bytes.
 // The size that r is expected to have may be wrong, or negative if it is unknown.
 func (s *spool) fill(r io.Reader, expected, limit int64) error {
-	if expected = min(expected, s.memoryLimit); expected <= 0 {
+	expected = min(expected, s.memoryLimit)
+	if expected <= 0 {
 		expected = 511
 	}
 	s.head = make([]byte, 0, min(expected, diskBuffer)+1) // one more, to meet the end without growing

@@ -64,6 +64,23 @@ type Claim interface {
 	Release(ctx context.Context) error
 }
 
+// A GenerationSource is a [Store] that can lose records before their time, and tells a cache
+// in front of it when that may have happened. A store that wraps one should pass the method on.
+type GenerationSource interface {
+	Store
+	// WatchGeneration has confirm called several times a second, on one goroutine,
+	// for as long as the store can be reached. The context ends when the store is closed.
+	WatchGeneration(confirm func(context.Context, Generation))
+}
+
+// A Generation is a period in which a store has lost no record.
+type Generation struct {
+	// ID is the same on every node. It changes with a failover, a restore or an erasure.
+	ID Digest
+	// ValidUntil is when a cache must stop replaying copies, unless the generation is confirmed again.
+	ValidUntil time.Time
+}
+
 // ErrClaimLost means that a lease ran out while its work was running, so that the same
 // work may be running elsewhere. It is the [context.Cause] of the work's context.
 var ErrClaimLost = errors.New("idempotency: the claim on the key was lost")

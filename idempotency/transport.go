@@ -32,7 +32,8 @@ const prefetchBytes = 1 << 20
 // Do not use it for a server that ignores the header: there a retry repeats the effect.
 //
 // It retries after a network error, a response that breaks off, and the statuses 408, 425,
-// 429, 502, 503, 504 and, with Retry-After, 409. The zero value is usable.
+// 429, 502, 503, 504 and, with Retry-After, 409, unless the answer is a replay.
+// The zero value is usable.
 type Transport struct {
 	// Base sends each attempt. The default is [http.DefaultTransport].
 	Base http.RoundTripper
@@ -149,7 +150,8 @@ func (t *Transport) retry(req *http.Request) (*http.Response, error) {
 		}
 		backoff = min(backoff, maxBackoff) * 2
 		if req.GetBody != nil {
-			if body, err = req.GetBody(); err != nil {
+			body, err = req.GetBody()
+			if err != nil {
 				return nil, fmt.Errorf("idempotency: getting the request body again: %w", err)
 			}
 		}
@@ -173,7 +175,8 @@ func (t *Transport) attempt(req *http.Request, body io.ReadCloser) (*http.Respon
 	var start []byte
 	isStream := resp.ContentLength <= 0 && !isJSON(mediaType(resp.Header.Get("Content-Type")))
 	if !isStream && resp.StatusCode != http.StatusUnprocessableEntity {
-		if start, err = io.ReadAll(io.LimitReader(resp.Body, prefetchBytes)); err != nil {
+		start, err = io.ReadAll(io.LimitReader(resp.Body, prefetchBytes))
+		if err != nil {
 			_ = resp.Body.Close()
 			cancel()
 			return nil, fmt.Errorf("idempotency: reading the response: %w", err)
@@ -188,6 +191,9 @@ func shouldRetry(resp *http.Response, err error) (time.Duration, bool) {
 	if err != nil {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 		return 0, !untrusted
+	}
+	if resp.Header.Get(ReplayedHeader) == "true" { // asking again would give the same
+		return 0, false
 	}
 	wait, asked := retryAfter(resp.Header.Get("Retry-After"))
 	switch resp.StatusCode {

@@ -140,7 +140,7 @@ func failureFreesKey(s *suite) {
 		r.Header.Set("Answer", strconv.Itoa(status))
 		s.wantFresh(serve(server, r), status)
 	}
-	answer(here, http.StatusSeeOther)
+	answer(here, http.StatusTemporaryRedirect)
 	answer(there, http.StatusBadRequest)
 	answer(here, http.StatusInternalServerError)
 	func() {
@@ -153,6 +153,22 @@ func failureFreesKey(s *suite) {
 	}()
 	answer(there, http.StatusCreated)
 	s.wantRuns(5)
+}
+
+func finalAnswers(s *suite) {
+	here, there := s.servers(idempotency.Config{}, func(w http.ResponseWriter, r *http.Request) {
+		if key, _ := idempotency.Key(r.Context()); key == "redirect" {
+			http.Redirect(w, r, "/thanks", http.StatusSeeOther)
+			return
+		}
+		idempotency.Keep(r.Context())
+		http.Error(w, rand.Text(), http.StatusPaymentRequired)
+	})
+	for key, status := range map[string]int{"redirect": http.StatusSeeOther, "kept": http.StatusPaymentRequired} {
+		first := s.wantFresh(serve(here, request(key, "{}")), status)
+		s.wantReplay(serve(there, request(key, "{}")), first)
+	}
+	s.wantRuns(2)
 }
 
 func waiterTakesOver(s *suite) {

@@ -45,6 +45,7 @@ func Run(t *testing.T, connect func(t *testing.T) idempotency.Store) {
 		"another request is a conflict":         conflicts,
 		"a duplicate waits only so long":        waitIsBounded,
 		"a failure or panic frees the key":      failureFreesKey,
+		"a redirect or a kept failure is final": finalAnswers,
 		"a waiter takes over from a failure":    waiterTakesOver,
 		"callers do not share keys":             callersAreApart,
 		"an empty key is never a shared record": emptyKeys,
