@@ -6,26 +6,25 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/idempotency/internal/pgrecords"
+	"github.com/acuan/acuan/internal/pgbound"
 )
 
-// Defaults for the zero fields of a [Config].
+// Defaults for the zero fields of a [Config]: 10 s, 2 minutes and 1 minute.
 const (
-	DefaultTimeout         = 10 * time.Second
-	DefaultCommitTimeout   = 2 * time.Minute
-	DefaultCleanupInterval = time.Minute
+	DefaultTimeout         = pgrecords.DefaultTimeout
+	DefaultCommitTimeout   = pgrecords.DefaultCommitTimeout
+	DefaultCleanupInterval = pgrecords.DefaultCleanupInterval
 )
 
 // NoCleanup as [Config.CleanupInterval] leaves expired records to [Store.Cleanup].
-const NoCleanup time.Duration = -1
-
-const cleanupBatch = 1000
+const NoCleanup = pgrecords.NoCleanup
 
 // Config configures a [Store]. The zero value is usable.
 type Config struct {
@@ -39,97 +38,57 @@ type Config struct {
 	CommitTimeout time.Duration
 	// CleanupInterval is how often expired records are deleted. They are never replayed.
 	CleanupInterval time.Duration
-	// Logger gets failures of the clean-up. The default is [slog.Default].
+	// Logger gets failures of the work in the background. The default is [slog.Default].
 	Logger *slog.Logger
-}
-
-func (c Config) withDefaults() Config {
-	c.Isolation = cmp.Or(c.Isolation, pgx.ReadCommitted)
-	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
-	c.CommitTimeout = cmp.Or(c.CommitTimeout, DefaultCommitTimeout)
-	c.CleanupInterval = cmp.Or(c.CleanupInterval, DefaultCleanupInterval)
-	c.Logger = cmp.Or(c.Logger, slog.Default())
-	return c
-}
-
-func (c Config) validate() error {
-	switch {
-	case c.Isolation != pgx.ReadCommitted && c.Isolation != pgx.RepeatableRead && c.Isolation != pgx.Serializable:
-		return fmt.Errorf("pgstore: Config.Isolation is %q, want read committed, repeatable read or serializable", c.Isolation)
-	case c.Timeout < 0:
-		return fmt.Errorf("pgstore: Config.Timeout is %s, want a positive duration", c.Timeout)
-	case c.CommitTimeout < 0:
-		return fmt.Errorf("pgstore: Config.CommitTimeout is %s, want a positive duration", c.CommitTimeout)
-	case c.CleanupInterval < 0 && c.CleanupInterval != NoCleanup:
-		return fmt.Errorf("pgstore: Config.CleanupInterval is %s, want a positive duration or NoCleanup", c.CleanupInterval)
-	}
-	return nil
 }
 
 // A Store keeps records in PostgreSQL. It is safe for concurrent use.
 type Store struct {
-	pool    *pgxpool.Pool
-	config  Config
-	stop    context.CancelFunc
-	cleaner sync.WaitGroup
+	records *pgrecords.Store
+	bound   *pgbound.Pool
 }
 
-var _ idempotency.Store = (*Store)(nil)
+var _ idempotency.GenerationSource = (*Store)(nil)
 
 // New returns a Store on a database that [Migrate] has prepared. Close it before the pool.
 func New(pool *pgxpool.Pool, config Config) (*Store, error) {
 	if pool == nil {
 		return nil, errors.New("pgstore: the pool is nil")
 	}
-	config = config.withDefaults()
-	if err := config.validate(); err != nil {
+	level := cmp.Or(config.Isolation, pgx.ReadCommitted)
+	if level != pgx.ReadCommitted && level != pgx.RepeatableRead && level != pgx.Serializable {
+		return nil, fmt.Errorf("pgstore: Config.Isolation is %q, want read committed, repeatable read or serializable", level)
+	}
+	shared, err := pgrecords.Config{
+		Name: "pgstore", Identity: pool, ErrNested: ErrNested,
+		Timeout: config.Timeout, CommitTimeout: config.CommitTimeout, CleanupInterval: config.CleanupInterval, Logger: config.Logger,
+	}.Resolve()
+	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	s := &Store{pool: pool, config: config, stop: stop}
-	if config.CleanupInterval != NoCleanup {
-		s.cleaner.Go(func() { s.cleanUntil(ctx) })
-	}
-	return s, nil
+	bound := pgbound.Share(pool, shared.Logger)
+	records := pgrecords.New(driver{pool: pool, bound: bound, level: level}, int(pool.Stat().MaxConns()), shared)
+	return &Store{records: records, bound: bound}, nil
 }
 
-// Close ends the clean-up. The pool stays open.
+// Close ends the work in the background. The pool stays open.
 func (s *Store) Close() {
-	s.stop()
-	s.cleaner.Wait()
+	s.records.Close()
+	s.bound.Close()
 }
 
-func (s *Store) cleanUntil(ctx context.Context) {
-	ticker := time.NewTicker(s.config.CleanupInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		if _, err := s.Cleanup(ctx); err != nil && ctx.Err() == nil {
-			s.config.Logger.Warn("pgstore: deleting expired records failed", "error", err)
-		}
-	}
+// Claim implements [idempotency.Store].
+func (s *Store) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
+	return s.records.Claim(ctx, a)
+}
+
+// WatchGeneration implements [idempotency.GenerationSource].
+func (s *Store) WatchGeneration(confirm func(context.Context, idempotency.Generation)) {
+	s.records.WatchGeneration(confirm)
 }
 
 // Cleanup deletes the expired records and returns their number. It works in small
 // transactions, and several nodes can run it at once without waiting for each other.
 func (s *Store) Cleanup(ctx context.Context) (deleted int64, err error) {
-	const deleteBatch = `
-		DELETE FROM acuan.idempotency_records WHERE id = ANY (ARRAY(
-			SELECT id FROM acuan.idempotency_records WHERE expires_at <= now()
-			ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED))`
-	for {
-		bounded, cancel := context.WithTimeout(ctx, s.config.Timeout)
-		tag, err := s.pool.Exec(bounded, deleteBatch, cleanupBatch)
-		cancel()
-		if err != nil {
-			return deleted, fmt.Errorf("pgstore: deleting expired records: %w", err)
-		}
-		if deleted += tag.RowsAffected(); tag.RowsAffected() < cleanupBatch {
-			return deleted, nil
-		}
-	}
+	return s.records.Cleanup(ctx)
 }

@@ -5,6 +5,9 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/acuan/acuan/idempotency/internal/pgrecords"
 )
 
 var (
@@ -12,7 +15,7 @@ var (
 	ErrManagedTx = errors.New("pgstore: this transaction commits with its idempotency record, when the work has succeeded")
 
 	// ErrNested refuses guarded work inside other guarded work on the same pool,
-	// since it would wait for a second connection while holding one.
+	// since it would wait for a second transaction while holding one.
 	ErrNested = errors.New("pgstore: already inside a transaction of this pool; write through Tx, or use idempotency.AfterCommit")
 )
 
@@ -20,70 +23,22 @@ var (
 // It reports false where there is none: the request has no key, its route is not guarded,
 // the store is of another kind, or the work is over.
 //
-// The transaction commits when the handler answers 2xx or Do's function returns nil, and
-// rolls back otherwise. Do not end it: Commit only returns [ErrManagedTx], and after Rollback
-// nothing can commit, so that a success is refused. Begin gives a savepoint as usual.
+// The transaction commits when the work succeeds or has called idempotency.Keep, and rolls
+// back otherwise. Commit only returns [ErrManagedTx]. After Rollback nothing can commit,
+// so that a success is refused. Begin gives a savepoint as usual.
 func Tx(ctx context.Context) (pgx.Tx, bool) {
-	if c := claimFrom(ctx); c != nil {
+	if c, ok := pgrecords.ConnFrom[*conn](ctx); ok {
 		return &c.work, true
 	}
 	return nil, false
 }
 
-type claimKey struct{}
-
-func claimFrom(ctx context.Context) *claim {
-	if c, ok := ctx.Value(claimKey{}).(*claim); ok && !c.ended.Load() {
-		return c
-	}
-	return nil
-}
-
-// A workTx is the transaction as the work sees it.
+// A workTx is the transaction, or one of its savepoints, as the work sees it. pgx does not see
+// a COMMIT that travels in a batch, and would let the work write into the connection's next transaction.
 type workTx struct {
-	pgx.Tx
-	rolledBack bool
-	savepoints []*savepoint
+	tx   pgx.Tx
+	conn *conn
 }
-
-func (*workTx) Commit(context.Context) error { return ErrManagedTx }
-
-// Rollback takes effect when the work returns, since the key stays claimed until then.
-func (tx *workTx) Rollback(context.Context) error {
-	if tx.Tx == closedTx {
-		return pgx.ErrTxClosed
-	}
-	tx.rolledBack = true
-	tx.cutOff()
-	return nil
-}
-
-func (tx *workTx) Begin(ctx context.Context) (pgx.Tx, error) { return tx.track(tx.Tx.Begin(ctx)) }
-
-func (tx *workTx) track(nested pgx.Tx, err error) (pgx.Tx, error) {
-	if err != nil {
-		return nil, err
-	}
-	s := &savepoint{nested, tx}
-	tx.savepoints = append(tx.savepoints, s)
-	return s, nil
-}
-
-// cutOff closes the transaction and its savepoints to whoever still holds them. pgx does not
-// see a COMMIT that travels in a batch, and would let them write into the connection's next transaction.
-func (tx *workTx) cutOff() {
-	for _, s := range tx.savepoints {
-		s.Tx = closedTx
-	}
-	tx.Tx, tx.savepoints = closedTx, nil
-}
-
-type savepoint struct {
-	pgx.Tx
-	work *workTx
-}
-
-func (s *savepoint) Begin(ctx context.Context) (pgx.Tx, error) { return s.work.track(s.Tx.Begin(ctx)) }
 
 // closedTx answers every call with pgx.ErrTxClosed.
 var closedTx = func() pgx.Tx {
@@ -91,3 +46,84 @@ var closedTx = func() pgx.Tx {
 	batch.BeginTx(pgx.TxOptions{})
 	return pgx.FailedBatchResults(&batch, pgx.ErrTxClosed).Tx()
 }()
+
+// enter returns the transaction for one call, after which the caller calls leave.
+func (w *workTx) enter() pgx.Tx {
+	w.conn.mu.Lock()
+	if w.conn.closed {
+		return closedTx
+	}
+	return w.tx
+}
+
+func (w *workTx) leave() { w.conn.mu.Unlock() }
+
+func (w *workTx) isSavepoint() bool { return w != &w.conn.work }
+
+func (w *workTx) Commit(ctx context.Context) error {
+	if !w.isSavepoint() {
+		return ErrManagedTx
+	}
+	defer w.leave()
+	return w.enter().Commit(ctx)
+}
+
+// Rollback of the whole transaction takes effect when the work returns, since the key stays claimed until then.
+func (w *workTx) Rollback(ctx context.Context) error {
+	tx := w.enter()
+	defer w.leave()
+	if w.isSavepoint() || w.conn.closed {
+		return tx.Rollback(ctx)
+	}
+	w.conn.closed, w.conn.rolledBack = true, true
+	return nil
+}
+
+func (w *workTx) Begin(ctx context.Context) (pgx.Tx, error) {
+	defer w.leave()
+	savepoint, err := w.enter().Begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &workTx{tx: savepoint, conn: w.conn}, nil
+}
+
+func (w *workTx) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	defer w.leave()
+	return w.enter().Exec(ctx, sql, args...)
+}
+
+func (w *workTx) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	defer w.leave()
+	return w.enter().Query(ctx, sql, args...)
+}
+
+func (w *workTx) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	defer w.leave()
+	return w.enter().QueryRow(ctx, sql, args...)
+}
+
+func (w *workTx) SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults {
+	defer w.leave()
+	return w.enter().SendBatch(ctx, batch)
+}
+
+func (w *workTx) CopyFrom(ctx context.Context, table pgx.Identifier, columns []string, source pgx.CopyFromSource) (int64, error) {
+	defer w.leave()
+	return w.enter().CopyFrom(ctx, table, columns, source)
+}
+
+func (w *workTx) Prepare(ctx context.Context, name, sql string) (*pgconn.StatementDescription, error) {
+	defer w.leave()
+	return w.enter().Prepare(ctx, name, sql)
+}
+
+func (w *workTx) LargeObjects() pgx.LargeObjects {
+	defer w.leave()
+	return w.enter().LargeObjects()
+}
+
+func (w *workTx) Conn() *pgx.Conn {
+	defer w.leave()
+	return w.enter().Conn()
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -46,12 +47,18 @@ type CacheEvent struct {
 // behind it, whose guarantees it keeps. Redis holds copies of committed records only, so it
 // may evict, restart or fail: a failed read is a miss, and a failed write is ignored.
 //
-// A Cache has no goroutines and needs no closing.
+// If that store is an [idempotency.GenerationSource], as pgstore and sqlstore are, a copy is
+// replayed only while the store confirms that it has lost nothing since.
+//
+// A Cache needs no closing. Its work in the background ends when that store is closed.
 type Cache struct {
 	client        rueidis.Client
 	behind        idempotency.Store
 	config        CacheConfig
 	reads, writes breaker // apart, since a Redis that is out of memory still answers reads
+
+	followsGenerations bool
+	generation         atomic.Pointer[generation]
 }
 
 var _ idempotency.Store = (*Cache)(nil)
@@ -72,12 +79,21 @@ func NewCache(client rueidis.Client, behind idempotency.Store, config CacheConfi
 	case config.Pause < 0:
 		return nil, fmt.Errorf("redisstore: CacheConfig.Pause is %s, want a positive duration", config.Pause)
 	}
-	return &Cache{client: client, behind: behind, config: config}, nil
+	c := &Cache{client: client, behind: behind, config: config}
+	if source, ok := behind.(idempotency.GenerationSource); ok {
+		c.followsGenerations = true
+		source.WatchGeneration(c.confirm)
+	}
+	return c, nil
 }
 
 // Claim implements [idempotency.Store].
 func (c *Cache) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.Answer, error) {
-	key := string(appendKey(nil, c.config.Prefix, a.ID))
+	prefix, usable := c.currentPrefix()
+	if !usable {
+		return c.behind.Claim(ctx, a)
+	}
+	key := string(appendKey(nil, prefix, a.ID))
 	if answer, ok := c.get(ctx, key, a.Fingerprint); ok {
 		return answer, nil
 	}
@@ -111,6 +127,9 @@ func (c *Cache) put(ctx context.Context, key string, fingerprint idempotency.Dig
 	left := time.Until(expires)
 	if left < time.Millisecond || c.reads.tripped() || !c.writes.allows(c.config.Pause) {
 		return
+	}
+	if prefix, usable := c.currentPrefix(); !usable || !strings.HasPrefix(key, prefix) {
+		return // its generation is over, and may have been purged
 	}
 	value := appendValue(make([]byte, 0, valuePrefix+len(result)), recordMark, fingerprint, result)
 	c.do(ctx, &c.writes, c.client.B().Set().Key(key).Value(rueidis.BinaryString(value)).Px(left).Build())

@@ -69,7 +69,8 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 	}
 	config.Prefix = cmp.Or(config.Prefix, DefaultPrefix)
 	config.DisableBatching = config.DisableBatching || client.Mode() == rueidis.ClientModeCluster
-	if config.Timeout = cmp.Or(config.Timeout, DefaultTimeout); config.Timeout < 0 {
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	if config.Timeout < 0 {
 		return nil, fmt.Errorf("redisstore: Config.Timeout is %s, want a positive duration", config.Timeout)
 	}
 	check := redischeck.Check{

@@ -2,7 +2,6 @@ package pgbound
 
 import (
 	"math/rand/v2"
-	"strconv"
 )
 
 // The first halves of the advisory lock keys: "acum" and "acul" in ASCII.
@@ -36,24 +35,14 @@ func (w *Watcher) NewMark(interrupt func()) *Mark {
 	return mark
 }
 
-// SQL is a statement that marks the transaction, for sending as text after BEGIN.
-func (m *Mark) SQL() string { return "SELECT " + MarkCall(strconv.Itoa(int(m.ID))) }
-
-// End says that PostgreSQL has confirmed the end of the transaction.
-func (m *Mark) End() {
-	m.watcher.mu.Lock()
-	defer m.watcher.mu.Unlock()
-	delete(m.watcher.open, m)
-}
-
-// Abandon says that the connection was given up. PostgreSQL may never hear of that,
-// so the watcher terminates the session.
-func (m *Mark) Abandon() {
+// End says that the transaction is over. If its connection was broken, PostgreSQL may never
+// hear of that, so the watcher terminates the session.
+func (m *Mark) End(broken bool) {
 	w := m.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.open, m)
-	if len(w.abandoned) < maxAbandoned {
+	if broken && len(w.abandoned) < maxAbandoned {
 		w.abandoned = append(w.abandoned, m.ID)
 	}
 }

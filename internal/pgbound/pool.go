@@ -104,6 +104,9 @@ var markSQL = "SELECT " + MarkCall("$1")
 // QueueMark adds the statement that marks the transaction. It belongs in the batch that begins it.
 func (c *Conn) QueueMark(batch *pgx.Batch) { batch.Queue(markSQL, c.Mark.ID) }
 
+// Break closes the socket, so that a call on it returns. It may be called from any goroutine.
+func (c *Conn) Break() { c.Mark.interrupt() }
+
 // Release gives the connection back, or drops it if its transaction may still be open.
 // It is safe to repeat.
 func (c *Conn) Release() {
@@ -111,13 +114,11 @@ func (c *Conn) Release() {
 		return
 	}
 	conn := c.Conn().PgConn()
-	if conn.IsClosed() || conn.IsBusy() || conn.TxStatus() != 'I' {
-		// Otherwise pgx keeps the pool's slot for up to 15 s, waiting for the server to hang up.
-		c.Mark.interrupt()
-		c.Mark.Abandon()
-	} else {
-		c.Mark.End()
+	broken := conn.IsClosed() || conn.IsBusy() || conn.TxStatus() != 'I'
+	if broken {
+		c.Break() // or pgx keeps the pool's slot for up to 15 s, waiting for the server to hang up
 	}
+	c.Mark.End(broken)
 	c.pooled.Release()
 	c.pooled = nil
 }

@@ -213,6 +213,6 @@ func (w *Watcher) dropConnections() {
 	w.mu.Unlock()
 	for _, mark := range marks {
 		mark.interrupt()
-		mark.Abandon()
+		mark.End(true)
 	}
 }

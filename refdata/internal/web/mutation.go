@@ -41,6 +41,9 @@ func (m *Mutation) Bind(ctx context.Context) (*refdata.Service, error) {
 	if !ok {
 		return nil, errNoTransaction
 	}
+	if m.Tenant != "" {
+		pgstore.SetOwner(ctx, m.Tenant) // so that erasing the tenant finds the stored response
+	}
 	m.bound = m.Service.WithTx(tx)
 	idempotency.AfterCommit(ctx, func(context.Context) { m.bound.Committed() })
 	return m.bound, nil

@@ -1,0 +1,13 @@
+// Package sqlstore is package pgstore for database/sql, and so for GORM, sqlc, bun and sqlx.
+// It keeps idempotency records in PostgreSQL, in the same transaction as the work's own writes,
+// so the effect happens once through any crash. Any program may import it.
+//
+// Open a *sql.DB with pgx's driver or lib/pq, run [Migrate], build a [Store] with [New] and give
+// it to idempotency.New. The work writes through the *sql.Tx that [Tx] returns. Both packages use
+// one table, so they share their keys.
+//
+// With pgx's driver a first request adds no round trip to the transaction; lib/pq needs more.
+//
+// A store keeps one connection of the pool, with which it ends the transactions of stopped
+// nodes. Claims leave another free, for work that needs a second.
+package sqlstore
