@@ -54,7 +54,8 @@ func (l lists) adminPagesOf(key string, pairs [][2]string) []adminPage {
 func adminPages(b *B) {
 	l := newLists(b)
 	_, pairs := villageFile(b)
-	large, small := l.adminPagesOf("villages", pairs), l.adminPagesOf("few", pairs[:200])
+	large := l.adminPagesOf("villages", pairs)
+	small := l.adminPagesOf("few", pairs[:200])
 	b.Must(pgstore.Migrate(b.Context(), l.pool))
 	store, err := pgstore.New(l.pool, pgstore.Config{})
 	b.Must(err)
@@ -73,7 +74,8 @@ func adminPages(b *B) {
 		return b.microsEach(30, func(int) error {
 			answer := httptest.NewRecorder()
 			handler.ServeHTTP(answer, request)
-			if largest = max(largest, answer.Body.Len()); answer.Code != http.StatusOK {
+			largest = max(largest, answer.Body.Len())
+			if answer.Code != http.StatusOK {
 				return fmt.Errorf("%s: status %d", page.target, answer.Code)
 			}
 			return nil

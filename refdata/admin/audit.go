@@ -49,12 +49,14 @@ func showAudit(v *visit) error {
 	for _, record := range records.Items {
 		c := calendar{time.UTC} // for a set made since they were listed
 		if i, ok := slices.BinarySearchFunc(sets, record.ValueSet, func(s refdata.ValueSet, key string) int { return cmp.Compare(s.Key, key) }); ok {
-			if c, err = calendarOf(sets[i]); err != nil {
+			c, err = calendarOf(sets[i])
+			if err != nil {
 				return err
 			}
 		}
 		row := auditRow{AuditRecord: record, IsImport: strings.Contains(record.ResourceType, "import")}
-		if row.Changes, err = c.auditedChanges(record); err != nil {
+		row.Changes, err = c.auditedChanges(record)
+		if err != nil {
 			return err
 		}
 		page.Rows = append(page.Rows, row)

@@ -48,7 +48,8 @@ func showCode(v *visit) error {
 	if err := v.require(access.ReadTenantCodes); err != nil { // it shows the tenant's rows too
 		return err
 	}
-	code, now := v.query.Get("code"), time.Now()
+	code := v.query.Get("code")
+	now := time.Now()
 	page := codePage{frame: v.frame(code, "/codes"), Code: code}
 	own, err := v.tenantCodes(code)
 	if err != nil {
@@ -60,13 +61,16 @@ func showCode(v *visit) error {
 	}
 	for _, p := range periods {
 		card := v.card(p.Period, now)
-		card.Kind, card.Declared, card.Successor = string(p.Provenance), p.ManagedByDescriptor, p.SupersededBy
+		card.Kind = string(p.Provenance)
+		card.Declared = p.ManagedByDescriptor
+		card.Successor = p.SupersededBy
 		card.Overridable = v.mayOverride(p.ID, own[code])
 		page.Baseline = append(page.Baseline, card)
 	}
 	for _, c := range own[code] {
 		card := v.card(c.Period, now)
-		card.Kind, card.Own = tenantKind(c), true
+		card.Kind = tenantKind(c)
+		card.Own = true
 		if card.State == deprecated {
 			card.State = withdrawn
 		}
@@ -74,15 +78,18 @@ func showCode(v *visit) error {
 	}
 	cards := slices.Concat(page.Baseline, page.Own)
 	current := max(slices.IndexFunc(cards, func(c periodCard) bool { return c.State == "" && c.Kind != override }), 0)
-	page.Label, page.Timeline = labelOf(cards[current].Period, v.locale()), v.timeline(cards, now)
+	page.Label = labelOf(cards[current].Period, v.locale())
+	page.Timeline = v.timeline(cards, now)
 
 	if len(periods) > 0 {
 		opts := refdata.Options{IncludeDeprecated: true}
-		if page.Trail, err = v.trail(code, opts); err != nil {
+		page.Trail, err = v.trail(code, opts)
+		if err != nil {
 			return err
 		}
 		page.Trail = page.Trail[:max(len(page.Trail)-1, 0)]
-		if page.Children, err = v.childrenURL(code, opts); err != nil {
+		page.Children, err = v.childrenURL(code, opts)
+		if err != nil {
 			return err
 		}
 	}

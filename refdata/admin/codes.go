@@ -84,7 +84,8 @@ func showCodes(v *visit) error {
 		return err
 	}
 	page := codesPage{frame: v.frame("Codes", "/codes"), Schema: indented(v.set.ValidationSchema)}
-	if page.filters, err = v.filters(); err != nil {
+	page.filters, err = v.filters()
+	if err != nil {
 		return err
 	}
 	if depth, _ := strconv.Atoi(v.query.Get("depth")); v.partial() {
@@ -92,7 +93,8 @@ func showCodes(v *visit) error {
 	}
 
 	// Without the codes that are not in force a tree would lose the branches under them.
-	q, asTree := refdata.ListQuery{Options: opts, Paging: v.paging()}, opts.IncludeDeprecated && v.searchText() == ""
+	q := refdata.ListQuery{Options: opts, Paging: v.paging()}
+	asTree := opts.IncludeDeprecated && v.searchText() == ""
 	if asTree {
 		q.Parent = v.query.Get("parent")
 		q.Roots = q.Parent == ""
@@ -102,7 +104,8 @@ func showCodes(v *visit) error {
 		return err
 	}
 	if q.Parent != "" && page.Depth == 0 {
-		if page.Trail, err = v.trail(q.Parent, opts); err != nil {
+		page.Trail, err = v.trail(q.Parent, opts)
+		if err != nil {
 			return err
 		}
 	}
@@ -110,11 +113,13 @@ func showCodes(v *visit) error {
 	for _, code := range found.Items {
 		row := codeRow{Found: code}
 		if asTree {
-			if row.Children, err = v.childrenURL(code.Code, opts); err != nil {
+			row.Children, err = v.childrenURL(code.Code, opts)
+			if err != nil {
 				return err
 			}
 		}
-		page.Rows, page.Tree = append(page.Rows, row), page.Tree || row.Children != "" || page.Depth > 0
+		page.Rows = append(page.Rows, row)
+		page.Tree = page.Tree || row.Children != "" || page.Depth > 0
 	}
 	return v.render("codes", page)
 }

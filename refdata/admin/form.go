@@ -102,7 +102,8 @@ func (f *form) problems() map[string]string {
 		}
 	}
 	for _, fault := range f.Refusal.Faults {
-		name, problem := fault.Field, fault.Problem
+		name := fault.Field
+		problem := fault.Problem
 		switch name {
 		case "supersededByCodeId":
 			name = "successor"

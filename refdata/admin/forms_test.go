@@ -69,7 +69,8 @@ func TestOnlyEditedFieldsAreSaved(t *testing.T) {
 		Labels:    []refdata.Label{{Locale: "en", Label: "two\nlines", Description: "one\r\ntwo\rthree"}, {Locale: "zh-Hant", Label: "公斤"}},
 		ValidFrom: refdata.At(time.Date(1900, 3, 4, 5, 6, 7, 8e6, time.UTC)), ValidTo: refdata.At(time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)),
 	})
-	steward, version := s.as("acme steward"), s.version()
+	steward := s.as("acme steward")
+	version := s.version()
 	steward.open(periodPage("/codes/edit", before)).submit().follow().says("nothing was saved")
 	steward.open(inUnits("/value-sets/edit")).submit().follow().says("nothing was saved")
 	equal(t, "the version", s.version(), version)
@@ -93,7 +94,8 @@ func TestEachPeriodIsEditedByItself(t *testing.T) {
 func TestDoubleClickMakesOneChange(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	form, version := s.as("acme steward").open(inUnits("/codes/new")), s.version()
+	form := s.as("acme steward").open(inUnits("/codes/new"))
+	version := s.version()
 	var answers [4]page
 	var clicks sync.WaitGroup
 	for i := range answers {
@@ -115,7 +117,8 @@ func TestStaleFormKeepsTheOtherEdit(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	edit := periodPage("/codes/edit", s.code("kg"))
-	form, untouched := s.as("acme steward").open(edit), s.as("acme steward").open(edit)
+	form := s.as("acme steward").open(edit)
+	untouched := s.as("acme steward").open(edit)
 	s.as("globex steward").open(edit).
 		submit("labels.en", "Kilo", "sortOrder", "5", "newLocale", "fr", "newLabel", "Kilogramme").follow()
 
@@ -192,7 +195,8 @@ func TestSelection(t *testing.T) {
 func TestNoValueInAFormOrAddressIsAServerError(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	steward, kg := s.as("acme steward"), s.code("kg")
+	steward := s.as("acme steward")
+	kg := s.code("kg")
 	awkward := []string{"\x00", "\xff", "-99999999999999999999", `{"a":1e999999,"b":"\\u0000"}`, strings.Repeat("é", 3000)}
 	sound := func(p page, what string) {
 		if p.Code >= http.StatusInternalServerError {

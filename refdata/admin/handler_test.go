@@ -85,7 +85,8 @@ func (s sessions) Begin(_ context.Context, token string) (string, error) {
 	if !s[token] {
 		return "", access.ErrUnauthenticated
 	}
-	s[token], s["session-"+token] = false, true
+	s[token] = false
+	s["session-"+token] = true
 	return "session-" + token, nil
 }
 

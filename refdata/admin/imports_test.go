@@ -28,7 +28,8 @@ func list(header string, size int) string {
 func TestImportReviewCommitAndRollback(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	steward, file := s.as("acme steward"), list("kode,nama", 3)+"kg,Kilo\n,no code\n"
+	steward := s.as("acme steward")
+	file := list("kode,nama", 3) + "kg,Kilo\n,no code\n"
 	preview := steward.upload("/imports/preview", file, nil).says("kode nama c000 Code 0", "Choose them here")
 	steward.upload("/imports/check", file, preview.fields()).is(http.StatusBadRequest).says("Choose the column that holds the codes")
 
@@ -84,7 +85,8 @@ func TestFaultsAreListedByRowAndColumnsAreKept(t *testing.T) {
 
 func TestReviewShowsAChangeAtTheEndOfALongText(t *testing.T) {
 	t.Parallel()
-	steward, start := newSite(t).as("acme steward"), "code,name,description\na,A,"+strings.Repeat("long ", 500)
+	steward := newSite(t).as("acme steward")
+	start := "code,name,description\na,A," + strings.Repeat("long ", 500)
 	steward.check(start + "before\n").submit().follow()
 	steward.check(start+"after\n").says("long before → …", "long after")
 }
@@ -106,7 +108,8 @@ func TestAnExportComesBackUnchanged(t *testing.T) {
 }
 
 func TestLargeUploadsLeaveNoFile(t *testing.T) {
-	steward, dir := newSite(t).as("acme steward"), t.TempDir()
+	steward := newSite(t).as("acme steward")
+	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
 	file := list("code,name", 100_000)
 	steward.upload("/imports/preview", file, nil).is(http.StatusOK)
@@ -121,7 +124,8 @@ func TestOversizedPostsAreRefusedUnread(t *testing.T) {
 	s := newSite(t)
 	for route, limit := range map[string]string{"/imports/preview": "200 MiB", "/codes/new": "10 MiB"} {
 		r := httptest.NewRequest(http.MethodPost, inUnits(route), iotest.ErrReader(io.ErrUnexpectedEOF))
-		r.Header, r.ContentLength = s.as("acme steward").header, 300<<20
+		r.Header = s.as("acme steward").header
+		r.ContentLength = 300 << 20
 		w := httptest.NewRecorder()
 		s.handler.ServeHTTP(w, r)
 		page{s.as(""), w, w.Body.String()}.is(http.StatusRequestEntityTooLarge).says(limit)

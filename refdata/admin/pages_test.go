@@ -63,7 +63,8 @@ const hostile = `"'></textarea></title><script>alert(1)</script>`
 // newHostileSite has that text wherever people can put text, and something in every state.
 func newHostileSite(t *testing.T) *site {
 	s := newSite(t)
-	by, labels := refdata.Actor{TenantID: hostile, Subject: hostile}, []refdata.Label{{Locale: "en", Label: hostile, Description: hostile}}
+	by := refdata.Actor{TenantID: hostile, Subject: hostile}
+	labels := []refdata.Label{{Locale: "en", Label: hostile, Description: hostile}}
 	text := refdata.JSON(`"` + strings.ReplaceAll(hostile, `"`, `\"`) + `"`)
 	must(s.service.CreateValueSet(s.ctx, by, refdata.ValueSetInput{Key: "fixed", Name: hostile, Description: hostile, ValidationSchema: `{"title":` + text + `}`}))
 	must(s.service.CreateCode(s.ctx, by, "fixed", refdata.CodeInput{Code: "one", Labels: labels}))

@@ -62,7 +62,8 @@ func newSite(t *testing.T, adjust ...func(*admin.Config)) *site {
 	// With one connection, a form that wanted a second would never be saved.
 	database := pgtest.New(t, migrations.Migrate, pgstore.Migrate)
 	settings := database.Config()
-	settings.MaxConns, settings.MinConns = 1, 0
+	settings.MaxConns = 1
+	settings.MinConns = 0
 	pool := must(pgxpool.NewWithConfig(t.Context(), settings))
 	t.Cleanup(pool.Close)
 	service := must(refdata.New(t.Context(), pool, refdata.Config{}))

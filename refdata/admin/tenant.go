@@ -77,7 +77,8 @@ func showTenantCodes(v *visit) error {
 	if v.set.Status == refdata.StatusDeprecated {
 		return v.render("tenant", page)
 	}
-	if page.Selection, err = v.service.GetSelection(v.ctx, v.who.TenantID, v.set.Key); err != nil {
+	page.Selection, err = v.service.GetSelection(v.ctx, v.who.TenantID, v.set.Key)
+	if err != nil {
 		return err
 	}
 	own, err := v.tenantCodes("")
@@ -92,7 +93,8 @@ func showTenantCodes(v *visit) error {
 			}
 		}
 	}
-	if page.filters, err = v.filters(locales...); err != nil {
+	page.filters, err = v.filters(locales...)
+	if err != nil {
 		return err
 	}
 	codes, next, err := v.listedForTenant(opts)
@@ -106,10 +108,12 @@ func showTenantCodes(v *visit) error {
 	}
 	for _, code := range codes {
 		row := tenantRow{Code: code, Own: own[code]}
-		if row.Baseline, err = v.resolveIfKnown("", code, opts); err != nil {
+		row.Baseline, err = v.resolveIfKnown("", code, opts)
+		if err != nil {
 			return err
 		}
-		if row.Seen, err = v.resolveIfKnown(v.who.TenantID, code, opts); err != nil {
+		row.Seen, err = v.resolveIfKnown(v.who.TenantID, code, opts)
+		if err != nil {
 			return err
 		}
 		if row.Baseline != nil {

@@ -32,7 +32,8 @@ func (v *visit) timeline(cards []periodCard, now time.Time) timeline {
 		marks = append(marks, c.ValidFrom, c.ValidTo, c.DeprecatedAt)
 	}
 	marks = slices.DeleteFunc(marks, time.Time.IsZero)
-	first, last := slices.MinFunc(marks, time.Time.Compare).Unix(), slices.MaxFunc(marks, time.Time.Compare).Unix()
+	first := slices.MinFunc(marks, time.Time.Compare).Unix()
+	last := slices.MaxFunc(marks, time.Time.Compare).Unix()
 	// At least a year, so that the minutes since a deprecation do not fill the scale.
 	span := float64(max(last-first, 365*24*60*60))
 	middle := float64(first+last) / 2
@@ -45,7 +46,8 @@ func (v *visit) timeline(cards []periodCard, now time.Time) timeline {
 
 	line := timeline{Today: place(now, 0)}
 	for _, c := range cards {
-		from, to := place(c.ValidFrom, 0), place(c.ValidTo, 100)
+		from := place(c.ValidFrom, 0)
+		to := place(c.ValidTo, 100)
 		b := bar{periodCard: c, Label: labelOf(c.Period, v.locale()), From: from, Width: cmp.Or(to-from, 1)}
 		b.UsedWidth = min(max(place(c.DeprecatedAt, 100)-from, 0), b.Width)
 		line.Bars = append(line.Bars, b)

@@ -85,7 +85,8 @@ func chosenMapping(form url.Values, defaultLocale string) (listfile.Mapping, err
 		*single.column = form.Get(single.name)
 	}
 	for _, keyed := range keyedColumns(&m) {
-		keys, chosen := form[keyed.name+"Key"], map[string]string{}
+		keys := form[keyed.name+"Key"]
+		chosen := map[string]string{}
 		for i, column := range form[keyed.name] {
 			if column == "" || i >= len(keys) {
 				continue
@@ -148,7 +149,8 @@ const shownFaults = 200
 // showPreview shows a file's first rows and its columns. What was chosen for a
 // file of this name is kept, so that mending the file does not lose it.
 func showPreview(v *visit) error {
-	page, form := previewPage{FileName: v.upload().Filename}, v.r.PostForm
+	page := previewPage{FileName: v.upload().Filename}
+	form := v.r.PostForm
 	if form.Get("chosenFor") != page.FileName {
 		form = nil
 	}
@@ -169,15 +171,18 @@ func showPreview(v *visit) error {
 	})
 	switch {
 	case errors.Is(err, refdata.ErrInvalid):
-		page.Sample.Mapping, v.refusal = opts.Mapping, v.explain(err)
+		page.Sample.Mapping = opts.Mapping
+		v.refusal = v.explain(err)
 	case err != nil:
 		return err
 	case v.refusal != nil:
-		page.Sample.Mapping, page.Sample.Problem = chosen, ""
+		page.Sample.Mapping = chosen
+		page.Sample.Problem = ""
 	default:
 		page.AsLast = opts.Last.Code != "" && reflect.DeepEqual(withoutOptions(opts.Last), withoutOptions(page.Sample.Mapping))
 	}
-	if page.frame = v.frame("Import", "/imports"); v.refusal != nil {
+	page.frame = v.frame("Import", "/imports")
+	if v.refusal != nil {
 		page.Faults = v.refusal.Faults[:min(len(v.refusal.Faults), shownFaults)]
 	}
 	page.offerColumns()
@@ -185,7 +190,10 @@ func showPreview(v *visit) error {
 }
 
 func withoutOptions(m listfile.Mapping) listfile.Mapping {
-	m.Sheet, m.Encoding, m.Duplicates, m.DateOrder = "", "", "", ""
+	m.Sheet = ""
+	m.Encoding = ""
+	m.Duplicates = ""
+	m.DateOrder = ""
 	return m
 }
 
@@ -195,7 +203,8 @@ func (p *previewPage) offerColumns() {
 	for _, single := range singleColumns(&m) {
 		p.Others = append(p.Others, columnPick{Name: single.name, Title: single.title, Chosen: *single.column, Columns: columns})
 	}
-	p.Code, p.Others = p.Others[0], p.Others[1:]
+	p.Code = p.Others[0]
+	p.Others = p.Others[1:]
 	for _, keyed := range keyedColumns(&m) {
 		group := keyedPicks{Title: keyed.title, KeyTitle: keyed.keyTitle}
 		keys := slices.Sorted(maps.Keys(*keyed.columns))

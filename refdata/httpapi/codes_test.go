@@ -28,7 +28,8 @@ func (c client) walk(target, path string) (items []string) {
 	c.t.Helper()
 	for cursor := ""; cursor != "null"; {
 		page := c.get(target + "&cursor=" + cursor).ok()
-		items, cursor = append(items, page.at(path)), page.at("meta.nextCursor")
+		items = append(items, page.at(path))
+		cursor = page.at("meta.nextCursor")
 	}
 	return items
 }
@@ -58,7 +59,8 @@ func TestPatchKeepsResetsAndRefuses(t *testing.T) {
 	c.patch(kg, "").invalid("body")
 
 	before := c.state().journal
-	if c.patch(kg, `{}`).ok().has("data", reset.at("data")); c.state().journal != before {
+	c.patch(kg, `{}`).ok().has("data", reset.at("data"))
+	if c.state().journal != before {
 		t.Error("an empty patch was recorded")
 	}
 }
@@ -123,7 +125,8 @@ func TestStateRulesHaveTheirCodes(t *testing.T) {
 	c := withUnits(t)
 	c.post("/value-sets", `{"key":"unit","name":"Again"}`).refused(409, "DUPLICATE_KEY")
 	c.post("/value-sets", `{"key":"closed","name":"Closed"}`).ok().has("data.valueSet.overridePolicy", "none")
-	kg, foreign := c.createCode("unit", "KG", "Kilogram"), c.createCode("closed", "X", "X")
+	kg := c.createCode("unit", "KG", "Kilogram")
+	foreign := c.createCode("closed", "X", "X")
 	c.post(units+"/codes", entry("KG", "Again")).refused(409, "DUPLICATE_CODE")
 	c.post(units+"/codes/KG/restore", "").refused(409, "NOT_DEPRECATED")
 	for _, successor := range []string{uuid.NewString(), foreign, kg} {

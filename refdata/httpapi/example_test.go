@@ -56,7 +56,8 @@ func ExampleNew() {
 }
 
 func ExampleWriteError() {
-	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/resolve", nil)
+	w := httptest.NewRecorder()
+	r := httptest.NewRequest(http.MethodGet, "/resolve", nil)
 	r.Header.Set(httpapi.CorrelationHeader, "order-42")
 
 	w.Header().Set("Retry-After", "1")

@@ -37,9 +37,12 @@ func TestNewNamesWhatIsMissing(t *testing.T) {
 func TestChecksComeInTheirOrder(t *testing.T) {
 	c := withUnits(t)
 	c.createCode("unit", "KG", "Kilogram")
-	forged, reader, used := c.as("forged"), c.as("acme/reader"), c.key("used")
+	forged := c.as("forged")
+	reader := c.as("acme/reader")
+	used := c.key("used")
 	used.post(units+"/codes", entry("G", "Gram")).ok()
-	tooLarge, badField := strings.Repeat(" ", smallBody+1), entry("A", "A", `"sortOrder":"x"`)
+	tooLarge := strings.Repeat(" ", smallBody+1)
+	badField := entry("A", "A", `"sortOrder":"x"`)
 
 	c.with("Authorization", "").key("").patch(units, tooLarge).refused(401, "AUTH_REQUIRED")
 	forged.key("").patch(units, tooLarge).refused(400, "IDEMPOTENCY_REQUIRED")
@@ -64,7 +67,8 @@ func TestAKeyBelongsToOneCallerAndOneRequest(t *testing.T) {
 		config.Observe = func(e idempotency.Event) { outcomes = append(outcomes, e.Outcome) }
 	})
 	c.createSet("second")
-	c, outcomes = c.key("k"), nil
+	c = c.key("k")
+	outcomes = nil
 	c.post(units+"/codes", entry("A", "")).invalid("label")
 	c.post(units+"/codes", entry("A", "A")).ok()
 	c.post(units+"/codes", `{ "labels": [{"label":"A","locale":"en"}], "code": "A" }`).ok().hasHeader("Idempotent-Replayed", "true")
@@ -132,7 +136,8 @@ func TestAuthenticatorsFailureIsNotABadToken(t *testing.T) {
 		config.Authenticator = access.AuthenticatorFunc(func(*http.Request) (access.Principal, error) { return who, err })
 	})
 	c.get("/value-sets").refused(503, "DATABASE_BUSY").hasHeader("Retry-After", "2")
-	who, err = access.Principal{Subject: "ana", Roles: []access.Role{access.Steward}}, nil
+	who = access.Principal{Subject: "ana", Roles: []access.Role{access.Steward}}
+	err = nil
 	c.get("/value-sets").refused(400, "TENANT_REQUIRED")
 	who.TenantID = "0190c6f2-7b1e-7c3a-9d4e-5f6a7b8c9d0e"
 	c.with("Authorization", "").with(TenantHeader, strings.ToUpper(who.TenantID)).get("/value-sets").ok()
@@ -177,10 +182,12 @@ func TestSecondCheckGuardsATenantsRowsOnEveryRoute(t *testing.T) {
 
 func TestTheHostsCorrelationIDIsUsed(t *testing.T) {
 	c := withUnits(t)
-	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/value-sets", nil)
+	w := httptest.NewRecorder()
+	r := httptest.NewRequest(http.MethodGet, "/value-sets", nil)
 	r.Header.Set(CorrelationHeader, "the client's")
 	w.Header().Set(CorrelationHeader, "the host's")
-	if c.handler.ServeHTTP(w, r); !strings.Contains(w.Body.String(), `"correlationId":"the host's"`) {
+	c.handler.ServeHTTP(w, r)
+	if !strings.Contains(w.Body.String(), `"correlationId":"the host's"`) {
 		t.Errorf("body: %s", w.Body)
 	}
 }

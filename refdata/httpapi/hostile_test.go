@@ -222,7 +222,8 @@ func TestTheLargestRealBodiesFit(t *testing.T) {
 	for locale := range strings.FieldsSeq("bg cs da de el en es et fi fr ga hr hu it lt lv mt nl pl pt ro sk sl sv") {
 		labels = append(labels, fmt.Sprintf(`{"locale":%q,"label":"%s","description":"%s"}`, locale, strings.Repeat(`\u0416`, 1000), strings.Repeat(`\u0416`, 10_000)))
 	}
-	keyed, body := c.key("long"), `{"code":"A","labels":[`+strings.Join(labels, ",")+`]}`
+	keyed := c.key("long")
+	body := `{"code":"A","labels":[` + strings.Join(labels, ",") + `]}`
 	keyed.post("/value-sets/unit/codes", body).ok().has("data.code.labels.#", "24")
 	keyed.post("/value-sets/unit/codes", body).ok().hasHeader("Idempotent-Replayed", "true")
 

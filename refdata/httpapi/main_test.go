@@ -210,7 +210,8 @@ func (r response) holdToDescription(request *http.Request) {
 	// A request without a route is held to the error response that every route has.
 	method, path, routed := strings.Cut(r.pattern, " ")
 	if !routed {
-		method, path = "GET", "/resolve"
+		method = "GET"
+		path = "/resolve"
 	}
 	item := spec.Paths.Value(path)
 	route := &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: item.GetOperation(method)}

@@ -82,7 +82,8 @@ func TestOldAnswersComeBackByRevisionAndByInstant(t *testing.T) {
 
 func TestResolvedListsRevalidateAndStayWithTheirTenant(t *testing.T) {
 	acme := withUnits(t)
-	globex, initech := acme.as("globex/editor"), acme.as("initech/reader")
+	globex := acme.as("globex/editor")
+	initech := acme.as("initech/reader")
 	acme.createCode("unit", "KG", "Kilogram")
 	tag := func(c client, target, labels string) string {
 		t.Helper()
@@ -109,7 +110,8 @@ func TestResolvedListsRevalidateAndStayWithTheirTenant(t *testing.T) {
 	for _, variant := range []string{"", "&locale=fr", "&asOf=2020", "&includeDeprecated=true", "&limit=5", "&parent=", "&sort=label"} {
 		tags = append(tags, tag(initech, resolved+variant, "Gram,Kilogram"))
 	}
-	if slices.Sort(tags); len(slices.Compact(slices.Clone(tags))) != len(tags) {
+	slices.Sort(tags)
+	if len(slices.Compact(slices.Clone(tags))) != len(tags) {
 		t.Errorf("different lists share an ETag: %v", tags)
 	}
 }
@@ -141,7 +143,8 @@ func TestAListLargerThanTheCacheIsStillSent(t *testing.T) {
 func TestATenantEncodesOneListAtATime(t *testing.T) {
 	c := withUnits(t)
 	c.get(resolved).ok()
-	turn, other := c.handler.cache.turnOf("acme"), "other"
+	turn := c.handler.cache.turnOf("acme")
+	other := "other"
 	for c.handler.cache.turnOf(other) == turn {
 		other += "s"
 	}
@@ -216,7 +219,8 @@ func TestEventsResumeAndStayWithTheirTenant(t *testing.T) {
 // After a restore from a backup, a revision's number is given out again for another change.
 func TestAnETagDoesNotOutliveItsDatabase(t *testing.T) {
 	t.Parallel()
-	lost, restored := newClient(t), newClient(t)
+	lost := newClient(t)
+	restored := newClient(t)
 	for label, c := range map[string]client{"Lost": lost, "Restored": restored} {
 		c.createSet("unit")
 		c.createCode("unit", "KG", label)

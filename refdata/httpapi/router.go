@@ -60,9 +60,11 @@ func (c *call) noRoute(allowed []string) error {
 // splitPath appends the decoded segments of a path, up to maxSegments.
 func splitPath(segments []string, u *url.URL) []string {
 	// URL.EscapedPath would forget a %2F beside a character that was left unescaped.
-	path, escaped := u.Path, false
+	path := u.Path
+	escaped := false
 	if decoded, err := url.PathUnescape(u.RawPath); err == nil && decoded == u.Path {
-		path, escaped = u.RawPath, true
+		path = u.RawPath
+		escaped = true
 	}
 	for segment := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
 		if escaped {

@@ -35,7 +35,9 @@ func samples(c client) map[string]sample {
 	extend := func(code string) string {
 		return "/tenant-codes/" + c.post("/tenant-codes", entry(code, code, `"valueSet":"unit"`)).ok().at("data.tenantCode.id")
 	}
-	kept, doomed, retired := extend("BOX"), extend("BAG"), extend("TIN")
+	kept := extend("BOX")
+	doomed := extend("BAG")
+	retired := extend("TIN")
 	c.delete(retired).ok()
 	c.createCode("limited", "A", "A")
 	c.do("PUT", "/value-sets/limited/selection", `{"codes":["A"]}`).ok()
@@ -110,9 +112,11 @@ func TestEveryMutationNeedsAKeyAndIsAuditedOnce(t *testing.T) {
 	t.Parallel()
 	c := newClient(t)
 	eachRoute(c, func(r route, s sample) {
-		before, audited := c.state(), c.get("/audit").ok().at("data.records.#")
+		before := c.state()
+		audited := c.get("/audit").ok().at("data.records.#")
 		if !r.mutation {
-			if c.key("").do(r.method, s.target, s.body).ok(); c.state() != before {
+			c.key("").do(r.method, s.target, s.body).ok()
+			if c.state() != before {
 				t.Errorf("%s is not marked as a mutation, and wrote", r.pattern)
 			}
 			return
@@ -209,7 +213,8 @@ func TestRoutesAreThoseDescribed(t *testing.T) {
 			var query, required []string
 			for _, p := range slices.Concat(item.Parameters, op.Parameters) {
 				if p.Value.In == openapi3.ParameterInQuery {
-					if query = append(query, p.Value.Name); p.Value.Required {
+					query = append(query, p.Value.Name)
+					if p.Value.Required {
 						required = append(required, p.Value.Name)
 					}
 				}
@@ -250,7 +255,8 @@ func TestKeysOfBodiesAreThoseDescribed(t *testing.T) {
 		"CommitInput":     patch.KnownPatchFields[refdata.CommitInput](),
 	} {
 		described := slices.Sorted(maps.Keys(must(description()).Components.Schemas[name].Value.Properties))
-		if slices.Sort(keys); !slices.Equal(keys, described) {
+		slices.Sort(keys)
+		if !slices.Equal(keys, described) {
 			t.Errorf("%s takes %v and is described with %v", name, keys, described)
 		}
 	}

@@ -1,0 +1,54 @@
+package browser
+
+import (
+	"context"
+	"encoding/base64"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+// download saves what a link of the Export menu gives, as the browser's session gets it.
+func (b tab) download(link, name string) string {
+	b.t.Helper()
+	evaluate[bool](b, `window.downloaded = null, fetch([...document.links].find(a => a.textContent == "`+link+`").href)
+		.then(answer => answer.bytes()).then(bytes => window.downloaded = btoa(String.fromCharCode(...bytes))), true`)
+	b.until("window.downloaded != null")
+	return file(b.t, name, string(must(base64.StdEncoding.DecodeString(evaluate[string](b, "window.downloaded")))))
+}
+
+// resave has LibreOffice open a file and save it in a format.
+func resave(t *testing.T, path, format string) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	profile := "-env:UserInstallation=file://" + t.TempDir()
+	dir := t.TempDir()
+	out, err := exec.CommandContext(ctx, "soffice", profile, "--headless", "--convert-to", format, "--outdir", dir, path).CombinedOutput()
+	saved, _ := os.ReadDir(dir)
+	if err != nil || len(saved) != 1 {
+		t.Fatalf("LibreOffice (on Debian: apt install libreoffice-calc-nogui) saved %d files: %v\n%s", len(saved), err, out)
+	}
+	return filepath.Join(dir, saved[0].Name())
+}
+
+func TestAnExportSurvivesLibreOffice(t *testing.T) {
+	s := newSite(t)
+	// A spreadsheet would take these for numbers, dates and formulas.
+	s.load("goods", "goods.csv", goods+"007,,=1+1,,,,\n1e3,,1/2,,,2020-02-29,\n12345678901234567890,,\"Two\nlines\",,,,\n")
+	b := s.newTab()
+	token, _ := s.token("acme", "sari", "steward")
+	b.signIn(token)
+	b.openPage("/codes?valueSet=goods")
+	export := b.download("Excel workbook", "goods.xlsx")
+	for _, format := range []string{"xlsx", "csv:Text - txt - csv (StarCalc):44,34,76"} {
+		b.openPage("/imports?valueSet=goods")
+		b.pick(resave(t, export, format))
+		b.sees("Check the file")
+		b.do("checking", chromedp.Click(control("Check the file")))
+		b.sees("There is nothing to commit")
+	}
+}
