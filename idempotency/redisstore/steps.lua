@@ -41,6 +41,8 @@ for i = 1, #KEYS do
     end
     if set.err then reply = set end
   end
+  -- A replica refuses every step. As the script's own error, this makes the client reconnect.
+  if type(reply) == 'table' and string.find(reply.err, 'READONLY', 1, true) then return reply end
   replies[i], allDone = reply, allDone and reply == 1
 end
 return allDone and 1 or replies

@@ -80,7 +80,7 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 	if err := check.Run(ctx, client); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
-	s := &Store{client: client, config: config}
+	s := &Store{client: redischeck.FollowPrimary(client), config: config}
 	s.batcher = redisbatch.New(config.Timeout, s.send)
 	return s, nil
 }

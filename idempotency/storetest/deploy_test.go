@@ -67,6 +67,25 @@ func TestRedisSentinel(t *testing.T) {
 	t.Run("after it", contract)
 }
 
+func TestRedisFollowsAHostNameToTheNewPrimary(t *testing.T) {
+	t.Parallel()
+	host := redistest.NewMovingHost(t)
+	engine, err := idempotency.New(newRedis(t, host.Client(t)), idempotency.Config{Scope: idempotency.SingleCaller})
+	check(t, err)
+	writesWork := func() bool {
+		for range 100 { // enough to use each of the client's connections
+			op := idempotency.Operation{Scope: "test", Key: idempotency.GenerateKey("")}
+			if _, _, err := idempotency.Do(t.Context(), engine, op, 0, func(context.Context, int) (int, error) { return 0, nil }); err != nil {
+				return false
+			}
+		}
+		return true
+	}
+	eventually(t, "writes work", writesWork)
+	host.Failover(t)
+	eventually(t, "writes work again", writesWork)
+}
+
 func TestPgBouncerInTransactionMode(t *testing.T) {
 	t.Parallel()
 	url := pgtest.PgBouncer(t, pgtest.New(t, pgstore.Migrate), 8) + "&pool_max_conns=16&default_query_exec_mode="
