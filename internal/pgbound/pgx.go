@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/acuan/acuan/internal/pgpool"
 )
 
 type pgxDatabase struct{ *pgxpool.Pool }
@@ -13,7 +15,7 @@ type pgxDatabase struct{ *pgxpool.Pool }
 // Connect takes no connection from the pool, which is full just when a stopped node blocks others.
 // A second pool with the same settings runs the host's hooks, such as one that fetches a password.
 func (db pgxDatabase) Connect(ctx context.Context) (Session, error) {
-	pool, err := untracedCopy(ctx, db.Config())
+	pool, err := pgpool.CloneWith(ctx, db.Pool, pgpool.Options{Size: 1, Untraced: true})
 	if err != nil {
 		return nil, err
 	}
@@ -23,18 +25,6 @@ func (db pgxDatabase) Connect(ctx context.Context) (Session, error) {
 		return nil, err
 	}
 	return pgxSession{conn.Hijack()}, nil
-}
-
-// untracedCopy leaves out the tracer, to keep the watcher's rounds out of the host's traces.
-func untracedCopy(ctx context.Context, config *pgxpool.Config) (*pgxpool.Pool, error) {
-	if options := config.New2Options; options != nil {
-		options.MinConns, options.MinIdleConns = new(int32), new(int32)
-		options.Connection.Tracer = nil
-		return pgxpool.New2(ctx, config.ConnString(), *options)
-	}
-	config.MinConns, config.MinIdleConns = 0, 0
-	config.ConnConfig.Tracer = nil
-	return pgxpool.NewWithConfig(ctx, config)
 }
 
 type pgxSession struct{ conn *pgx.Conn }

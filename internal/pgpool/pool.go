@@ -18,20 +18,6 @@ const (
 	hangUpTimeout = time.Second
 )
 
-// Clone opens a pool of size connections with the settings of host. The caller closes it.
-func Clone(ctx context.Context, host *pgxpool.Pool, size int32) (*pgxpool.Pool, error) {
-	return Open(ctx, ConfigLike(host, size))
-}
-
-// ConfigLike returns what [Clone] opens, for a caller that has more to change.
-func ConfigLike(host *pgxpool.Pool, size int32) *pgxpool.Config {
-	config := host.Config() // a copy
-	config.MaxConns = size
-	config.MinConns = 0
-	config.MinIdleConns = 0
-	return config
-}
-
 // Open opens a pool, and takes config over. The pool outlives ctx.
 //
 // Connecting and pinging have bounds. When one connection turns out to be stalled,
@@ -43,24 +29,9 @@ func Open(ctx context.Context, config *pgxpool.Config) (*pgxpool.Pool, error) {
 	setParameter(config.ConnConfig, "client_encoding", "UTF8")
 	setParameter(config.ConnConfig, "DateStyle", "ISO")
 
-	var opened atomic.Pointer[pgxpool.Pool]
-	hostsHook := config.BeforeClose
-	config.BeforeClose = func(conn *pgx.Conn) {
-		if hostsHook != nil {
-			hostsHook(conn)
-		}
-		if !isStalled(conn) {
-			return
-		}
-		// Otherwise pgx waits 15 s more, and the connection keeps its place in the pool.
-		_ = conn.PgConn().Conn().Close()
-		if pool := opened.Load(); pool != nil {
-			pool.Reset()
-		}
-	}
-	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
-	opened.Store(pool)
-	return pool, err
+	guard := &stallGuard{hostsHook: config.BeforeClose}
+	config.BeforeClose = guard.beforeClose
+	return guard.watch(pgxpool.NewWithConfig(context.WithoutCancel(ctx), config))
 }
 
 // setParameter replaces a parameter, however its name was spelled.
@@ -71,6 +42,32 @@ func setParameter(config *pgx.ConnConfig, name, value string) {
 		}
 	}
 	config.RuntimeParams[name] = value
+}
+
+// A stallGuard replaces a pool's connections when one of them is found stalled.
+type stallGuard struct {
+	hostsHook func(*pgx.Conn)
+	pool      atomic.Pointer[pgxpool.Pool]
+}
+
+// watch takes the results of a pool's constructor, and returns them.
+func (g *stallGuard) watch(pool *pgxpool.Pool, err error) (*pgxpool.Pool, error) {
+	g.pool.Store(pool)
+	return pool, err
+}
+
+func (g *stallGuard) beforeClose(conn *pgx.Conn) {
+	if g.hostsHook != nil {
+		g.hostsHook(conn)
+	}
+	if !isStalled(conn) {
+		return
+	}
+	// Otherwise pgx waits 15 s more, and the connection keeps its place in the pool.
+	_ = conn.PgConn().Conn().Close()
+	if pool := g.pool.Load(); pool != nil {
+		pool.Reset()
+	}
 }
 
 // isStalled reports whether pgx has given a connection up, and the server does not react.

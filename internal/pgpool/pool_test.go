@@ -72,3 +72,19 @@ func TestCloneReadsTextWhateverTheDefaults(t *testing.T) {
 		t.Errorf("read %s and %q", at, letter)
 	}
 }
+
+func TestCloneOfAPoolFromNew2(t *testing.T) {
+	t.Parallel()
+	host, err := pgxpool.New2(t.Context(), pgtest.URL(pgtest.New(t))+"&pool_min_conns=3&application_name=shop", pgxpool.Options{})
+	must(t, err)
+	defer host.Close()
+	pool, err := pgpool.CloneWith(t.Context(), host, pgpool.Options{Size: 1, Unprepared: true})
+	must(t, err)
+	defer pool.Close()
+	var name string
+	var prepared int
+	must(t, pool.QueryRow(t.Context(), "SELECT current_setting('application_name'), count(*) FROM pg_prepared_statements").Scan(&name, &prepared))
+	if size := pool.Stat().MaxConns(); name != "shop" || prepared != 0 || size != 1 {
+		t.Errorf("the clone is named %q, has %d prepared statements and up to %d connections", name, prepared, size)
+	}
+}

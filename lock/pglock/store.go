@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/acuan/acuan/internal/pgpool"
 	"github.com/acuan/acuan/lock"
 )
 
@@ -84,15 +85,7 @@ func New(pool *pgxpool.Pool, config Config) (*Store, error) {
 }
 
 func (s *Store) poolLike(model *pgxpool.Pool, size int32) (*pgxpool.Pool, error) {
-	config := model.Config() // a copy
-	config.MaxConns, config.MinConns, config.MinIdleConns = size, 0, 0
-	config.ConnConfig.OnNotification = nil // or WaitForNotification would hear nothing
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, s.config.Timeout)
-	// A named prepared statement is session state, which a pooler does not keep.
-	if config.ConnConfig.DefaultQueryExecMode != pgx.QueryExecModeSimpleProtocol {
-		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec
-	}
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	pool, err := pgpool.CloneWith(context.Background(), model, pgpool.Options{Size: size, ConnectTimeout: s.config.Timeout, Unprepared: true})
 	if err != nil {
 		return nil, fmt.Errorf("pglock: %w", err)
 	}
