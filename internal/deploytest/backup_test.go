@@ -14,15 +14,18 @@ import (
 )
 
 // site is a fresh cluster, with the documented roles and their empty database.
-type site struct{ owner, app, backup string }
+type site struct{ owner, app, backup, super string }
 
-func newSite(t *testing.T) site {
-	pool := pgtest.Private(t, pgtest.Options{}).New(t)
-	psql(t, pgtest.SuperURL(pool), block(t, operations, "sql", "CREATE ROLE"))
+func newSite(t *testing.T) site { return newSiteOn(t, pgtest.Options{}) }
+
+// newSiteOn sets up as the administrator of a managed service, who is no superuser.
+func newSiteOn(t *testing.T, options pgtest.Options) site {
+	pool := pgtest.Private(t, options).New(t)
+	psql(t, pgtest.SuperURL(pool), "CREATE ROLE admin CREATEROLE CREATEDB; SET SESSION AUTHORIZATION admin;\n"+block(t, operations, "sql", "CREATE ROLE"))
 	url := func(role string) string {
 		return fmt.Sprintf("postgres://acuan_%[1]s:%[1]s-secret@%s/lists?sslmode=disable", role, pgtest.Addr(pool))
 	}
-	return site{url("owner"), url("app"), url("backup")}
+	return site{owner: url("owner"), app: url("app"), backup: url("backup"), super: pgtest.SuperURL(pool) + "&dbname=lists"}
 }
 
 func (s site) env() []string {
@@ -31,8 +34,13 @@ func (s site) env() []string {
 
 func (s site) install(t *testing.T) {
 	shell(t, t.TempDir(), s.env(), block(t, operations, "sh", "acuan migrate"))
-	grants := block(t, operations, "sql", "GRANT USAGE ON SCHEMA acuan")
-	psql(t, s.owner, grants+block(t, operations, "sql", "mini_inventory"))
+	s.grant(t)
+}
+
+func (s site) grant(t *testing.T) {
+	for _, with := range []string{"GRANT USAGE ON SCHEMA acuan", "CREATE POLICY backup", "mini_inventory"} {
+		psql(t, s.owner, block(t, operations, "sql", with))
+	}
 }
 
 func TestDocumentedGrantsSufficeAndBind(t *testing.T) {
@@ -54,6 +62,42 @@ func TestDocumentedGrantsSufficeAndBind(t *testing.T) {
 	}
 	// A dump that cannot see the tenants' rows must not pass for a backup.
 	wantRefusal(t, proctest.Program{Path: "pg_dump"}.Command(t, nil, "--file", "dump", s.owner), "row-level security")
+	byOwner := []string{"BACKUP_URL=" + s.owner}
+	wantRefusal(t, proctest.Program{Path: "bash"}.Command(t, byOwner, "-c", block(t, operations, "sh", `"$BACKUP_URL"`)), "permission denied to set role")
+}
+
+func TestDocumentedRolesOnTheNewestPostgres(t *testing.T) {
+	t.Parallel()
+	s := newSiteOn(t, pgtest.Options{BinDir: newestBin(t)})
+	s.install(t)
+	s.install(t) // as at each upgrade
+	serve(t, s.env())
+}
+
+func TestMigratePutsBackWhatARestoreWithoutPrivilegesLeftOut(t *testing.T) {
+	t.Parallel()
+	old, fresh, dir := newSite(t), newSite(t), t.TempDir()
+	old.install(t)
+	importList(t, old.env(), "list", "first", "--create")
+	shell(t, dir, old.env(), block(t, operations, "sh", `"$BACKUP_URL"`))
+	restore, migrate, _ := strings.Cut(block(t, operations, "sh", "--no-privileges"), "\n")
+	shell(t, dir, fresh.env(), restore)
+
+	// A superuser steps down to pg_database_owner, and so needs that role's grants.
+	asSuper := []string{"DATABASE_URL=" + fresh.super}
+	read := []string{"resolve", "list", "C7", "--tenant", "acme"}
+	wantRefusal(t, proctest.Example(t).Command(t, asSuper, read...), "without their privileges", "run the migrate command")
+	shell(t, dir, fresh.env(), migrate)
+	wantText(t, proctest.Run(t, asSuper, read...), "first")
+
+	fresh.grant(t)
+	wantText(t, proctest.Run(t, fresh.env(), read...), "first")
+	const privileges = `SELECT relname, unnest(relacl)::text FROM pg_class WHERE relnamespace = 'acuan'::regnamespace
+		UNION SELECT proname, unnest(coalesce(proacl, acldefault('f', proowner)))::text FROM pg_proc
+		WHERE pronamespace = 'acuan'::regnamespace ORDER BY 1, 2`
+	if before, after := psql(t, old.owner, privileges), psql(t, fresh.owner, privileges); after != before {
+		t.Errorf("the privileges were:\n%s\nand are:\n%s", before, after)
+	}
 }
 
 // censusSQL counts each tenant's rows in every table that names tenants.

@@ -21,7 +21,9 @@ func newDatabase(t *testing.T, options pgtest.Options) (url string, env []string
 
 func TestPgBouncerInTransactionModeNeedsNoOption(t *testing.T) {
 	t.Parallel()
-	env := []string{"DATABASE_URL=" + pgtest.PgBouncer(t, pgtest.Private(t, pgtest.Options{}).New(t), 4)}
+	// Without prepared statements times arrive as text, in a style that the program must choose.
+	options := pgtest.Options{Settings: map[string]string{"DateStyle": "SQL, DMY"}}
+	env := []string{"DATABASE_URL=" + pgtest.PgBouncer(t, pgtest.Private(t, options).New(t), 4)}
 	proctest.Run(t, env, "migrate")
 	_, users := serve(t, env)
 

@@ -11,6 +11,9 @@
 // its own SQL, with names qualified by "acuan.". It has no annotations, no
 // BEGIN or COMMIT, no CREATE SCHEMA and no record of its version.
 //
+// A GRANT or REVOKE that begins a line is repeated after a restore that has left
+// privileges out, so what it names must still exist in later versions.
+//
 // Every file but the first begins with one of two lines:
 //
 //	-- Older programs: can run

@@ -18,6 +18,8 @@ var (
 	ErrTooNew = errors.New("the database schema is newer than this program")
 )
 
+const howToMigrate = "as the schema's owner, run the migrate command or call Migrate"
+
 // Set is the migrations of one package.
 type Set struct {
 	// Name is a lower-case SQL identifier. The set's versions are recorded in
@@ -25,49 +27,71 @@ type Set struct {
 	Name string
 	// Files holds the .sql files, at its root or in one folder.
 	Files fs.FS
+	// HoldsText says that the tables hold users' text and dates, so that the
+	// database's encoding and date style matter.
+	HoldsText bool
 }
 
-// Up applies the migrations that are due, all of them or none. It needs no
-// right to change the schema when none is due.
+// Up applies the migrations that are due, all of them or none, and repeats their
+// grants if a restore has left those out. It needs no right to change the schema
+// when nothing is due.
 func (s Set) Up(ctx context.Context, pool *pgxpool.Pool) error {
 	scripts, applied, err := s.status(ctx, pool)
-	if err != nil || applied >= len(scripts) {
+	if err != nil || applied > len(scripts) {
 		return err
 	}
-	// At a stricter level a node that waited for the lock would not see what its holder did.
-	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		for _, script := range scripts[applied:] {
-			if _, err := tx.Exec(ctx, script.sql); err != nil {
-				return fmt.Errorf("%s: %w", script.name, err)
-			}
-		}
-		return nil
-	})
+	err = apply(ctx, pool, scripts[applied:])
+	if err == nil {
+		err = restoreGrants(ctx, pool, scripts)
+	}
 	if hasCode(err, insufficientPrivilege) {
 		return fmt.Errorf("migrate %s: %w; migrate as the role that owns schema acuan, or may create it", s.Name, err)
 	}
 	if err != nil {
 		return fmt.Errorf("migrate %s: %w", s.Name, err)
 	}
+	if applied == len(scripts) {
+		return nil
+	}
 	return s.Check(ctx, pool) // a newer node may have held the lock before us
 }
 
-// Check returns nil if the database has this set's migrations, and no later one
-// that shuts this program out. It needs only USAGE on the schema and SELECT
-// on the version table.
+func apply(ctx context.Context, pool *pgxpool.Pool, scripts []script) error {
+	if len(scripts) == 0 {
+		return nil
+	}
+	// At a stricter level a node that waited for the lock would not see what its holder did.
+	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		for _, script := range scripts {
+			if _, err := tx.Exec(ctx, script.sql); err != nil {
+				return fmt.Errorf("%s: %w", script.name, err)
+			}
+		}
+		return nil
+	})
+}
+
+// Check returns nil if the database is a primary that has this set's migrations,
+// and no later one that shuts this program out. It needs only USAGE on the schema
+// and SELECT on the version table.
 func (s Set) Check(ctx context.Context, pool *pgxpool.Pool) error {
 	scripts, applied, err := s.status(ctx, pool)
-	if err == nil && applied < len(scripts) {
-		return fmt.Errorf("%w: the %s tables are at version %d and this program needs %d; "+
-			"as the schema's owner, run the migrate command or call Migrate", ErrDue, s.Name, applied, len(scripts))
+	if err != nil {
+		return err
 	}
-	return err
+	if applied < len(scripts) {
+		return fmt.Errorf("%w: the %s tables are at version %d and this program needs %d; %s", ErrDue, s.Name, applied, len(scripts), howToMigrate)
+	}
+	return s.checkGrants(ctx, pool, scripts)
 }
 
 // status returns the set's scripts and how many migrations the database has.
 func (s Set) status(ctx context.Context, pool *pgxpool.Pool) ([]script, int, error) {
 	scripts, err := s.scripts()
 	if err != nil {
+		return nil, 0, err
+	}
+	if err := s.checkDatabase(ctx, pool); err != nil {
 		return nil, 0, err
 	}
 	var applied, required int

@@ -193,3 +193,19 @@ func TestScriptsRunUnderOtherTools(t *testing.T) {
 		wantEachRunOnce(t, pool)
 	}
 }
+
+func TestUnfitDatabasesAreRefused(t *testing.T) {
+	t.Parallel()
+	ctx, pool := t.Context(), pgtest.New(t)
+	notes := set("notes", createNotes)
+	notes.HoldsText = true
+	with := func(options string) *pgxpool.Pool { return pgtest.Connect(t, pgtest.URL(pool)+options) }
+
+	latin := "latin_" + pool.Config().ConnConfig.Database
+	_, err := pgtest.Super(t, pool).Exec(ctx, "CREATE DATABASE "+latin+" ENCODING 'LATIN1' TEMPLATE template0")
+	must(t, err)
+	wantError(t, notes.Up(ctx, with("&dbname="+latin)), nil, "has the encoding LATIN1")
+	wantError(t, notes.Up(ctx, with("&client_encoding=LATIN1")), nil, "client_encoding=UTF8")
+	wantError(t, notes.Up(ctx, with("&datestyle=SQL,DMY&default_query_exec_mode=exec")), nil, "datestyle=ISO")
+	must(t, notes.Up(ctx, with("&datestyle=SQL,DMY"))) // times arrive in binary
+}

@@ -16,17 +16,19 @@ const (
 	olderCannotRun = "-- Older programs: cannot run"
 )
 
+// All sets share one lock, since any of them may create the schema.
+const takeLock = "pg_advisory_xact_lock(hashtextextended('acuan migrations', 0))"
+
 // wrapper takes the version table, the version, the file and the number to record.
-// All sets share one lock, since any of them may create the schema. CREATE SCHEMA
-// IF NOT EXISTS would not do: it demands CREATE on the database even when the
-// schema is there.
+// CREATE SCHEMA IF NOT EXISTS would not do: it demands CREATE on the database even
+// when the schema is there.
 // The annotations keep goose from splitting the statement, and are comments to
 // other tools.
 const wrapper = `-- +goose Up
 -- +goose StatementBegin
 DO $acuan_script$
 BEGIN
-PERFORM pg_advisory_xact_lock(hashtextextended('acuan migrations', 0));
+PERFORM ` + takeLock + `;
 IF NOT EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname = 'acuan') THEN
     CREATE SCHEMA acuan;
 END IF;

@@ -16,7 +16,7 @@ import (
 //go:embed *.sql
 var files embed.FS
 
-var schema = migrate.Set{Name: "refdata", Files: files}
+var schema = migrate.Set{Name: "refdata", Files: files, HoldsText: true}
 
 // Migrate applies the migrations that are due. Several nodes may call it at once.
 func Migrate(ctx context.Context, pool *pgxpool.Pool) error { return schema.Up(ctx, pool) }
