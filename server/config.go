@@ -49,6 +49,9 @@ type Config struct {
 	Refdata refdata.Config
 	// Limits bound the load.
 	Limits Limits
+	// ServeMetrics serves /metrics, to anyone who can reach the server. Without it
+	// they are still counted: see [Server.Metrics].
+	ServeMetrics bool
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }

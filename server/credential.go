@@ -39,20 +39,32 @@ type credential struct {
 	who     access.Principal // with one role
 	parent  []byte           // the digest of the token with which it ends, if any
 	expires time.Time        // zero for never
+	revoked bool
 }
 
 func (c credential) expired(now time.Time) bool { return !c.expires.IsZero() && !now.Before(c.expires) }
 
+func (c credential) inForce(now time.Time) bool { return !c.revoked && !c.expired(now) }
+
+// changeTimeout bounds a change of credentials, with its waits for the pool and for others.
+const changeTimeout = 15 * time.Second
+
+// beginChange has PostgreSQL end the transaction of a node that freezes, since all
+// changes wait for one row.
+const beginChange = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '10s'`
+
 // changeCredentials runs change in a transaction that has drawn the next revision.
-func changeCredentials(ctx context.Context, pool *pgxpool.Pool, change func(tx pgx.Tx, revision int64) error) error {
-	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+func changeCredentials(ctx context.Context, pool *pgxpool.Pool, change func(ctx context.Context, tx pgx.Tx, revision int64) error) error {
+	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
+	defer cancel()
+	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: beginChange}, func(tx pgx.Tx) error {
 		var revision int64
 		err := tx.QueryRow(ctx, `UPDATE acuan.installation SET credential_revision = credential_revision + 1
 			RETURNING credential_revision`).Scan(&revision)
 		if err != nil {
 			return err
 		}
-		return change(tx, revision)
+		return change(ctx, tx, revision)
 	})
 }
 

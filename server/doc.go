@@ -4,7 +4,7 @@
 //	/api/v1/reference-data/   the HTTP API
 //	/admin/                   the stewards' pages
 //	/healthz, /readyz         the process is up; PostgreSQL answers
-//	/metrics                  Prometheus
+//	/metrics                  Prometheus, if [Config.ServeMetrics] is set
 //
 // Run [Migrate], call [New], and [Server.Close] when done. Package cli is a
 // whole program around it, with settings and an embedded PostgreSQL.

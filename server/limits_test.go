@@ -75,7 +75,7 @@ func TestOneTenantCannotTakeThePool(t *testing.T) {
 
 func TestOverloadIs503AndPasses(t *testing.T) {
 	t.Parallel()
-	n := start(t, server.Config{Limits: server.Limits{InFlight: 3, TenantInFlight: 2, QueueWait: 50 * time.Millisecond}})
+	n := start(t, server.Config{ServeMetrics: true, Limits: server.Limits{InFlight: 3, TenantInFlight: 2, QueueWait: 50 * time.Millisecond}})
 	a, b, c := n.secret("a", access.Reader), n.secret("b", access.Reader), n.secret("c", access.Reader)
 	release := n.hold(a, a, b)
 	n.get(oneCode, a).wantRetry(t, 503, "this tenant's")

@@ -20,7 +20,7 @@ const LinkLifetime = time.Hour
 // the admin pages once, with the rights of a token. A token that has ended is [ErrNoSuchToken].
 func CreateLink(ctx context.Context, pool *pgxpool.Pool, tokenID uuid.UUID) (path string, err error) {
 	var secret string
-	err = changeCredentials(ctx, pool, func(tx pgx.Tx, revision int64) error {
+	err = changeCredentials(ctx, pool, func(ctx context.Context, tx pgx.Tx, revision int64) error {
 		c := credential{who: access.Principal{Roles: make([]access.Role, 1)}, expires: time.Now().Add(LinkLifetime)}
 		err := tx.QueryRow(ctx, `SELECT hash, tenant_id, subject, role FROM acuan.credentials
 			WHERE id = $1 AND kind = 'token' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)`, tokenID.String(), time.Now()).

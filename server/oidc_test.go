@@ -83,21 +83,26 @@ func TestOIDCTokensAreChecked(t *testing.T) {
 		token string
 		want  int
 	}{
-		"good":             {good, 200},
-		"the server's own": {n.secret("acme", access.Reader), 200},
-		"no known role":    {provider.sign(claims{"roles": []string{"admin"}}), 403},
-		"odd roles":        {provider.sign(claims{"roles": claims{"steward": true}}), 403},
-		"expired":          {provider.sign(claims{"exp": time.Now().Add(-time.Minute).Unix()}), 401},
-		"no expiry":        {provider.sign(claims{"exp": nil}), 401},
-		"other audience":   {provider.sign(claims{"aud": "other"}), 401},
-		"other issuer":     {provider.sign(claims{"iss": provider.URL + "/other"}), 401},
-		"no tenant":        {provider.sign(claims{"tenant": nil}), 401},
-		"two tenants":      {provider.sign(claims{"tenant": []string{"a", "b"}}), 401},
-		"NUL in tenant":    {provider.sign(claims{"tenant": "a\x00"}), 401},
-		"no subject":       {provider.sign(claims{"sub": ""}), 401},
-		"changed":          {parts[0] + "." + promoted + "." + parts[2], 401},
-		"unsigned":         {base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + parts[1] + ".", 401},
-		"no JWT":           {"not-a-jwt-at-all", 401},
+		"good":                    {good, 200},
+		"the server's own":        {n.secret("acme", access.Reader), 200},
+		"no known role":           {provider.sign(claims{"roles": []string{"admin"}}), 403},
+		"odd roles":               {provider.sign(claims{"roles": claims{"steward": true}}), 403},
+		"expired":                 {provider.sign(claims{"exp": time.Now().Add(-time.Minute).Unix()}), 401},
+		"no expiry":               {provider.sign(claims{"exp": nil}), 401},
+		"other audience":          {provider.sign(claims{"aud": "other"}), 401},
+		"other issuer":            {provider.sign(claims{"iss": provider.URL + "/other"}), 401},
+		"no tenant":               {provider.sign(claims{"tenant": nil}), 401},
+		"a list of one tenant":    {provider.sign(claims{"tenant": []string{"acme"}}), 200},
+		"Cognito's access token":  {provider.sign(claims{"token_use": "access"}), 200},
+		"Cognito's ID token":      {provider.sign(claims{"token_use": "id"}), 401},
+		"Keycloak's access token": {provider.sign(claims{"typ": "Bearer"}), 200},
+		"Keycloak's ID token":     {provider.sign(claims{"typ": "ID"}), 401},
+		"two tenants":             {provider.sign(claims{"tenant": []string{"a", "b"}}), 401},
+		"NUL in tenant":           {provider.sign(claims{"tenant": "a\x00"}), 401},
+		"no subject":              {provider.sign(claims{"sub": ""}), 401},
+		"changed":                 {parts[0] + "." + promoted + "." + parts[2], 401},
+		"unsigned":                {base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + parts[1] + ".", 401},
+		"no JWT":                  {"not-a-jwt-at-all", 401},
 	} {
 		if got := n.get(oneCode, c.token); got.status != c.want {
 			t.Errorf("%s: got %d %s, want %d", name, got.status, got.body, c.want)
@@ -166,4 +171,34 @@ func TestTokensOfUnknownKeysDoNotFloodTheProvider(t *testing.T) {
 	if got, most := provider.keyFetches.Load(), 5+int32(time.Since(began).Seconds()); got > most {
 		t.Errorf("the keys were fetched %d times, want at most %d", got, most)
 	}
+}
+
+func TestOIDCPathsMayHaveNamesWithDots(t *testing.T) {
+	t.Parallel()
+	provider := newIssuer(t)
+	config := provider.config()
+	config.OIDC.TenantClaim = "https://example.com/app.tenant"
+	config.OIDC.RolesClaim = "resource_access.api.example.com.roles"
+	who, err := start(t, config).Authenticator().Authenticate(bearer(provider.sign(claims{
+		"https://example.com/app": claims{"tenant": "globex"},
+		"resource_access":         claims{"api": claims{"roles": "steward"}, "api.example.com": claims{"roles": []string{"editor"}}},
+	})))
+	if err != nil || who.TenantID != "globex" || !who.Can(access.CreateTenantCodes) || who.Can(access.CreateCodes) {
+		t.Errorf("got %+v (%v), want an editor of globex", who, err)
+	}
+}
+
+func TestOIDCKeyThatIsWithdrawnStopsWorking(t *testing.T) {
+	t.Parallel()
+	provider := newIssuer(t)
+	config := provider.config()
+	config.OIDC.RecheckEvery(100 * time.Millisecond)
+	n := start(t, config)
+	used, unused := provider.sign(nil), provider.sign(claims{"sub": "budi"})
+	n.get(oneCode, used).want(t, 200)
+
+	provider.rotate() // no token with the new key ever arrives
+	eventually(t, patience, "tokens of the old key are refused", func() bool {
+		return n.get(oneCode, used).status == 401 && n.get(oneCode, unused).status == 401
+	})
 }

@@ -1,10 +1,13 @@
 package server
 
 import (
+	"errors"
 	"io"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/acuan/acuan/internal/migrate"
 )
 
 // operationRoutes need no token and pass no limit, so that they answer under overload.
@@ -12,14 +15,21 @@ func (s *Server) operationRoutes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeHealth(w, http.StatusOK, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if s.keyring.refresh(r.Context()) != nil {
-			w.Header().Set("Retry-After", "2")
-			writeHealth(w, http.StatusServiceUnavailable, "database unreachable")
+		err := s.keyring.refresh(r.Context())
+		if err == nil {
+			writeHealth(w, http.StatusOK, "ok")
 			return
 		}
-		writeHealth(w, http.StatusOK, "ok")
+		state := "database unreachable"
+		if errors.Is(err, migrate.ErrStandby) {
+			state = "database is a standby"
+		}
+		w.Header().Set("Retry-After", "2")
+		writeHealth(w, http.StatusServiceUnavailable, state)
 	})
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	if s.config.ServeMetrics {
+		mux.Handle("GET /metrics", promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	}
 	return mux
 }
 

@@ -139,7 +139,7 @@ func (s *Server) openLocker(ctx context.Context) (err error) {
 
 func (s *Server) openSignIn(ctx context.Context) (err error) {
 	// Readiness is the keyring's poll too, so it runs with any sign-in.
-	if s.keyring, err = openKeyring(ctx, s.config.Pool, s.config.Refdata.MaxStaleness); err != nil {
+	if s.keyring, err = openKeyring(ctx, s.config); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.keyring.close)
@@ -152,7 +152,7 @@ func (s *Server) openSignIn(ctx context.Context) (err error) {
 		return nil
 	}
 	if s.sessions.provider, err = openProvider(ctx, s.config.OIDC, s.config.Logger); err == nil {
-		s.closers = append(s.closers, s.sessions.provider.transport.close)
+		s.closers = append(s.closers, s.sessions.provider.keys.close)
 	}
 	return err
 }

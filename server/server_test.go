@@ -118,7 +118,7 @@ func TestAForeignHostIsRefusedOnLoopback(t *testing.T) {
 		"127.0.0.1.example:3080": {403, 403, 200},
 	} {
 		for i, n := range []*node{plain, proxied, open} {
-			if got := n.get("/metrics", "", "Host", host); got.status != want[i] {
+			if got := n.get("/healthz", "", "Host", host); got.status != want[i] {
 				t.Errorf("server %d answers %d to %s, want %d", i, got.status, host, want[i])
 			}
 		}
@@ -176,7 +176,7 @@ func TestAPanicIsALogged500(t *testing.T) {
 
 func TestMetricsTakeNoLabelFromARequest(t *testing.T) {
 	t.Parallel()
-	n := start(t, server.Config{})
+	n := start(t, server.Config{ServeMetrics: true})
 	token := n.secret("marker-tenant", access.Steward)
 	n.get(oneCode, token).want(t, 200)
 	n.get(api+"/value-sets/marker", token).want(t, 404)
@@ -255,4 +255,9 @@ func TestASharedRedisReplaysOnlyADatabasesOwnWrites(t *testing.T) {
 	if keys, _ := reply.AsInt64(); keys != 2 {
 		t.Errorf("Redis has %d keys, want one for each database", keys)
 	}
+}
+
+func TestMetricsAreServedOnlyWhenAskedFor(t *testing.T) {
+	t.Parallel()
+	start(t, server.Config{}).get("/metrics", "").want(t, 404)
 }

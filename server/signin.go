@@ -56,7 +56,10 @@ func (s *signIn) Begin(ctx context.Context, token string) (session string, err e
 	if kindLink.issued(token) {
 		c, err = s.keyring.lookup(ctx, kindLink, token)
 		c.expires = time.Time{}
-	} else if c, err = s.bearer(ctx, token); kindToken.issued(token) {
+	} else {
+		c, err = s.bearer(ctx, token)
+	}
+	if kindToken.issued(token) {
 		c.parent = hash[:]
 	}
 	if err != nil {
@@ -74,7 +77,7 @@ func (s *signIn) Begin(ctx context.Context, token string) (session string, err e
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
-	err = changeCredentials(ctx, s.pool, func(tx pgx.Tx, revision int64) error {
+	err = changeCredentials(ctx, s.pool, func(ctx context.Context, tx pgx.Tx, revision int64) error {
 		if kindLink.issued(token) {
 			if err := useUp(ctx, tx, revision, hash); err != nil {
 				return err
@@ -106,7 +109,7 @@ func (s *signIn) Lookup(ctx context.Context, session string) (access.Principal, 
 func (s *signIn) End(ctx context.Context, session string) error {
 	_, err := s.Lookup(ctx, session)
 	if err == nil {
-		err = changeCredentials(ctx, s.pool, func(tx pgx.Tx, revision int64) error {
+		err = changeCredentials(ctx, s.pool, func(ctx context.Context, tx pgx.Tx, revision int64) error {
 			return useUp(ctx, tx, revision, digestOf(session))
 		})
 	}

@@ -63,8 +63,9 @@ func CreateToken(ctx context.Context, pool *pgxpool.Pool, in TokenInput) (token 
 	if c.expired(time.Now()) {
 		return Token{}, "", errors.New("expiry: must be in the future")
 	}
-	err = changeCredentials(ctx, pool, func(tx pgx.Tx, revision int64) error {
-		if secret, err = kindToken.issue(ctx, tx, revision, id, c); err != nil {
+	err = changeCredentials(ctx, pool, func(ctx context.Context, tx pgx.Tx, revision int64) error {
+		secret, err = kindToken.issue(ctx, tx, revision, id, c)
+		if err != nil {
 			return err
 		}
 		rows, _ := tx.Query(ctx, `SELECT `+tokenColumns+` FROM acuan.credentials WHERE id = $1`, id.String())
@@ -97,7 +98,7 @@ func FindToken(ctx context.Context, pool *pgxpool.Pool, secret string) (Token, e
 // RevokeToken ends a token, with its links and browser sessions, within five
 // seconds on every node. It is safe to repeat.
 func RevokeToken(ctx context.Context, pool *pgxpool.Pool, id uuid.UUID) (token Token, err error) {
-	err = changeCredentials(ctx, pool, func(tx pgx.Tx, revision int64) error {
+	err = changeCredentials(ctx, pool, func(ctx context.Context, tx pgx.Tx, revision int64) error {
 		rows, _ := tx.Query(ctx, `UPDATE acuan.credentials SET revoked_at = coalesce(revoked_at, now()), revision = $2
 			WHERE id = $1 AND kind = 'token' RETURNING `+tokenColumns, id.String(), revision)
 		token, err = pgx.CollectOneRow(rows, scanToken)

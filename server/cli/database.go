@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/acuan/acuan/contribution"
+	"github.com/acuan/acuan/internal/pgpool"
 	"github.com/acuan/acuan/internal/postgres"
 	"github.com/acuan/acuan/refdata"
 )
@@ -82,7 +83,7 @@ func (p *program) connect(ctx context.Context) (*pgxpool.Pool, error) {
 			return nil, fmt.Errorf("PostgreSQL cannot be used: %w", err)
 		}
 	}
-	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	pool, err := pgpool.Open(ctx, config)
 	if err != nil {
 		return nil, err
 	}

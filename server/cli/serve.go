@@ -69,7 +69,7 @@ func (c *serveCommand) Run(ctx context.Context, p *program) error {
 			MaxStaleness: c.Limits.MaxStaleness.duration(), MaxTenantCodes: int(c.Limits.MaxTenantCodes),
 			CacheBytes: int64(c.Limits.MemoryMB) << 20,
 		},
-		Limits: c.Limits.limits(), Logger: p.logger,
+		Limits: c.Limits.limits(), ServeMetrics: c.Access.Metrics, Logger: p.logger,
 	})
 	if err != nil {
 		return err
