@@ -42,8 +42,9 @@ func publish(t *testing.T) []string {
 	must(t, os.WriteFile(config, fmt.Appendf(nil,
 		"[url \"file://%s\"]\ninsteadOf = https://%s\n[user]\nname = test\nemail = test@example.invalid\n", repository, module), 0o600))
 	env := []string{"GIT_CONFIG_GLOBAL=" + config, "GIT_ALLOW_PROTOCOL=file"}
-	tool(t, dir, env, "git", "init", "--bare", repository)
-	for _, args := range [][]string{{"add", "--all"}, {"commit", "--message", "Release"}, {"tag", "v0.0.1"}} {
+	// The history comes along, since the modules for frameworks name a commit of the main one.
+	tool(t, dir, env, "git", "clone", "--bare", "--no-tags", "--single-branch", inCheckout(t, "."), repository)
+	for _, args := range [][]string{{"add", "--all"}, {"commit", "--allow-empty", "--message", "Release"}, {"tag", "v0.0.1"}} {
 		tool(t, inCheckout(t, "."), append(env, "GIT_DIR="+repository, "GIT_WORK_TREE=."), "git", args...)
 	}
 	usual := func(name string) string { return tool(t, dir, nil, "go", "env", name) }
