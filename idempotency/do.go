@@ -21,7 +21,7 @@ type Operation struct {
 // The same operation with another input is refused as a [Conflict]; every refusal is an [*Error].
 //
 // Inputs are compared, and results stored, as encoding/json writes them, so only exported
-// fields count. A result that cannot be encoded, or is over [Config.MaxResponseBytes], is
+// fields count, and a struct that has none is refused. A result that cannot be encoded, or is over [Config.MaxResponseBytes], is
 // returned to the first caller, and later ones are refused as [NotReplayable].
 //
 // The context that fn gets ends with ctx. A result is recorded even after that.
@@ -31,6 +31,9 @@ func Do[In, Out any](ctx context.Context, e *Engine, op Operation, input In, fn 
 		return result, false, err
 	}
 	var none Out
+	if err := errors.Join(checkVisible[In](), checkVisible[Out]()); err != nil {
+		return none, false, err
+	}
 	encoded, err := json.Marshal(input)
 	if err != nil {
 		return none, false, fmt.Errorf("idempotency: encoding the input: %w", err)

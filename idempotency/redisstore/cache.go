@@ -24,7 +24,7 @@ const (
 
 // CacheConfig configures a [Cache]. The zero value is usable.
 type CacheConfig struct {
-	// Prefix begins every Redis key. Caches in front of different databases need one each.
+	// Prefix begins every Redis key. Caches in front of different stores need one each.
 	Prefix string
 	// Timeout bounds each exchange with Redis, and so the delay that a failing Redis adds.
 	Timeout time.Duration

@@ -7,5 +7,8 @@
 // that evicts. While Redis is down, requests are refused as unavailable.
 //
 // A [Cache] puts Redis in front of another store, usually pgstore. Redis then serves replays
-// only; the store behind decides what runs, and requests go on when Redis fails.
+// only; the store behind decides what runs, and requests go on when Redis fails. Within a second
+// of a failover, a restore or an erasure in PostgreSQL, the cache stops replaying its copies.
+//
+// Any program may import the package. It compiles no PostgreSQL driver.
 package redisstore

@@ -116,6 +116,7 @@ func (s *service) transact(r *request, options pgx.TxOptions, work func() (objec
 		return err
 	}
 	if tx, ok := pgstore.Tx(r.Context()); ok {
+		pgstore.SetOwner(r.Context(), r.tenant) // so that erasing the tenant finds the stored response
 		err = run(tx)
 	} else {
 		err = pgx.BeginTxFunc(r.Context(), s.Pool, options, run)
