@@ -21,7 +21,7 @@
 //
 // # Order
 //
-// Waiters queue in the store, which wakes the next one when a lock comes free.
+// Waiters queue in the store, and a release hands the lock to the first of them.
 // Callers that ask one Locker for the same thing within 10 ms share a place in
 // the queue, eight at most, and pass the lock along without a round trip. That
 // is the only departure from the order of arrival, and [Config.StrictOrder]
@@ -38,4 +38,7 @@
 // [ErrNotAcquired] (held by another; see [HeldError]), [ErrNotHeld] (no longer
 // yours) and [ErrUnavailable] (the store gave no answer) are distinct. A store
 // that is down is an error, never a lock.
+//
+// This package compiles no driver and knows nothing of the rest of Acuan, so any
+// package may import it.
 package lock

@@ -8,25 +8,25 @@ import (
 	"time"
 )
 
-// Lease is one caller's tenure of a lock. It is safe for concurrent use.
+// Lease is one caller's hold on a lock. It is safe for concurrent use.
 type Lease struct {
 	locker *Locker
 	parent context.Context // for its values
 
 	// These are final once the lease is granted or refused.
-	settled  chan struct{} // closed then; nil if the caller runs the steps itself
+	decided  chan struct{} // closed then
 	refusal  error
 	turn     *turn
 	fence    int64
 	acquired time.Time // only for the observer
 
 	// These are guarded by Locker.mu.
-	ctx       context.Context // made on demand
-	cancel    context.CancelCauseFunc
-	ended     error
-	disposed  bool  // Release has nothing left to do
-	verdict   error // and returns this
-	releasing bool  // a release was sent while the lease was good
+	ctx           context.Context // made on demand
+	cancel        context.CancelCauseFunc
+	ended         error
+	releaseDone   bool  // Release has nothing left to do
+	releaseResult error // and returns this
+	releaseSent   bool  // a release was sent while the lease was good
 }
 
 // Fence returns a number higher than that of any earlier lease on any of the
@@ -41,7 +41,7 @@ func (s *Lease) Token() string {
 	s.locker.mu.Lock()
 	defer s.locker.mu.Unlock()
 	if s.turn.holder == s {
-		s.turn.personal = true
+		s.turn.exposed = true
 	} else if s.ended == errPassedOn { //nolint:errorlint // never wrapped
 		// The turn's token is now another lease's. This one matches no lock.
 		return s.turn.claim.Token[:ListenerLength] + spentToken
@@ -53,7 +53,7 @@ const spentToken = "--------------------"
 
 // Hold returns the namespace, keys and token, for [Locker.Release] and [Locker.Extend].
 func (s *Lease) Hold() Hold {
-	return Hold{s.turn.claim.Namespace, slices.Clone(s.turn.claim.Keys), s.Token()}
+	return Hold{Namespace: s.turn.claim.Namespace, Keys: slices.Clone(s.turn.claim.Keys), Token: s.Token()}
 }
 
 // Context returns a context that ends when the lease does: before the store
@@ -70,7 +70,8 @@ func (s *Lease) Context() context.Context {
 
 // bind makes ctx the lease's context. It needs Locker.mu.
 func (s *Lease) bind(ctx context.Context, cancel context.CancelCauseFunc) {
-	s.ctx, s.cancel = leaseContext{ctx, s}, cancel
+	s.ctx = leaseContext{Context: ctx, lease: s}
+	s.cancel = cancel
 	if s.ended != nil {
 		cancel(s.ended)
 	}
@@ -120,21 +121,21 @@ func (s *Lease) Extend(ctx context.Context, ttl time.Duration) error {
 func (s *Lease) Release() error {
 	l, t := s.locker, s.turn
 	l.mu.Lock()
-	if s.disposed {
+	if s.releaseDone {
 		defer l.mu.Unlock()
-		return s.verdict
+		return s.releaseResult
 	}
-	sentBefore := s.releasing
+	sentBefore := s.releaseSent
 	var successor *turn
 	if t.checkClock() {
 		if t.canPassOn() {
 			s.end(errPassedOn, Released)
-			s.disposed = true
+			s.releaseDone = true
 			t.serveNext()
 			l.unlock()
 			return nil
 		}
-		s.releasing = true
+		s.releaseSent = true
 		successor = t.finish(errReleased, Released)
 	} else if l.closed && !sentBefore {
 		defer l.unlock()
@@ -146,7 +147,7 @@ func (s *Lease) Release() error {
 	if successor != nil {
 		// It must be in the queue before the lock is free. If this fails, it only loses its place.
 		_, _ = l.store.Acquire(ctx, successor.claim)
-		defer func() { go successor.pursue() }()
+		defer func() { go successor.claimUntilDone() }()
 	}
 	released, repeated, err := l.release(ctx, t.claim.Hold)
 	if err != nil {
@@ -156,11 +157,12 @@ func (s *Lease) Release() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// An earlier attempt whose reply was lost leaves nothing to count.
-	if released < len(t.claim.Keys) && !sentBefore && (!s.releasing || !repeated) {
-		s.verdict = errGone
+	mayHaveReleased := sentBefore || s.releaseSent && repeated
+	if released < len(t.claim.Keys) && !mayHaveReleased {
+		s.releaseResult = errGone
 	}
-	s.disposed = true
-	return s.verdict
+	s.releaseDone = true
+	return s.releaseResult
 }
 
 // Detach ends the lease but leaves the lock in the store, where it stays until
@@ -168,13 +170,24 @@ func (s *Lease) Release() error {
 // Release nor Close frees it. Use it to hand a lock to a remote client.
 func (s *Lease) Detach() Hold {
 	hold := s.Hold()
+	if s.isProvisional() { // nothing will renew it after this
+		if err := s.Extend(context.Background(), s.turn.claim.TTL); err != nil {
+			s.locker.warn("could not give a detached lock its whole TTL", hold, err)
+		}
+	}
 	s.locker.mu.Lock()
 	defer s.locker.unlock()
 	if s.turn.holder == s {
 		s.turn.giveUp(errDetached, Detached)
-		s.disposed = true
+		s.releaseDone = true
 	}
 	return hold
+}
+
+func (s *Lease) isProvisional() bool {
+	s.locker.mu.Lock()
+	defer s.locker.mu.Unlock()
+	return s.turn.holder == s && s.turn.provisional
 }
 
 // run calls fn under the lease and then releases it.
@@ -201,12 +214,6 @@ func (s *Lease) run(ctx context.Context, fn func(context.Context, *Lease) error)
 	return fn(s.ctx, s)
 }
 
-func (s *Lease) settle() {
-	if s.settled != nil {
-		close(s.settled)
-	}
-}
-
 // end needs Locker.mu, given up through unlock.
 func (s *Lease) end(cause error, outcome Outcome) {
 	s.ended = cause
@@ -214,6 +221,6 @@ func (s *Lease) end(cause error, outcome Outcome) {
 		s.cancel(cause)
 	}
 	if l := s.locker; l.config.Observe != nil {
-		l.events = append(l.events, Event{outcome, s.turn.claim.Namespace, time.Since(s.acquired)})
+		l.events = append(l.events, Event{Outcome: outcome, Namespace: s.turn.claim.Namespace, Duration: time.Since(s.acquired)})
 	}
 }

@@ -2,6 +2,7 @@ package lock
 
 import (
 	"context"
+	"strconv"
 	"time"
 )
 
@@ -18,16 +19,20 @@ type listener struct {
 	idle  *time.Timer
 }
 
-func (l *Locker) needListener() {
-	if l.listener.users++; l.listener.stop == nil {
+// startListening adds a user, and subscribes if need be.
+func (l *Locker) startListening() {
+	l.listener.users++
+	if l.listener.stop == nil {
 		var ctx context.Context
 		ctx, l.listener.stop = context.WithCancel(l.ctx)
 		l.running.Go(func() { l.listen(ctx) })
 	}
 }
 
-func (l *Locker) spareListener() {
-	if l.listener.users--; l.listener.users > 0 || l.closed {
+// stopListening removes a user. The subscription outlasts the last one by listenerLinger.
+func (l *Locker) stopListening() {
+	l.listener.users--
+	if l.listener.users > 0 || l.closed {
 		return
 	}
 	if l.listener.idle != nil {
@@ -69,15 +74,22 @@ func (l *Locker) listen(ctx context.Context) {
 	}
 }
 
-// wake makes the turn with this token ask the store again; "" means every turn.
-func (l *Locker) wake(token string) {
+// wake acts on a message of [Store.Listen].
+func (l *Locker) wake(message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if token == "" {
+	if len(message) < TokenLength {
 		for _, t := range l.turns.values() {
-			t.nudge()
+			t.wakeUp()
 		}
-	} else if t := l.turns.get(token); t != nil {
-		t.nudge()
+		return
 	}
+	t := l.turns.get(message[:TokenLength])
+	if t == nil {
+		return
+	}
+	if serial, err := strconv.ParseInt(message[TokenLength:], 10, 64); err == nil && t.claim.HandOver {
+		t.handedSerial = serial
+	}
+	t.wakeUp()
 }

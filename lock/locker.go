@@ -23,14 +23,12 @@ type Locker struct {
 
 	// mu guards the fields below, and the changing fields of every turn and
 	// lease. Code that can end a lease gives it up through unlock.
-	mu       sync.Mutex
-	closed   bool
-	turns    shrinkingMap[string, *turn] // by token
-	open     shrinkingMap[uint64, *turn] // by likeness
-	young    young
-	runners  runners
-	listener listener
-	events   []Event // for the observer, once mu is free
+	mu        sync.Mutex
+	closed    bool
+	turns     shrinkingMap[string, *turn]   // by token
+	shareable shrinkingMap[shareKey, *turn] // the latest turn of each request
+	listener  listener
+	events    []Event // for the observer, once mu is free
 }
 
 // New returns a Locker on store. Close it before the store.
@@ -52,13 +50,13 @@ func New(store Store, config Config) (*Locker, error) {
 // If the store is down, Acquire fails at once with [ErrUnavailable]. A caller
 // that is already in the queue sits out an outage of up to its TTL.
 func (l *Locker) Acquire(ctx context.Context, req Request) (*Lease, error) {
-	return l.acquire(ctx, req, true)
+	return l.acquire(ctx, req, waitIfHeld)
 }
 
 // TryAcquire takes the lock if it is free and nobody waits for it. Otherwise
 // it returns a [*HeldError].
 func (l *Locker) TryAcquire(ctx context.Context, req Request) (*Lease, error) {
-	return l.acquire(ctx, req, false)
+	return l.acquire(ctx, req, failIfHeld)
 }
 
 // Do waits for the lock like [Locker.Acquire], runs fn and releases the lock,
@@ -91,7 +89,8 @@ func (l *Locker) TryDo(ctx context.Context, req Request, fn func(context.Context
 // A live lease of another Locker learns of the release only at its next
 // renewal, so release by token what has been detached or abandoned.
 func (l *Locker) Release(ctx context.Context, hold Hold) (released int, err error) {
-	if hold, err = l.checkHold(hold); err != nil {
+	hold, err = l.checkHold(hold)
+	if err != nil {
 		return 0, err
 	}
 	l.mu.Lock()
@@ -125,7 +124,7 @@ func (l *Locker) Status(ctx context.Context, namespace string, keys ...string) (
 	if err := cmp.Or(checkKeys(namespace, keys), l.checkOpen()); err != nil {
 		return nil, err
 	}
-	err = persist(ctx, func(time.Time) error {
+	err = retryQuickly(ctx, func() error {
 		statuses, err = l.store.Status(ctx, namespace, keys)
 		return err
 	})
@@ -147,7 +146,6 @@ func (l *Locker) Close() error {
 		}
 	}
 	l.listener.halt()
-	l.runners.dismiss()
 	l.unlock()
 	l.cancel()
 
@@ -189,7 +187,7 @@ func (l *Locker) checkHold(hold Hold) (Hold, error) {
 // whose reply was lost may have freed keys that go uncounted.
 func (l *Locker) release(ctx context.Context, hold Hold) (released int, repeated bool, err error) {
 	attempts := 0
-	err = persist(ctx, func(time.Time) error {
+	err = retryQuickly(ctx, func() error {
 		attempts++
 		released, err = l.store.Release(ctx, hold)
 		return err
@@ -199,7 +197,7 @@ func (l *Locker) release(ctx context.Context, hold Hold) (released int, repeated
 
 func (l *Locker) extend(ctx context.Context, hold Hold, ttl time.Duration) error {
 	var held bool
-	err := persist(ctx, func(time.Time) (err error) {
+	err := retryQuickly(ctx, func() (err error) {
 		held, err = l.store.Extend(ctx, hold, ttl)
 		return err
 	})
@@ -209,17 +207,17 @@ func (l *Locker) extend(ctx context.Context, hold Hold, ttl time.Duration) error
 	return err
 }
 
-// persist repeats a step that fails quickly, because after a restart of the
+// retryQuickly repeats a step that fails quickly, because after a restart of the
 // store each pooled connection fails once. Its error is ErrUnavailable.
-func persist(ctx context.Context, step func(now time.Time) error) error {
+func retryQuickly(ctx context.Context, step func() error) error {
 	const attempts, quick = 6, 500 * time.Millisecond
 	began := time.Now()
-	for attempt, now := 1, began; ; attempt++ {
-		err := step(now)
+	for attempt := 1; ; attempt++ {
+		err := step()
 		if err == nil {
 			return nil
 		}
-		if now = time.Now(); attempt == attempts || ctx.Err() != nil || now.Sub(began) > quick {
+		if attempt == attempts || ctx.Err() != nil || time.Since(began) > quick {
 			return unavailable(err)
 		}
 	}
@@ -245,7 +243,7 @@ func (l *Locker) observeAttempt(namespace string, began time.Time, err error) {
 	} else if err != nil {
 		outcome = NotAcquired
 	}
-	l.config.Observe(Event{outcome, namespace, time.Since(began)})
+	l.config.Observe(Event{Outcome: outcome, Namespace: namespace, Duration: time.Since(began)})
 }
 
 func (l *Locker) warn(message string, hold Hold, err error) {

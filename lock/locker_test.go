@@ -35,7 +35,8 @@ func wantOrder(t *testing.T, holder *lock.Lease, waiters ...<-chan rig.Attempt) 
 	t.Helper()
 	for i, waiter := range waiters {
 		rig.Must(t, holder.Release())
-		if synctest.Wait(); len(waiter) == 0 {
+		synctest.Wait()
+		if len(waiter) == 0 {
 			t.Fatalf("waiter %d was not served next", i)
 		}
 		next := rig.Granted(t, waiter)
@@ -232,7 +233,8 @@ func TestBadInputIsNamedAndNeverReachesTheStore(t *testing.T) {
 		"MaxWait is -1s":      {Keys: k, MaxWait: -time.Second},
 	} {
 		_, err := locker.Acquire(t.Context(), req)
-		if rig.WantError(t, err, lock.ErrInvalid); !strings.Contains(err.Error(), want) {
+		rig.WantError(t, err, lock.ErrInvalid)
+		if !strings.Contains(err.Error(), want) {
 			t.Errorf("got %q, want it to say %q", err, want)
 		}
 	}

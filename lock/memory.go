@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -16,7 +17,7 @@ type MemoryStore struct {
 	locks     shrinkingMap[name, *memoryLock]
 	queues    shrinkingMap[name, []*memoryPlace] // each in order
 	places    shrinkingMap[string, *memoryPlace] // by token
-	listeners map[string]*func(token string)
+	listeners map[string]*func(message string)
 	sweepDue  bool
 }
 
@@ -30,8 +31,9 @@ type memoryLock struct {
 }
 
 type memoryPlace struct {
-	Hold
+	Claim
 	ticket int64
+	lapses time.Time
 	lapse  *time.Timer
 }
 
@@ -50,7 +52,7 @@ func (m *MemoryStore) Acquire(_ context.Context, claim Claim) (Answer, error) {
 	defer m.mu.Unlock()
 	place := m.places.get(claim.Token)
 	if place == nil {
-		place = &memoryPlace{Hold: claim.Hold, ticket: cmp.Or(claim.Ticket, math.MaxInt64)}
+		place = &memoryPlace{Claim: claim, ticket: cmp.Or(claim.Ticket, math.MaxInt64)}
 	}
 	if blocker, blocked := m.blocker(place); blocked {
 		if claim.Wait == 0 {
@@ -61,7 +63,7 @@ func (m *MemoryStore) Acquire(_ context.Context, claim Claim) (Answer, error) {
 	}
 	m.leave(claim.Token)
 	for _, key := range claim.Keys {
-		m.grant(name{claim.Namespace, key}, claim)
+		m.grant(name{claim.Namespace, key}, claim, claim.TTL)
 	}
 	return Answer{Serial: m.next()}, nil
 }
@@ -72,7 +74,8 @@ func (m *MemoryStore) Extend(_ context.Context, hold Hold, ttl time.Duration) (b
 	defer m.mu.Unlock()
 	locks := make([]*memoryLock, len(hold.Keys))
 	for i, key := range hold.Keys {
-		if locks[i] = m.live(name{hold.Namespace, key}); locks[i] == nil || locks[i].token != hold.Token {
+		locks[i] = m.live(name{hold.Namespace, key})
+		if locks[i] == nil || locks[i].token != hold.Token {
 			return false, nil
 		}
 	}
@@ -84,7 +87,7 @@ func (m *MemoryStore) Extend(_ context.Context, hold Hold, ttl time.Duration) (b
 
 // Release implements [Store].
 func (m *MemoryStore) Release(_ context.Context, hold Hold) (released int, _ error) {
-	var wakeUps []func()
+	var messages []string
 	m.mu.Lock()
 	m.leave(hold.Token)
 	for _, key := range hold.Keys {
@@ -97,17 +100,34 @@ func (m *MemoryStore) Release(_ context.Context, hold Hold) (released int, _ err
 			released++
 		}
 		if queue := m.queues.get(n); len(queue) > 0 {
-			token := queue[0].Token
-			if wake := m.listeners[token[:ListenerLength]]; wake != nil {
-				wakeUps = append(wakeUps, func() { (*wake)(token) })
-			}
+			messages = append(messages, m.serve(queue[0]))
 		}
 	}
 	m.mu.Unlock()
-	for _, wakeUp := range wakeUps {
-		wakeUp()
+	for _, message := range messages {
+		m.publish(message)
 	}
 	return released, nil
+}
+
+// serve hands a free key to its first waiter, if that allows it, and returns the waiter's message.
+func (m *MemoryStore) serve(first *memoryPlace) string {
+	if !first.HandOver {
+		return first.Token
+	}
+	m.leave(first.Token)
+	m.grant(name{first.Namespace, first.Keys[0]}, first.Claim, time.Until(first.lapses))
+	return first.Token + strconv.FormatInt(m.next(), 10)
+}
+
+// publish runs without mu, because a Locker takes its own mutex when it is woken.
+func (m *MemoryStore) publish(message string) {
+	m.mu.Lock()
+	wake := m.listeners[message[:ListenerLength]]
+	m.mu.Unlock()
+	if wake != nil {
+		(*wake)(message)
+	}
 }
 
 // Status implements [Store].
@@ -122,7 +142,7 @@ func (m *MemoryStore) Status(_ context.Context, namespace string, keys []string)
 }
 
 // Listen implements [Store].
-func (m *MemoryStore) Listen(ctx context.Context, listener string, wake func(token string)) error {
+func (m *MemoryStore) Listen(ctx context.Context, listener string, wake func(message string)) error {
 	m.mu.Lock()
 	m.listeners[listener] = &wake
 	m.mu.Unlock()
@@ -176,12 +196,12 @@ func (m *MemoryStore) blocker(place *memoryPlace) (blocker Status, blocked bool)
 	return blocker, blocked
 }
 
-func (m *MemoryStore) grant(n name, claim Claim) {
+func (m *MemoryStore) grant(n name, claim Claim, ttl time.Duration) {
 	if own := m.live(n); own != nil {
-		own.prolong(claim.TTL)
+		own.prolong(ttl)
 		return
 	}
-	m.locks.put(n, &memoryLock{token: claim.Token, owner: claim.Owner, expires: time.Now().Add(claim.TTL)})
+	m.locks.put(n, &memoryLock{token: claim.Token, owner: claim.Owner, expires: time.Now().Add(ttl)})
 	if !m.sweepDue {
 		m.sweepDue = true
 		time.AfterFunc(time.Second, m.sweep)
@@ -194,12 +214,14 @@ func (m *MemoryStore) sweep() {
 	defer m.mu.Unlock()
 	now := time.Now()
 	m.locks.deleteFunc(func(_ name, lock *memoryLock) bool { return lock.expires.Before(now) })
-	if m.sweepDue = len(m.locks.items) > 0; m.sweepDue {
+	m.sweepDue = len(m.locks.items) > 0
+	if m.sweepDue {
 		time.AfterFunc(time.Second, m.sweep)
 	}
 }
 
 func (m *MemoryStore) keepPlace(place *memoryPlace, wait time.Duration) {
+	place.lapses = time.Now().Add(wait)
 	if place.lapse != nil {
 		place.lapse.Reset(wait)
 		return

@@ -18,6 +18,11 @@ func TestMemoryStore(t *testing.T) {
 	locktest.Run(t, func(*testing.T) lock.Store { return store })
 }
 
+func TestMemoryStoreHandsOver(t *testing.T) {
+	t.Parallel()
+	stresstest.HandOver(t, lock.NewMemoryStore())
+}
+
 func TestNamesLeaveNothingBehind(t *testing.T) {
 	stresstest.Names(t, lock.NewMemoryStore(), 200_000)
 }

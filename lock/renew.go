@@ -10,39 +10,44 @@ import (
 // for clocks that run at different rates, and for work to stop.
 func trusted(ttl time.Duration) time.Duration { return ttl - ttl/10 }
 
+// handOverRenewal is how soon a lock that was handed over is renewed to its whole TTL.
+// The holder of a hot key has released it by then.
+const handOverRenewal = 10 * time.Millisecond
+
 // confirm records that the store keeps the lock for ttl from no earlier than sent.
 func (t *turn) confirm(sent time.Time, ttl time.Duration) {
 	until := sent.Add(trusted(ttl))
 	if until.Before(t.validUntil) {
 		return
 	}
-	t.confirmed, t.validUntil = sent, until
-	if t.holder == nil && t.claim.TTL >= minYoungTTL { // the grant itself
-		t.locker.addYoung(t)
-	} else {
-		t.arm()
-	}
+	t.confirmed = sent
+	t.validUntil = until
+	t.provisional = t.provisional && ttl < t.claim.TTL
+	t.setTimer(t.untilTick())
 }
 
-// arm sets the turn's timer for its next renewal, or for its end.
-func (t *turn) arm() {
-	next := time.Until(t.validUntil)
-	if t.renews { // when two thirds of a TTL are left
-		next -= trusted(t.claim.TTL) - t.claim.TTL/3
-	}
-	if t.timer == nil {
-		t.locker.young.remove(t)
-		t.timer = time.AfterFunc(next, t.tick)
-	} else {
-		t.timer.Reset(next)
-	}
+// confirmHandOver records that the store keeps the lock for as long as the turn's first place.
+func (t *turn) confirmHandOver() {
+	t.confirmed = t.opened
+	t.validUntil = t.opened.Add(trusted(t.claim.Wait))
+	t.provisional = true
+	t.setTimer(max(t.untilTick(), handOverRenewal))
 }
 
-func (t *turn) disarm() {
+// untilTick returns the time to the turn's next renewal, or to its end.
+func (t *turn) untilTick() time.Duration {
+	left := time.Until(t.validUntil)
+	if !t.renews {
+		return left
+	}
+	return left - (trusted(t.claim.TTL) - t.claim.TTL/3) // when two thirds of a TTL are left in the store
+}
+
+func (t *turn) setTimer(after time.Duration) {
 	if t.timer == nil {
-		t.locker.young.remove(t)
+		t.timer = time.AfterFunc(after, t.tick)
 	} else {
-		t.timer.Stop()
+		t.timer.Reset(after)
 	}
 }
 

@@ -34,7 +34,8 @@ func (m *shrinkingMap[K, V]) deleteFunc(drop func(K, V) bool) {
 
 func (m *shrinkingMap[K, V]) shrink() {
 	if m.peak > 1024 && len(m.items) < m.peak/4 {
-		m.items, m.peak = maps.Collect(maps.All(m.items)), len(m.items)
+		m.items = maps.Collect(maps.All(m.items))
+		m.peak = len(m.items)
 	}
 }
 

@@ -32,17 +32,20 @@ type Store interface {
 
 	// Release frees those of the keys that the token holds, and counts them.
 	// It also ends the token's place, and wakes the first waiter of each key
-	// that either has left free.
+	// that either has left free. If that waiter's claim allows a hand-over, the
+	// store may grant it the key in the same step: with a new serial, in place
+	// of its place, and until that place would have lapsed.
 	Release(ctx context.Context, hold Hold) (int, error)
 
 	// Status describes each key, in the order given.
 	Status(ctx context.Context, namespace string, keys []string) ([]Status, error)
 
 	// Listen calls wake with each token of the listener whose turn may have
-	// come, until ctx ends or the connection fails. Once it is listening it
-	// calls wake(""), to make up for what it missed. A wake-up that is lost
-	// only delays a waiter. wake does not block.
-	Listen(ctx context.Context, listener string, wake func(token string)) error
+	// come, until ctx ends or the connection fails or stalls. After a hand-over
+	// the token is followed by the serial, in decimal digits. Once it is
+	// listening it calls wake(""), to make up for what it missed. A wake-up
+	// that is lost only delays a waiter. wake does not block.
+	Listen(ctx context.Context, listener string, wake func(message string)) error
 }
 
 // Hold names distinct keys and the token that holds or wants them.
@@ -64,6 +67,9 @@ type Claim struct {
 	// are ordered by ticket and then by token. A claim with neither ticket nor
 	// place comes last.
 	Ticket int64
+	// HandOver allows a release to grant the key to this claim's place; see
+	// [Store.Release]. It is set only for a claim of one key. A store may ignore it.
+	HandOver bool
 }
 
 // Answer is what a [Store] says to a [Claim].

@@ -1,14 +1,14 @@
 package lock
 
 import (
-	"hash/maphash"
 	"slices"
+	"strings"
 	"time"
 )
 
 const (
-	// Like callers who arrive within shareWindow of the first share its turn,
-	// up to maxShare in all. These two bound the departure from arrival order.
+	// Callers with the same request who arrive within shareWindow of the first share
+	// its turn, up to maxShare in all. These two bound the departure from arrival order.
 	shareWindow = 10 * time.Millisecond
 	maxShare    = 8
 
@@ -26,76 +26,82 @@ const (
 // its methods need Locker.mu.
 type turn struct {
 	locker   *Locker
-	claim    Claim // only pursue changes it, and only its Ticket
+	claim    Claim // only claimUntilDone changes it, and only its Ticket
 	renews   bool
-	likeness uint64 // a hash of what admits compares; zero if nobody may join
-	opened   time.Time
+	opened   time.Time // before its first claim was sent
+	shareKey shareKey  // zero if nobody may join
 	joined   int
 	waiters  []*Lease
-	first    [1]*Lease // room for the usual number of waiters
 
 	// While it waits.
-	answered time.Time // when the store last did
-	blocker  Status
-	failure  error // of the last step
-	nudged   bool
-	wake     chan struct{}
+	answered     time.Time // when the store last did
+	blocker      Status
+	failure      error // of the last claim
+	handedSerial int64 // positive once a release has handed it the lock
+	woken        bool
+	wake         chan struct{}
 
 	// While it holds.
-	holder     *Lease
-	nextFence  int64
-	confirmed  time.Time // when the last grant or renewal was asked for
-	validUntil time.Time
-	timer      *time.Timer // nil while it is young
-	youngAt    int         // its position among the young, counted from 1
-	personal   bool        // the holder has seen the token or changed the TTL
+	holder      *Lease
+	nextFence   int64
+	confirmed   time.Time // when the last grant or renewal was asked for
+	validUntil  time.Time
+	timer       *time.Timer
+	provisional bool // it was handed over, and has not had its whole TTL yet
+	exposed     bool // the holder has seen the token or changed the TTL
 }
 
-// turnOf returns the turn that a caller has unless it joins another. It runs without Locker.mu.
-func (l *Locker) turnOf(req Request, wait bool, now time.Time) *turn {
-	t := l.newTurn(Claim{Hold: Hold{Namespace: req.Namespace, Keys: distinct(req.Keys)}, Owner: req.Owner, TTL: req.TTL}, !req.NoRenew)
-	if !wait {
+// shareKey is equal for requests that the store could not tell apart.
+type shareKey struct {
+	namespace, owner string
+	keys             string // joined by NUL, which no key contains
+	ttl              time.Duration
+}
+
+// turnFor returns the turn that a caller has unless it joins another. It runs without Locker.mu.
+func (l *Locker) turnFor(req Request, ifHeld ifHeld) *turn {
+	keys := distinct(req.Keys)
+	t := l.newTurn(Claim{Hold: Hold{Namespace: req.Namespace, Keys: keys}, Owner: req.Owner, TTL: req.TTL})
+	t.renews = !req.NoRenew
+	if ifHeld == failIfHeld {
 		return t
 	}
 	t.claim.Wait = min(max(req.TTL, minPlace), maxPlace)
+	// A lock that is handed over lasts as long as a place, so it must be renewed up to its TTL.
+	t.claim.HandOver = t.renews && len(keys) == 1 && t.claim.Wait <= req.TTL
 	if t.renews && !l.config.StrictOrder {
-		type terms struct {
-			namespace, owner string
-			ttl              time.Duration
-		}
-		t.likeness, t.opened = maphash.Comparable(likenessSeed, terms{req.Namespace, req.Owner, req.TTL}), now
-		for _, key := range t.claim.Keys {
-			t.likeness = t.likeness*31 + maphash.String(likenessSeed, key)
-		}
+		t.shareKey = shareKey{namespace: req.Namespace, owner: req.Owner, keys: strings.Join(keys, "\x00"), ttl: req.TTL}
 	}
 	return t
 }
 
-var likenessSeed = maphash.MakeSeed()
-
-func (l *Locker) newTurn(claim Claim, renews bool) *turn {
+func (l *Locker) newTurn(claim Claim) *turn {
 	claim.Token = newToken(l.id)
-	t := &turn{locker: l, claim: claim, renews: renews}
-	t.waiters = t.first[:0]
-	return t
+	return &turn{locker: l, claim: claim, opened: time.Now()}
 }
 
-// admits reports whether the caller of a like turn may join this one instead:
-// in time, and with a claim that the store could not tell apart.
-func (t *turn) admits(like *turn) bool {
-	a, b := &t.claim, &like.claim
-	return t.joined < maxShare && like.opened.Sub(t.opened) < shareWindow &&
-		a.Namespace == b.Namespace && a.Owner == b.Owner && a.TTL == b.TTL && slices.Equal(a.Keys, b.Keys)
+// admits reports whether a caller with the same request may still join the turn.
+func (t *turn) admits(arrived time.Time) bool {
+	return t.joined < maxShare && arrived.Sub(t.opened) < shareWindow
 }
 
-// begin makes the turn known to the Locker. The caller must have it pursued.
-func (t *turn) begin() {
+// register makes the turn known to the Locker. The caller must run claimUntilDone.
+func (t *turn) register() {
 	l := t.locker
 	l.turns.put(t.claim.Token, t)
-	if t.likeness != 0 {
-		l.open.put(t.likeness, t)
+	if t.shareKey != (shareKey{}) {
+		l.shareable.put(t.shareKey, t)
 	}
 	l.running.Add(1)
+}
+
+// unregister makes the Locker forget the turn.
+func (t *turn) unregister() {
+	l := t.locker
+	l.turns.delete(t.claim.Token)
+	if l.shareable.get(t.shareKey) == t {
+		l.shareable.delete(t.shareKey)
+	}
 }
 
 func (t *turn) join(lease *Lease) {
@@ -104,74 +110,66 @@ func (t *turn) join(lease *Lease) {
 	t.waiters = append(t.waiters, lease)
 }
 
-// hold begins the turn's tenure. Each grant is worth maxShare fences.
-func (t *turn) hold(serial int64, sent time.Time) {
+// serveFirst begins the turn's hold on the lock. Each serial is worth maxShare fences.
+func (t *turn) serveFirst(serial int64) {
 	t.nextFence = serial * maxShare
-	t.answered = sent
-	t.confirm(sent, t.claim.TTL)
+	t.answered = t.confirmed
 	t.serveNext()
 }
 
 func (t *turn) serveNext() {
-	t.holder, t.waiters = t.waiters[0], t.waiters[1:]
+	t.holder = t.waiters[0]
+	t.waiters = t.waiters[1:]
 	t.holder.fence = t.nextFence
 	t.nextFence++
 	if t.locker.config.Observe != nil {
 		t.holder.acquired = time.Now()
 	}
-	t.holder.settle()
+	close(t.holder.decided)
 }
 
 // canPassOn reports whether the next waiter can take over the lock as it
-// stands: with nearly a whole TTL, and a token that nobody else knows.
+// stands: freshly confirmed, and under a token that nobody else knows.
 func (t *turn) canPassOn() bool {
-	return len(t.waiters) > 0 && !t.personal && time.Since(t.confirmed) < t.claim.TTL/10
+	return len(t.waiters) > 0 && !t.exposed && time.Since(t.confirmed) < t.claim.TTL/10
 }
 
 func (t *turn) failWaiters(err error) {
 	for _, lease := range t.waiters {
 		lease.refusal = err
-		lease.settle()
+		close(lease.decided)
 	}
 	t.waiters = nil
-	t.nudge()
+	t.wakeUp()
 }
 
 // finish ends the holder's lease and the turn. Any waiters move to a new turn
-// at the front of the queue, which the caller must pursue.
+// at the front of the queue, whose claimUntilDone the caller must run.
 func (t *turn) finish(cause error, outcome Outcome) (successor *turn) {
 	t.holder.end(cause, outcome)
 	t.holder = nil
-	t.disarm()
-	t.retire()
+	t.timer.Stop()
+	t.unregister()
 	if len(t.waiters) == 0 {
 		return nil
 	}
-	claim := t.claim
-	claim.Ticket = frontTicket
-	successor = t.locker.newTurn(claim, t.renews)
-	successor.answered, successor.blocker = time.Now(), Status{Key: claim.Keys[0]}
+	successor = t.locker.newTurn(t.claim)
+	successor.renews = t.renews
+	successor.claim.Ticket = frontTicket
+	successor.answered = successor.opened
+	successor.blocker = Status{Key: t.claim.Keys[0]}
 	for _, lease := range t.waiters {
 		successor.join(lease)
 	}
 	t.waiters = nil
-	successor.begin()
+	successor.register()
 	return successor
 }
 
 // giveUp is finish for a caller that leaves the store as it is.
 func (t *turn) giveUp(cause error, outcome Outcome) {
 	if successor := t.finish(cause, outcome); successor != nil {
-		go successor.pursue()
-	}
-}
-
-// retire makes the Locker forget the turn.
-func (t *turn) retire() {
-	l := t.locker
-	l.turns.delete(t.claim.Token)
-	if l.open.get(t.likeness) == t {
-		l.open.delete(t.likeness)
+		go successor.claimUntilDone()
 	}
 }
 

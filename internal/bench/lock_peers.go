@@ -47,11 +47,11 @@ func newLockBench(b *B) lockBench {
 }
 
 // ours renews and fences, as it does by default.
-func (b lockBench) ours(settings string, config lock.Config) lockSetup {
-	return lockSetup{"acuan", settings, func() lockClient {
+func (b lockBench) ours() lockSetup {
+	return lockSetup{"acuan", "defaults", func() lockClient {
 		store, err := redislock.New(b.Context(), b.server.Client(b), redislock.Config{})
 		b.Must(err)
-		locker, err := lock.New(store, config)
+		locker, err := lock.New(store, lock.Config{})
 		b.Must(err)
 		b.Cleanup(func() { b.Must(locker.Close()) })
 		return func(ctx context.Context, key string, work func() error) error {

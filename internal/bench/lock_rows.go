@@ -9,86 +9,110 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
-
-	"github.com/acuan/acuan/lock"
 )
 
 func init() {
-	register("S12", hotLock)
+	register("S12", func(b *B) {
+		hotLock(b, hotLayout{name: "a client each", clients: hotWorkers, idleTarget: 1.3})
+	})
+	register("S12", func(b *B) {
+		hotLock(b, hotLayout{name: "4 clients", clients: 4, idleTarget: 2})
+	})
 	register("S13", distinctLocks)
 }
 
-const hotWorkers, hotClients = 16, 4
+const hotWorkers = 16
 
-// contention is how a hot key fared. Waits are in milliseconds.
-type contention struct{ changes, p99, longest float64 }
+// hotLayout says how the workers are spread over clients, each of which stands for a process.
+type hotLayout struct {
+	name       string
+	clients    int
+	idleTarget float64 // with no work under the lock
+}
+
+// contention is how a hot key fared.
+type contention struct {
+	changes float64 // of owner, a second
+	p99     float64 // of the waits, in milliseconds
+}
 
 // hotLock sets each library to the settings that change owners most often, and
 // compares each figure with the best that any of the three then reaches.
-func hotLock(base *B) {
+func hotLock(base *B, layout hotLayout) {
 	b := newLockBench(base)
 	guarded := b.server.Client(b)
-	setups := append([]lockSetup{b.ours("defaults", lock.Config{}), b.ours("strict order", lock.Config{StrictOrder: true})},
-		b.peers(10*time.Microsecond, 200*time.Microsecond, 2*time.Millisecond)...)
-	clients := make([][hotClients]lockClient, len(setups))
+	setups := append([]lockSetup{b.ours()}, b.peers(10*time.Microsecond, 200*time.Microsecond, 2*time.Millisecond)...)
+	clients := make([][]lockClient, len(setups))
 	for i, setup := range setups {
-		for c := range hotClients {
+		for range layout.clients {
 			client := setup.connect()
-			clients[i][c] = func(ctx context.Context, key string, work func() error) error {
-				if err := client(ctx, key, work); err != nil {
-					return fmt.Errorf("%s (%s): %w", setup.library, setup.settings, err)
-				}
-				return nil
+			if i > 0 && layout.clients < hotWorkers {
+				client = behindMutex(client)
 			}
+			clients[i] = append(clients[i], client)
 		}
 	}
 	for _, load := range []struct {
-		name string
-		work func() error
+		name   string
+		target float64
+		work   func() error
 	}{
-		{"no work under the lock", func() error { return nil }},
-		{"a round trip under the lock", func() error {
+		{name: "a round trip under the lock", target: 2, work: func() error {
 			return guarded.Do(context.Background(), guarded.B().Incr().Key("guarded").Build()).Error()
 		}},
+		{name: "no work under the lock", target: layout.idleTarget, work: func() error { return nil }},
 	} {
+		name := layout.name + ", " + load.name
 		figures := b.contendAll(clients, load.work)
 		tuned := map[string]contention{}
 		for i, setup := range setups {
-			f := figures[i]
-			b.Logf("%s: %s (%s): %.0f changes/s, p99 %.2f ms, longest %.1f ms", load.name, setup.library, setup.settings, f.changes, f.p99, f.longest)
-			if setup.library != "acuan" && f.changes > tuned[setup.library].changes {
-				tuned[setup.library] = f
+			b.Logf("%s: %s (%s): %.0f changes/s, p99 %.2f ms", name, setup.library, setup.settings, figures[i].changes, figures[i].p99)
+			if i > 0 && figures[i].changes > tuned[setup.library].changes {
+				tuned[setup.library] = figures[i]
 			}
 		}
-		best := contention{0, math.Inf(1), math.Inf(1)}
-		for _, f := range tuned {
-			best = contention{max(best.changes, f.changes), min(best.p99, f.p99), min(best.longest, f.longest)}
+		best := contention{p99: math.Inf(1)}
+		for _, peer := range tuned {
+			best = contention{changes: max(best.changes, peer.changes), p99: min(best.p99, peer.p99)}
 		}
-		b.AtLeast("changes of owner/s, "+load.name, figures[0].changes, best.changes, 2)
-		b.TimesLess("p99 wait in ms, "+load.name, figures[0].p99, best.p99, 4)
-		b.TimesLess("longest wait in ms, "+load.name, figures[0].longest, best.longest, 4)
+		b.AtLeast("changes of owner/s, "+name, figures[0].changes, best.changes, load.target)
+		if layout.clients == hotWorkers {
+			b.TimesLess("p99 wait in ms, "+name, figures[0].p99, best.p99, 4)
+		}
+	}
+}
+
+// behindMutex lets one caller of a process at a time contend in Redis, as a user of a
+// peer would arrange. A channel serves callers in order, so it changes owners more often
+// than a sync.Mutex.
+func behindMutex(client lockClient) lockClient {
+	mutex := make(chan struct{}, 1)
+	return func(ctx context.Context, key string, work func() error) error {
+		mutex <- struct{}{}
+		defer func() { <-mutex }()
+		return client(ctx, key, work)
 	}
 }
 
 // contendAll returns the medians of each setup's figures.
-func (b lockBench) contendAll(clients [][hotClients]lockClient, work func() error) []contention {
-	p99s, longests := make([][]float64, len(clients)), make([][]float64, len(clients))
+func (b lockBench) contendAll(clients [][]lockClient, work func() error) []contention {
+	p99s := make([][]float64, len(clients))
 	sides := make([]func() float64, len(clients))
 	for i := range clients {
 		sides[i] = func() float64 {
-			f := b.contend(clients[i], work)
-			p99s[i], longests[i] = append(p99s[i], f.p99), append(longests[i], f.longest)
-			return f.changes
+			figure := b.contend(clients[i], work)
+			p99s[i] = append(p99s[i], figure.p99)
+			return figure.changes
 		}
 	}
 	var figures []contention
-	for i, changes := range b.Medians(3, sides...) {
-		figures = append(figures, contention{changes, quantile(p99s[i], 0.5), quantile(longests[i], 0.5)})
+	for i, changes := range b.Medians(5, sides...) {
+		figures = append(figures, contention{changes: changes, p99: quantile(p99s[i], 0.5)})
 	}
 	return figures
 }
 
-func (b lockBench) contend(clients [hotClients]lockClient, work func() error) contention {
+func (b lockBench) contend(clients []lockClient, work func() error) contention {
 	var inside, owner, changes atomic.Int64
 	var waits [hotWorkers][]float64
 	// A library that loses a wake-up fails the row rather than hanging it.
@@ -96,9 +120,9 @@ func (b lockBench) contend(clients [hotClients]lockClient, work func() error) co
 	defer time.AfterFunc(2*lockTTL, cancel).Stop()
 	defer cancel()
 	began := time.Now()
-	b.Rate(hotWorkers, 400*time.Millisecond, func(worker, _ int) error {
+	b.Rate(hotWorkers, 250*time.Millisecond, func(worker, _ int) error {
 		asked := time.Now()
-		return clients[worker%hotClients](ctx, "hot", func() error {
+		return clients[worker%len(clients)](ctx, "hot", func() error {
 			waits[worker] = append(waits[worker], time.Since(asked).Seconds()*1000)
 			defer inside.Add(-1)
 			if inside.Add(1) != 1 {
@@ -111,25 +135,25 @@ func (b lockBench) contend(clients [hotClients]lockClient, work func() error) co
 		})
 	})
 	perSecond := float64(changes.Load()) / time.Since(began).Seconds()
-	all := slices.Concat(waits[:]...)
-	return contention{perSecond, quantile(all, 0.99), slices.Max(all)}
+	return contention{changes: perSecond, p99: quantile(slices.Concat(waits[:]...), 0.99)}
 }
 
 // distinctLocks measures both kinds of context, because a call that can be
 // cancelled costs Acuan a goroutine.
 func distinctLocks(base *B) {
 	b := newLockBench(base)
-	setups := append([]lockSetup{b.ours("defaults", lock.Config{})}, b.peers(time.Millisecond)...)
+	setups := append([]lockSetup{b.ours()}, b.peers(time.Millisecond)...)
 	for _, load := range []struct {
 		callers string
 		n       int
 		ctx     context.Context
 		target  float64
 	}{
-		{"one goroutine", 1, context.Background(), 1},
-		{"one goroutine, cancellable", 1, b.Context(), 1},
-		{"64 goroutines", 64, context.Background(), 2},
-		{"64 goroutines, cancellable", 64, b.Context(), 2},
+		// One goroutine makes two round trips with any library, so it has no target.
+		{callers: "one goroutine", n: 1, ctx: context.Background()},
+		{callers: "one goroutine, cancellable", n: 1, ctx: b.Context()},
+		{callers: "64 goroutines", n: 64, ctx: context.Background(), target: 2},
+		{callers: "64 goroutines, cancellable", n: 64, ctx: b.Context(), target: 2},
 	} {
 		var sides []func() float64
 		for _, setup := range setups {

@@ -117,7 +117,8 @@ func (s suite) byToken(t *testing.T) {
 		t.Fatalf("an extension that failed left %s", left)
 	}
 	n, err := b.Release(t.Context(), hold)
-	if rig.WantError(t, err, lock.ErrNotHeld); n != 2 {
+	rig.WantError(t, err, lock.ErrNotHeld)
+	if n != 2 {
 		t.Fatalf("released %d keys, want the 2 that were left", n)
 	}
 	b.wantOwner(t, req, "")
@@ -130,7 +131,8 @@ func (s suite) foreignToken(t *testing.T) {
 		hold := lock.Hold{Namespace: req.Namespace, Keys: req.Keys, Token: token}
 		rig.WantError(t, a.Extend(t.Context(), hold, long), lock.ErrNotHeld)
 		n, err := a.Release(t.Context(), hold)
-		if rig.WantError(t, err, lock.ErrNotHeld); n != 0 {
+		rig.WantError(t, err, lock.ErrNotHeld)
+		if n != 0 {
 			t.Fatalf("the token %q released %d keys", token, n)
 		}
 	}

@@ -117,7 +117,8 @@ func (s suite) releasesAtOnce(t *testing.T) {
 				freed.Add(int64(n))
 			})
 		}
-		if releases.Wait(); freed.Load() != 1 {
+		releases.Wait()
+		if freed.Load() != 1 {
 			t.Fatalf("one key was freed %d times", freed.Load())
 		}
 	}

@@ -124,6 +124,17 @@ func (s suite) deadWaiters(t *testing.T) {
 	}
 }
 
+func (s suite) deadHeir(t *testing.T) {
+	req := rig.Request(long, "k")
+	holder := s.client(t, "holder").acquire(t, req)
+	doomed := s.client(t, "doomed")
+	doomed.enqueue(t, req)
+	survivor := s.client(t, "survivor").enqueue(t, req)
+	doomed.link.set(down)
+	rig.Must(t, holder.Release())
+	wantHigherFence(t, holder, rig.Granted(t, survivor)) // long before the TTL is over
+}
+
 func (s suite) cutOffHolder(t *testing.T) {
 	a, b, req := s.client(t, "a"), s.client(t, "b"), rig.Request(lease, "k")
 	held := a.acquire(t, req)

@@ -55,6 +55,21 @@ func (l *link) Acquire(ctx context.Context, claim lock.Claim) (answer lock.Answe
 	return answer, nil
 }
 
+// Listen puts each message through the link's fault, as if it were the reply to a step.
+func (l *link) Listen(ctx context.Context, listener string, wake func(message string)) error {
+	return l.Store.Listen(ctx, listener, func(message string) {
+		if l.fault.Load() == nil {
+			wake(message)
+			return
+		}
+		go func() { // a fault may block, and wake must not
+			if l.pass(func() error { return nil }) == nil {
+				wake(message)
+			}
+		}()
+	})
+}
+
 func (l *link) Extend(ctx context.Context, hold lock.Hold, ttl time.Duration) (held bool, err error) {
 	defer l.renewals.Add(1)
 	err = l.pass(func() error {

@@ -50,3 +50,30 @@ func TestFenceRisesAfterACrash(t *testing.T) {
 		rig.Must(t, cluster.Start())
 	})
 }
+
+func TestFenceRisesWhenALaggingReplicaIsPromoted(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.Private(t, pgtest.Options{})
+	store := newStore(t, cluster.New(t, pglock.Migrate), pglock.Config{})
+	replica := cluster.Replica(t)
+	locker := rig.Locker(t, store, lock.Config{})
+	rig.Must(t, rig.Acquire(t, locker, rig.Request(time.Minute, "k")).Release())
+	replica.Lag(t)
+	for range 100 { // more than the 32 values by which a promoted sequence jumps ahead
+		rig.Must(t, rig.Acquire(t, locker, rig.Request(time.Minute, "k")).Release())
+	}
+	stresstest.Restart(t, store, func() { replica.Promote(t) })
+}
+
+func TestFenceRisesWhenAnOlderDumpIsRestored(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t, pglock.Migrate)
+	store := newStore(t, pool, pglock.Config{})
+	rig.Must(t, rig.Acquire(t, rig.Locker(t, store, lock.Config{}), rig.Request(time.Minute, "k")).Release())
+	backup := pgtest.Dump(t, pool)
+	stresstest.Restart(t, store, func() { backup.Restore(t) })
+}
+
+func TestTheLastReleaseAndTodayExcludeEachOther(t *testing.T) {
+	stresstest.RollingDeploy(t, pgtest.URL(pgtest.New(t, pglock.Migrate)))
+}

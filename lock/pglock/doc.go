@@ -8,7 +8,9 @@
 // of its own. Locks can therefore be taken, renewed and released while
 // handlers occupy every connection of that pool.
 //
-// Waiters are woken by NOTIFY. Behind a pooler such as PgBouncer, which the
-// store detects, it leaves no state in the session and polls instead: one query
-// for all of a Locker's waiters, every 2 to 50 ms.
+// A release hands the lock to the first waiter, and tells it by NOTIFY. Behind
+// a pooler such as PgBouncer, which the store detects, it leaves no state in the
+// session and polls instead: one query for all of a Locker's waiters, every 2 to 50 ms.
+//
+// Only the code that wires a program together needs to import this package.
 package pglock

@@ -2,6 +2,7 @@ package pglock
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,14 +15,15 @@ const (
 )
 
 // Listen implements [lock.Store].
-func (s *Store) Listen(ctx context.Context, listener string, wake func(token string)) error {
+func (s *Store) Listen(ctx context.Context, listener string, wake func(message string)) error {
 	conn, direct, err := s.connect(ctx)
 	if err != nil {
 		return wrap(err)
 	}
 	defer s.hangUp(conn)
+	s.notified.Store(direct)
 	if direct {
-		return wrap(listen(ctx, conn, listener, wake))
+		return wrap(s.listen(ctx, conn, listener, wake))
 	}
 	return wrap(s.poll(ctx, conn, listener, wake))
 }
@@ -48,24 +50,41 @@ func (s *Store) connect(ctx context.Context) (conn *pgx.Conn, direct bool, err e
 func (s *Store) hangUp(conn *pgx.Conn) {
 	ctx, cancel := context.WithTimeout(context.Background(), s.config.Timeout)
 	defer cancel()
-	_ = conn.Close(ctx) // the socket is closed whatever it returns
+	_ = conn.Close(ctx) // there is nothing to do about an error
 	select {
 	case <-conn.PgConn().CleanupDone():
 	case <-ctx.Done():
+		_ = conn.PgConn().Conn().Close() // it has stalled, and pgx would wait longer
 	}
 }
 
-func listen(ctx context.Context, conn *pgx.Conn, listener string, wake func(string)) error {
-	if _, err := conn.Exec(ctx, "LISTEN "+pgx.Identifier{"acuan_lock_" + listener}.Sanitize()); err != nil {
+// listen repeats LISTEN, which changes nothing, whenever the connection has been
+// silent for a while. That is how it notices a connection that has stalled.
+func (s *Store) listen(ctx context.Context, conn *pgx.Conn, listener string, wake func(string)) error {
+	subscribe := func() error {
+		ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
+		defer cancel()
+		_, err := conn.Exec(ctx, "LISTEN "+pgx.Identifier{"acuan_lock_" + listener}.Sanitize())
+		return err
+	}
+	if err := subscribe(); err != nil {
 		return err
 	}
 	wake("")
 	for {
-		notification, err := conn.WaitForNotification(ctx)
-		if err != nil {
+		silence, cancel := context.WithTimeout(ctx, s.config.Timeout)
+		notification, err := conn.WaitForNotification(silence)
+		cancel()
+		switch {
+		case err == nil:
+			wake(notification.Payload)
+		case ctx.Err() == nil && errors.Is(silence.Err(), context.DeadlineExceeded) && !conn.IsClosed():
+			if err := subscribe(); err != nil {
+				return err
+			}
+		default:
 			return err
 		}
-		wake(notification.Payload)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -47,6 +48,7 @@ type Store struct {
 	renewals *pgxpool.Pool // apart, so that a crowd of callers cannot cost a holder its lease
 	stop     context.CancelFunc
 	sweeping sync.WaitGroup
+	notified atomic.Bool // a listener has found that NOTIFY reaches it
 }
 
 var _ lock.Store = (*Store)(nil)
@@ -71,15 +73,17 @@ func New(pool *pgxpool.Pool, config Config) (*Store, error) {
 
 	s := &Store{config: config}
 	var err error
-	if s.steps, err = s.poolLike(pool, config.MaxConns); err != nil {
+	s.steps, err = s.poolLike(pool, config.MaxConns)
+	if err != nil {
 		return nil, err
 	}
-	if s.renewals, err = s.poolLike(pool, 2); err != nil {
+	s.renewals, err = s.poolLike(pool, 2)
+	if err != nil {
 		s.steps.Close()
 		return nil, err
 	}
-	var ctx context.Context
-	ctx, s.stop = context.WithCancel(context.Background())
+	ctx, stop := context.WithCancel(context.Background())
+	s.stop = stop
 	s.sweeping.Go(func() { s.keepSweeping(ctx) })
 	return s, nil
 }
@@ -102,10 +106,11 @@ func (s *Store) Close() {
 
 // Acquire implements [lock.Store].
 func (s *Store) Acquire(ctx context.Context, claim lock.Claim) (answer lock.Answer, err error) {
+	handOver := claim.HandOver && s.notified.Load() // a listener that polls looks only at places
 	err = s.step(ctx, s.steps, func(row pgx.Row) error {
 		return row.Scan(&answer.Serial, &answer.Ticket, &answer.Blocker.Key, &answer.Blocker.Owner, (*microseconds)(&answer.Blocker.Remaining))
-	}, `SELECT * FROM acuan.lock_acquire($1, $2, $3, $4, $5, $6, $7)`,
-		claim.Namespace, claim.Keys, claim.Token, claim.Owner, claim.TTL, claim.Wait, claim.Ticket)
+	}, `SELECT * FROM acuan.lock_acquire($1, $2, $3, $4, $5, $6, $7, $8)`,
+		claim.Namespace, claim.Keys, claim.Token, claim.Owner, claim.TTL, claim.Wait, claim.Ticket, handOver)
 	answer.Blocker.Held = answer.Blocker.Owner != ""
 	return answer, err
 }
@@ -167,7 +172,7 @@ func wrap(err error) error {
 	}
 	const undefinedSchema, undefinedFunction, undefinedTable = "3F000", "42883", "42P01"
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == undefinedSchema || e.Code == undefinedFunction || e.Code == undefinedTable) {
-		return fmt.Errorf("pglock: the database lacks the tables; call pglock.Migrate: %w", err)
+		return fmt.Errorf("pglock: the tables are missing or out of date; call pglock.Migrate: %w", err)
 	}
 	return fmt.Errorf("pglock: %w", err)
 }

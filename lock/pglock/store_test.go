@@ -51,6 +51,11 @@ func TestFaults(t *testing.T) {
 	})
 }
 
+func TestHandOver(t *testing.T) {
+	t.Parallel()
+	stresstest.HandOver(t, newStore(t, pgtest.New(t, pglock.Migrate), pglock.Config{}))
+}
+
 func TestFenceRisesAfterARestoreOfOlderData(t *testing.T) {
 	t.Parallel()
 	pool := pgtest.New(t, pglock.Migrate)
@@ -94,7 +99,8 @@ func TestMissingTablesAreNamed(t *testing.T) {
 	t.Parallel()
 	pool := pgtest.New(t)
 	_, err := rig.Locker(t, newStore(t, pool, pglock.Config{}), lock.Config{}).Acquire(t.Context(), rig.Request(time.Minute, "k"))
-	if rig.WantError(t, err, lock.ErrUnavailable); !strings.Contains(err.Error(), "pglock.Migrate") {
+	rig.WantError(t, err, lock.ErrUnavailable)
+	if !strings.Contains(err.Error(), "pglock.Migrate") {
 		t.Fatalf("got %v", err)
 	}
 	if pglock.CheckSchema(t.Context(), pool) == nil {

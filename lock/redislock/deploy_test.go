@@ -10,6 +10,7 @@ import (
 	"github.com/acuan/acuan/internal/testkit/redistest"
 	"github.com/acuan/acuan/lock"
 	"github.com/acuan/acuan/lock/internal/rig"
+	"github.com/acuan/acuan/lock/internal/stresstest"
 	"github.com/acuan/acuan/lock/locktest"
 	"github.com/acuan/acuan/lock/redislock"
 )
@@ -109,4 +110,8 @@ func TestLocksFollowAHostNameToTheNewPrimary(t *testing.T) {
 	})
 	rig.Must(t, holder.Extend(t.Context(), time.Hour))
 	rig.Must(t, holder.Release())
+}
+
+func TestTheLastReleaseAndTodayExcludeEachOther(t *testing.T) {
+	stresstest.RollingDeploy(t, "redis://"+redistest.New(t).Addr()+"?client_cache=0")
 }

@@ -4,7 +4,9 @@
 // A lock is one Redis key with an expiry time. The keys of a namespace share a
 // hash slot, so several can be taken at once, and namespaces spread over the
 // nodes of a Cluster. Calls that arrive together in one namespace travel in one
-// script. Waiters are woken through Pub/Sub.
+// script. A release hands the lock to the first waiter, and tells it through Pub/Sub.
+//
+// Only the code that wires a program together needs to import this package.
 //
 // # What Redis can lose
 //

@@ -33,42 +33,34 @@ func (s *Store) send(ctx context.Context, namespace string, steps []*step) error
 	if err != nil {
 		return err
 	}
-	var setbacks []rueidis.RedisMessage
+	var failures []rueidis.RedisMessage
 	if reply.IsArray() {
 		if list, _ := reply.ToArray(); len(list) > 0 {
-			reply, setbacks = list[0], list[1:]
+			reply, failures = list[0], list[1:]
 		}
 	}
 	serial, err := reply.ToInt64()
 	for _, st := range steps {
 		st.answer.Serial = serial
 	}
-	for _, setback := range setbacks {
-		err = cmp.Or(err, noteSetback(steps, setback))
+	for _, failure := range failures {
+		err = cmp.Or(err, recordFailure(steps, failure))
 	}
 	return err
 }
 
 func (s *Store) encode(namespace string, steps []*step) (keys, args []string) {
 	stem := s.stem(namespace)
-	count, size := len(namespaceKeys), len(namespaceKeys)*(len(stem)+len("deadlines"))
-	for _, st := range steps {
-		count += len(st.claim.Keys)
-		size += len(st.claim.Keys) * (len(stem) + 1 + len(st.claim.Keys[0]))
-		if !st.release {
-			size += len(st.claim.Token) + len(st.claim.Owner) + len("1 10000 3000 0 ")
-		}
-	}
-	var text redisbatch.Text
-	text.Grow(size)
-	both := make([]string, 2*count)
-	keys, args = both[:0:count], both[count:count+len(namespaceKeys)]
+	room := len(namespaceKeys) + len(steps) // exact if each step has one key
+	keys = make([]string, 0, room)
+	args = make([]string, len(namespaceKeys), room)
 	for _, name := range namespaceKeys {
-		keys = append(keys, text.Join(stem, name))
+		keys = append(keys, stem+name)
 	}
 	add := func(st *step, value string) {
 		st.first = len(keys) + 1
-		for keys = appendLockKeys(keys, &text, stem, st.claim.Keys); len(args) < len(keys); {
+		for _, key := range st.claim.Keys {
+			keys = append(keys, lockKey(stem, key))
 			args = append(args, value)
 		}
 	}
@@ -78,7 +70,8 @@ func (s *Store) encode(namespace string, steps []*step) (keys, args []string) {
 			add(st, st.claim.Token)
 		}
 	}
-	args[0], args[1] = s.channel, strconv.Itoa(len(keys))
+	args[0] = s.channel
+	args[1] = strconv.Itoa(len(keys))
 
 	terms := make([]byte, 0, 1024)
 	var commonTTL int64 // negative if there is none
@@ -86,35 +79,46 @@ func (s *Store) encode(namespace string, steps []*step) (keys, args []string) {
 		if st.release {
 			continue
 		}
-		c := &st.claim
-		add(st, text.Join(c.Token, c.Owner))
-		ttl := redisbatch.Millis(c.TTL)
-		for _, term := range [...]int64{int64(len(c.Keys)), ttl, redisbatch.Millis(c.Wait), c.Ticket} {
-			terms = append(strconv.AppendInt(terms, term, 10), ' ')
-		}
-		if commonTTL = cmp.Or(commonTTL, ttl); commonTTL != ttl || len(c.Keys) > 1 {
+		add(st, st.claim.Token+st.claim.Owner)
+		terms = appendTerms(terms, &st.claim)
+		ttl := redisbatch.Millis(st.claim.TTL)
+		commonTTL = cmp.Or(commonTTL, ttl)
+		if commonTTL != ttl || len(st.claim.Keys) > 1 {
 			commonTTL = -1
 		}
 	}
 	if commonTTL > 0 {
 		args[2] = strconv.FormatInt(commonTTL, 10)
 	}
-	args[3] = text.Join(rueidis.BinaryString(terms))
+	args[3] = string(terms)
 	return keys, args
 }
 
-// noteSetback gives a step the news of a key that was not released, or not granted.
-func noteSetback(steps []*step, setback rueidis.RedisMessage) (err error) {
-	fields := []rueidis.RedisMessage{setback}
-	if setback.IsArray() {
-		if fields, err = tuple(setback, 4); err != nil {
+func appendTerms(terms []byte, claim *lock.Claim) []byte {
+	var handOver int64
+	if claim.HandOver {
+		handOver = 1
+	}
+	for _, term := range [...]int64{int64(len(claim.Keys)), redisbatch.Millis(claim.TTL), redisbatch.Millis(claim.Wait), claim.Ticket, handOver} {
+		terms = strconv.AppendInt(terms, term, 10)
+		terms = append(terms, ' ')
+	}
+	return terms
+}
+
+// recordFailure gives a step the news of a key that was not released, or not granted.
+func recordFailure(steps []*step, failure rueidis.RedisMessage) (err error) {
+	fields := []rueidis.RedisMessage{failure}
+	if failure.IsArray() {
+		fields, err = tuple(failure, 4)
+		if err != nil {
 			return err
 		}
 	}
 	index, err := fields[0].ToInt64()
 	i := slices.IndexFunc(steps, func(st *step) bool { return st.first <= int(index) && int(index) < st.first+len(st.claim.Keys) })
-	if err != nil || i < 0 || steps[i].release == setback.IsArray() {
-		return fmt.Errorf("the reply %s fits no step", setback.String())
+	if err != nil || i < 0 || steps[i].release == failure.IsArray() {
+		return fmt.Errorf("the reply %s fits no step", failure.String())
 	}
 	st := steps[i]
 	if st.release {

@@ -27,10 +27,11 @@ func TestABatchAnswersAsItsStepsWouldAlone(t *testing.T) {
 		anyStep := rapid.Custom(func(t *rapid.T) *step {
 			owner := rapid.StringMatching("[a-g]").Draw(t, "owner")
 			return &step{release: rapid.Bool().Draw(t, "release"), claim: lock.Claim{
-				Hold:  lock.Hold{Namespace: namespace, Keys: keysOf[owner], Token: strings.Repeat(owner, lock.TokenLength)},
-				Owner: owner,
-				TTL:   rapid.SampledFrom([]time.Duration{time.Hour, time.Hour, 2 * time.Hour}).Draw(t, "ttl"),
-				Wait:  rapid.SampledFrom([]time.Duration{0, time.Hour}).Draw(t, "wait"),
+				Hold:     lock.Hold{Namespace: namespace, Keys: keysOf[owner], Token: strings.Repeat(owner, lock.TokenLength)},
+				Owner:    owner,
+				TTL:      rapid.SampledFrom([]time.Duration{time.Hour, time.Hour, 2 * time.Hour}).Draw(t, "ttl"),
+				Wait:     rapid.SampledFrom([]time.Duration{0, time.Hour}).Draw(t, "wait"),
+				HandOver: owner < "d", // b and a want the same key
 			}}
 		})
 		for _, batch := range rapid.SliceOfN(rapid.SliceOfN(anyStep, 1, 6), 1, 6).Draw(t, "batches") {

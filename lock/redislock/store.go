@@ -134,20 +134,35 @@ func (s *Store) Status(ctx context.Context, namespace string, keys []string) ([]
 
 // Listen implements [lock.Store]. It uses a connection of its own, since a
 // subscription slows the calls that share one.
-func (s *Store) Listen(ctx context.Context, listener string, wake func(token string)) error {
+func (s *Store) Listen(ctx context.Context, listener string, wake func(message string)) error {
 	conn, _ := s.client.Dedicate()
 	defer conn.Close()
-	ctx = rueidis.WithOnSubscriptionHook(ctx, func(rueidis.PubSubSubscription) { wake("") })
-	subscribe := conn.B().Subscribe().Channel(s.channel + listener).Build()
-	return wrap(conn.Receive(ctx, subscribe, func(m rueidis.PubSubMessage) { wake(m.Message) }))
+	// rueidis pings an idle connection, so one that stalls is closed too.
+	closed := conn.SetPubSubHooks(rueidis.PubSubHooks{
+		OnSubscription: func(rueidis.PubSubSubscription) { wake("") },
+		OnMessage:      func(m rueidis.PubSubMessage) { wake(m.Message) },
+	})
+	if err := conn.Do(ctx, conn.B().Subscribe().Channel(s.channel+listener).Build()).Error(); err != nil {
+		return wrap(err)
+	}
+	select {
+	case err := <-closed:
+		return wrap(cmp.Or(err, rueidis.ErrClosing))
+	case <-ctx.Done():
+		return wrap(ctx.Err())
+	}
 }
 
 // run sends a script of its own on the locks of keys.
 func (s *Store) run(ctx context.Context, script *rueidis.Lua, namespace string, keys []string, args ...string) rueidis.RedisResult {
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
-	var text redisbatch.Text
-	return script.Exec(ctx, s.client, appendLockKeys(nil, &text, s.stem(namespace), keys), args)
+	stem := s.stem(namespace)
+	redisKeys := make([]string, len(keys))
+	for i, key := range keys {
+		redisKeys[i] = lockKey(stem, key)
+	}
+	return script.Exec(ctx, s.client, redisKeys, args)
 }
 
 // stem begins the Redis keys of a namespace. The braces choose its hash slot.
@@ -156,12 +171,7 @@ func (s *Store) stem(namespace string) string {
 	return s.config.Prefix + "{" + strconv.Itoa(len(namespace)) + ":" + namespace + "}"
 }
 
-func appendLockKeys(redisKeys []string, text *redisbatch.Text, stem string, keys []string) []string {
-	for _, key := range keys {
-		redisKeys = append(redisKeys, text.Join(stem, ":", key))
-	}
-	return redisKeys
-}
+func lockKey(stem, key string) string { return stem + ":" + key }
 
 func tuple(reply rueidis.RedisMessage, n int) ([]rueidis.RedisMessage, error) {
 	items, err := reply.ToArray()

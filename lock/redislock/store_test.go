@@ -34,6 +34,11 @@ func TestStore(t *testing.T) {
 	locktest.Run(t, func(t *testing.T) lock.Store { return newStore(t, client) })
 }
 
+func TestHandOver(t *testing.T) {
+	t.Parallel()
+	stresstest.HandOver(t, newStore(t, redistest.New(t).Client(t)))
+}
+
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	redis := redistest.New(t)

@@ -1,3 +1,3 @@
 // Package stresstest holds the tests that this module's stores share beyond
-// package locktest: those with a real network to break, and those with very many names.
+// package locktest: hand-overs, a real network to break, very many names, and a rolling deploy.
 package stresstest

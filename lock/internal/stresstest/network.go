@@ -2,6 +2,7 @@ package stresstest
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -43,6 +44,7 @@ func Network(t *testing.T, s Server) {
 		"a waiter sits out a short outage":                      s.waiterOutage,
 		"cancelling during a delayed reply frees the key":       s.delayedGrant,
 		"a release whose reply was lost spares the next lease":  s.lostRelease,
+		"connections that stall for good are replaced":          s.stalledConnections,
 	})
 }
 
@@ -141,6 +143,42 @@ func (s Server) lostRelease(t *testing.T) {
 		t.Fatal("the repeated release freed the second lock")
 	}
 	rig.Must(t, second.Release())
+}
+
+// The open connections stall, as behind a proxy that has lost them, and new ones work.
+func (s Server) stalledConnections(t *testing.T) {
+	r := relay.New(t, s.Addr)
+	store := &listenCounter{Store: s.Connect(t, r.Addr())}
+	locker := rig.Locker(t, store, lock.Config{})
+	t.Cleanup(r.Heal)
+	busy := rig.Request(time.Minute, "k")
+	busy.MaxWait = 0
+	holder := rig.Acquire(t, s.direct(t), busy)
+	waiter := rig.Begin(t, locker, busy)
+	own := rig.Acquire(t, locker, rig.Request(time.Minute, "k"))
+	rig.Must(t, own.Extend(t.Context(), time.Minute))
+	rig.Eventually(t, "the waiter listens", func() bool { return store.subscriptions.Load() > 0 })
+
+	r.StallOpen()
+	rig.Eventually(t, "a lease is renewed again", func() bool { return own.Extend(t.Context(), time.Minute) == nil })
+	rig.Eventually(t, "the waiter listens again", func() bool { return store.subscriptions.Load() > 1 })
+	rig.Must(t, holder.Release())
+	rig.Granted(t, waiter)
+}
+
+// listenCounter counts the times that a store has begun to listen.
+type listenCounter struct {
+	lock.Store
+	subscriptions atomic.Int64
+}
+
+func (c *listenCounter) Listen(ctx context.Context, listener string, wake func(string)) error {
+	return c.Store.Listen(ctx, listener, func(message string) {
+		if message == "" {
+			c.subscriptions.Add(1)
+		}
+		wake(message)
+	})
 }
 
 // Restart tests that after restart, which may lose every lock, a name is

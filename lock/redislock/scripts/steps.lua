@@ -4,94 +4,148 @@
 -- ARGV[1]: the channel prefix.
 -- ARGV[2]: the index of the last key to release.
 -- ARGV[3]: the TTL, if all claims have the same one and a single key; else empty.
--- ARGV[4]: "keys ttl wait ticket " for each claim.
+-- ARGV[4]: "keys ttl wait ticket handOver " for each claim.
 -- ARGV[i]: for KEYS[i], the token of its release, or the token and owner of its claim.
 --
 -- Reply: the serial of the grants, if any. Unless all went at once, a list of that serial, the
 -- index of each key that was not released, and for each refusal {index of the blocking key,
 -- ticket, the key's owner, its time left}.
+--
+-- A lock's value is its token of 32 characters and then its owner. A place is one member for
+-- each of its keys, "key NUL ticket token", both in the queue, which is sorted by member, and
+-- in the deadlines, scored by time. The tickets map each token that has a place to its ticket
+-- of 16 digits, followed by its owner if a release may hand it the lock.
+--
+-- During a deploy, other versions of this script work on the same data.
 local call, sub, KEYS, ARGV = redis.call, string.sub, KEYS, ARGV
-local counter, queue, lastReleased = KEYS[1], KEYS[2], tonumber(ARGV[2])
+local counter, queue, deadlines, tickets = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local lastReleased = tonumber(ARGV[2])
 local contended = call('EXISTS', queue) == 1
--- A lone release is spared the tables of a batch.
-if #KEYS == 5 and lastReleased == 5 and not contended and sub(call('GET', KEYS[5]) or '', 1, 32) == ARGV[5] then
-  call('DEL', KEYS[5])
-  return 0
-end
-local reply, serial, micros = {0}, 0
+local reply = {0}
 
-if lastReleased > 4 then
-  -- The keys to delete take the place of the values that have been read.
-  local list, freed, seen = call('MGET', unpack(KEYS, 5, lastReleased)), 0, {}
-  for i = 5, lastReleased do
-    local key, value = KEYS[i], list[i - 4]
-    if value and sub(value, 1, 32) == ARGV[i] and not seen[key] then
-      freed = freed + 1
-      list[freed], seen[key] = key, true
-    else
-      reply[#reply + 1] = i
-    end
-  end
-  if freed > 0 then call('DEL', unpack(list, 1, freed)) end
-end
-
-local at = lastReleased + 1 -- the first key of the next claim
-if KEYS[at] or contended then
+local micros, millis
+if contended or KEYS[lastReleased + 1] then
   local time = call('TIME')
   micros = (time[1] - 1735689600) * 1000000 + time[2]
+  millis = math.floor(micros / 1000)
 end
-if KEYS[at] then
-  -- A batch grants a key once at most, so its grants can share a serial. The counter carries
-  -- serials over a clock that steps back; staying within 1 ms of the clock, over a loss of data.
-  serial = call('INCR', counter)
+
+local function digits(number) return string.format('%.0f', number) end
+
+-- The counter carries serials over a clock that steps back. Staying within 1 ms of the clock
+-- carries them over a loss of data.
+local function nextSerial()
+  local serial = call('INCR', counter)
   if serial < micros - 1000 then
     serial = micros
-    call('SET', counter, string.format('%.0f', serial), 'PX', '3600000')
+    call('SET', counter, digits(serial), 'PX', '3600000')
   end
-  if not contended and ARGV[3] ~= '' then
-    while KEYS[at] and call('SET', KEYS[at], ARGV[at], 'NX', 'PX', ARGV[3]) do at = at + 1 end
-  end
+  return serial
 end
-if not contended and not KEYS[at] and not reply[2] then return serial end
 
--- Most scripts have ended by now. The rest is for queues, held keys and claims of several keys.
---
--- A place is one member for each of its keys, "key NUL ticket token", both in
--- the queue, which is sorted by member, and in the deadlines, scored by time.
--- The tickets map each token that has a place to its 16-digit ticket.
-local deadlines, tickets, millis = KEYS[3], KEYS[4], micros and math.floor(micros / 1000)
-
-local function drop(member)
+local function dropPlace(member)
   call('ZREM', queue, member)
   call('ZREM', deadlines, member)
   call('HDEL', tickets, sub(member, -32))
 end
 
--- The first member of a key's queue that sorts before the given ending.
-local function firstBefore(key, ending)
-  return call('ZRANGEBYLEX', queue, '[' .. key .. '\0', '(' .. key .. '\0' .. ending, 'LIMIT', '0', '1')[1]
+local function dropLapsedPlaces()
+  for _, member in ipairs(call('ZRANGEBYSCORE', deadlines, '-inf', millis, 'LIMIT', '0', '1000')) do dropPlace(member) end
 end
 
-if contended then
-  for _, member in ipairs(call('ZRANGEBYSCORE', deadlines, '-inf', millis, 'LIMIT', '0', '1000')) do drop(member) end
-  local token, ticket
-  for i = 5, lastReleased do
-    if ARGV[i] ~= token then token, ticket = ARGV[i], call('HGET', tickets, ARGV[i]) end
-    if ticket then drop(KEYS[i] .. '\0' .. ticket .. token) end
-    local due = firstBefore(KEYS[i], '~')
-    if due and call('EXISTS', KEYS[i]) == 0 then
-      -- A user who may not publish must still be able to release.
-      redis.pcall('PUBLISH', ARGV[1] .. sub(due, -32, -21), sub(due, -32))
-    end
+-- The first live place in a key's queue that sorts before the given ending, and its time left.
+local function firstBefore(key, ending)
+  while true do
+    local member = call('ZRANGEBYLEX', queue, '[' .. key .. '\0', '(' .. key .. '\0' .. ending, 'LIMIT', '0', '1')[1]
+    if not member then return nil end
+    local left = (call('ZSCORE', deadlines, member) or 0) - millis
+    if left > 0 then return member, left end
+    dropPlace(member)
   end
 end
 
+-- Frees a key and wakes its first waiter. If the waiter allows it, the key becomes its lock
+-- until its place would have lapsed, and the message carries the serial.
+local function passOn(key)
+  local member, left = firstBefore(key, '~')
+  if not member then return call('DEL', key) end
+  local token = sub(member, -32)
+  local message = token
+  local owner = sub(call('HGET', tickets, token) or '', 17)
+  if owner == '' then
+    call('DEL', key)
+  else
+    message = token .. digits(nextSerial())
+    call('SET', key, token .. owner, 'PX', digits(left))
+    dropPlace(member)
+  end
+  -- A user who may not publish must still be able to release.
+  redis.pcall('PUBLISH', ARGV[1] .. sub(token, 1, 12), message)
+end
+
+local function releaseToWaiters()
+  local token, ticket
+  for i = 5, lastReleased do
+    local key = KEYS[i]
+    local held = call('GET', key)
+    local own = held and sub(held, 1, 32) == ARGV[i]
+    if not own then
+      reply[#reply + 1] = i
+      if ARGV[i] ~= token then -- dropPlace forgets the ticket, which the token's other keys need
+        token = ARGV[i]
+        ticket = call('HGET', tickets, token)
+      end
+      if ticket then dropPlace(key .. '\0' .. sub(ticket, 1, 16) .. token) end
+    end
+    if own or not held then passOn(key) end
+  end
+end
+
+-- With nobody waiting, two commands release the whole batch.
+local function releaseTogether()
+  local values = call('MGET', unpack(KEYS, 5, lastReleased))
+  local freed, isFreed = {}, {}
+  for i = 5, lastReleased do
+    local key, held = KEYS[i], values[i - 4]
+    if held and sub(held, 1, 32) == ARGV[i] and not isFreed[key] then
+      freed[#freed + 1] = key
+      isFreed[key] = true
+    else
+      reply[#reply + 1] = i
+    end
+  end
+  if freed[1] then call('DEL', unpack(freed)) end
+end
+
+if contended then
+  -- A lapsed place blocks nobody, so it is enough to clear them away in one script of about 16.
+  if micros % 16 == 0 then dropLapsedPlaces() end
+  releaseToWaiters()
+elseif lastReleased > 4 then
+  releaseTogether()
+end
+
+local undecided = lastReleased + 1 -- the first key of the next claim
+-- One command for each plain claim gives a fifth more locks a second in benchmark S13.
+if not contended and ARGV[3] ~= '' then
+  -- The claims of a batch give a key to one token at most, so they can share a serial.
+  reply[1] = nextSerial()
+  while KEYS[undecided] and call('SET', KEYS[undecided], ARGV[undecided], 'NX', 'PX', ARGV[3]) do
+    undecided = undecided + 1
+  end
+end
+if not KEYS[undecided] then return reply[2] and reply or reply[1] end
+
 -- Grants the keys from first to last, or returns the refusal.
-local function claim(first, last, ttl, wait, ticket)
+local function claim(first, last, ttl, wait, ticket, handOver)
   local value = ARGV[first]
   local token = sub(value, 1, 32)
-  local kept = contended and call('HGET', tickets, token)
-  ticket = kept or (ticket ~= '0' and string.format('%016.0f', tonumber(ticket)))
+  local hasPlace = contended and call('HGET', tickets, token)
+  if hasPlace then
+    ticket = sub(hasPlace, 1, 16)
+  else
+    ticket = ticket ~= '0' and string.format('%016.0f', tonumber(ticket))
+  end
 
   local blocker, holder
   for i = first, last do
@@ -105,22 +159,23 @@ local function claim(first, last, ttl, wait, ticket)
   end
 
   if not blocker then
+    if reply[1] == 0 then reply[1] = nextSerial() end
     for i = first, last do
       local key = KEYS[i]
       if not call('SET', key, value, 'NX', 'PX', ttl) and call('PTTL', key) < tonumber(ttl) then call('PEXPIRE', key, ttl) end
-      if kept then drop(key .. '\0' .. kept .. token) end
+      if hasPlace then dropPlace(key .. '\0' .. ticket .. token) end
     end
     return nil
   end
 
   if wait > 0 then
-    ticket = ticket or string.format('%016.0f', call('INCR', counter))
+    ticket = ticket or string.format('%016.0f', nextSerial())
     for i = first, last do
       local member = KEYS[i] .. '\0' .. ticket .. token
       call('ZADD', queue, '0', member)
-      call('ZADD', deadlines, millis + wait, member)
+      call('ZADD', deadlines, digits(millis + wait), member)
     end
-    call('HSET', tickets, token, ticket)
+    call('HSET', tickets, token, handOver and ticket .. sub(value, 33) or ticket)
     if call('PTTL', tickets) < wait then
       for i = 2, 4 do call('PEXPIRE', KEYS[i], 2 * wait) end
     end
@@ -130,11 +185,10 @@ local function claim(first, last, ttl, wait, ticket)
 end
 
 local last = lastReleased
-for keys, ttl, wait, ticket in string.gmatch(ARGV[4], '(%d+) (%d+) (%d+) (%d+) ') do
+for keys, ttl, wait, ticket, handOver in string.gmatch(ARGV[4], '(%d+) (%d+) (%d+) (%d+) (%d) ') do
   local first = last + 1
   last = last + tonumber(keys)
-  local refusal = first >= at and claim(first, last, ttl, tonumber(wait), ticket)
+  local refusal = first >= undecided and claim(first, last, ttl, tonumber(wait), ticket, handOver == '1')
   if refusal then reply[#reply + 1] = refusal end
 end
-reply[1] = serial
 return reply
