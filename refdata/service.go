@@ -10,6 +10,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/acuan/acuan/refdata/internal/cache"
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/refuse"
+	"github.com/acuan/acuan/refdata/internal/store"
+	"github.com/acuan/acuan/refdata/resolve"
 )
 
 // Config tunes a [Service]. The zero value is usable.
@@ -40,20 +46,19 @@ const (
 	OperationPoll  Operation = "poll"  // a look for other nodes' changes
 )
 
-// Actor is who makes a change, for its audit record and event.
-type Actor struct {
-	TenantID      string // required for tenant codes and selections
-	Subject       string // the user or program; required
-	CorrelationID string
-}
-
-func (a Actor) check() error {
-	var f faults
-	if f.required("actor", a.Subject, maxActor); f.count == 0 && len(a.Subject) > maxActor {
-		f.add("actor", "must be at most %d bytes", maxActor)
+func (c Config) withDefaults() (Config, error) {
+	if c.MaxStaleness < 0 || c.CacheBytes < 0 || c.MaxTenantCodes < 0 {
+		return c, fmt.Errorf("refdata: Config.MaxStaleness (%s), CacheBytes (%d) and MaxTenantCodes (%d) must not be negative",
+			c.MaxStaleness, c.CacheBytes, c.MaxTenantCodes)
 	}
-	f.text("correlationId", a.CorrelationID, maxActor)
-	return cmp.Or(checkTenant(a.TenantID), f.err())
+	c.MaxStaleness = cmp.Or(c.MaxStaleness, 30*time.Second)
+	c.CacheBytes = max(cmp.Or(c.CacheBytes, cache.DefaultBytes), 1<<20)
+	c.MaxTenantCodes = cmp.Or(c.MaxTenantCodes, 10_000)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	if c.Observe == nil {
+		c.Observe = func(Operation, time.Duration, error) {}
+	}
+	return c, nil
 }
 
 // Service reads and changes reference data in PostgreSQL. Each mutation is one
@@ -62,7 +67,8 @@ func (a Actor) check() error {
 type Service struct {
 	*Resolver
 	pool   *pgxpool.Pool
-	cache  *cache
+	source *store.Source
+	cache  *cache.Cache
 	config Config
 	close  func()
 
@@ -70,39 +76,33 @@ type Service struct {
 	ifVersion *int64
 }
 
+// boundTx is a caller's transaction, and the versions that have been written in it.
 type boundTx struct {
 	tx      pgx.Tx
-	written map[layerKey]int64
+	written map[layer.Key]int64
 }
 
 // New returns a Service on a migrated database (see package migrations). Besides
 // using pool it opens up to four connections of its own, until Close.
 func New(ctx context.Context, pool *pgxpool.Pool, config Config) (*Service, error) {
-	if config.MaxStaleness < 0 || config.CacheBytes < 0 || config.MaxTenantCodes < 0 {
-		return nil, fmt.Errorf("refdata: Config.MaxStaleness (%s), CacheBytes (%d) and MaxTenantCodes (%d) must not be negative",
-			config.MaxStaleness, config.CacheBytes, config.MaxTenantCodes)
+	config, err := config.withDefaults()
+	if err != nil {
+		return nil, err
 	}
-	config.MaxStaleness = cmp.Or(config.MaxStaleness, 30*time.Second)
-	config.CacheBytes = max(cmp.Or(config.CacheBytes, 2<<30), 1<<20)
-	config.MaxTenantCodes = cmp.Or(config.MaxTenantCodes, 10_000)
-	config.Logger = cmp.Or(config.Logger, slog.Default())
-	if config.Observe == nil {
-		config.Observe = func(Operation, time.Duration, error) {}
-	}
-	c, err := openCache(ctx, pool, config)
+	source, err := store.OpenSource(ctx, pool, store.SourceConfig{
+		MaxStaleness: config.MaxStaleness,
+		Logger:       config.Logger,
+		ObserveLoad:  func(took time.Duration, err error) { config.Observe(OperationLoad, took, err) },
+		ObservePoll:  func(took time.Duration, err error) { config.Observe(OperationPoll, took, err) },
+	})
 	if err != nil {
 		return nil, fmt.Errorf("refdata: %w", err)
 	}
-	polling, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var done sync.WaitGroup
-	done.Go(func() { c.poller.run(polling) })
+	layers := cache.New(source, config.CacheBytes)
+	source.StartPolling(ctx, layers)
 	return &Service{
-		Resolver: &Resolver{source: c, derived: c.derived}, pool: pool, cache: c, config: config,
-		close: sync.OnceFunc(func() {
-			stop()
-			done.Wait()
-			c.closePools()
-		}),
+		Resolver: resolve.Over(layers), pool: pool, source: source, cache: layers, config: config,
+		close: sync.OnceFunc(source.Close),
 	}, nil
 }
 
@@ -117,17 +117,18 @@ func (s *Service) Close() { s.close() }
 // is not for concurrent use, and its [Resolver] still answers with committed data.
 func (s *Service) WithTx(tx pgx.Tx) *Service {
 	bound := *s
-	bound.bound = &boundTx{tx: tx, written: map[layerKey]int64{}}
+	bound.bound = &boundTx{tx: tx, written: map[layer.Key]int64{}}
 	return &bound
 }
 
 // Committed tells a Service from [Service.WithTx] that its transaction has been
 // committed. Its changes then show on this node at once, not only within a second.
 func (s *Service) Committed() {
-	if s.bound != nil {
-		for key, version := range s.bound.written {
-			s.cache.markBelow(key, version)
-		}
+	if s.bound == nil {
+		return
+	}
+	for key, version := range s.bound.written {
+		s.cache.Changed(key, version)
 	}
 }
 
@@ -142,61 +143,15 @@ func (s *Service) IfVersion(version int64) *Service {
 
 func (s *Service) checkVersion(actual int64) error {
 	if s.ifVersion != nil && *s.ifVersion != actual {
-		return refuse(ErrStaleEdit, "it has been changed since you read it (version %d, now %d)", *s.ifVersion, actual)
+		return refuse.With(ErrStaleEdit, "it has been changed since you read it (version %d, now %d)", *s.ifVersion, actual)
 	}
 	return nil
 }
 
-func (s *Service) db() batcher {
+// db is where stored values are read: the caller's transaction, if there is one.
+func (s *Service) db() store.DB {
 	if s.bound != nil {
 		return s.bound.tx
 	}
 	return s.pool
-}
-
-// mutate runs fn in the caller's transaction or a new one. fn returns the layer
-// that it changed and its new version.
-func (s *Service) mutate(ctx context.Context, by Actor, fn func(pgx.Tx) (layerKey, int64, error)) (err error) {
-	if err := by.check(); err != nil {
-		return err
-	}
-	start := time.Now()
-	var key layerKey
-	var version int64
-	run := func(tx pgx.Tx) (err error) {
-		key, version, err = fn(tx)
-		return err
-	}
-	if s.bound == nil {
-		err = atomically(ctx, func(ctx context.Context) (pgx.Tx, error) {
-			return s.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
-		}, run)
-		s.cache.markBelow(key, version) // even after an error: the commit may have gone through
-	} else if err = run(s.bound.tx); err == nil {
-		s.bound.written[key] = max(version, s.bound.written[key])
-	}
-	err = translate(err)
-	s.config.Observe(OperationWrite, time.Since(start), err)
-	return err
-}
-
-// baselineOf returns, in memory, a set that was just read through db: the cached
-// one, unless db is a transaction that has changed it.
-func (s *Service) baselineOf(ctx context.Context, db batcher, set ValueSet) (baseline, error) {
-	s.cache.markBelow(layerKey{set: set.Key}, set.Version)
-	b, err := s.cache.baseline(ctx, set.Key)
-	if err != nil || b.set.Version >= set.Version {
-		return b, err
-	}
-	return catchUp(ctx, db, set.Key, b)
-}
-
-// currentBaseline is baselineOf by key: never behind the database.
-func (s *Service) currentBaseline(ctx context.Context, key string) (baseline, error) {
-	set, err := s.GetValueSet(ctx, key)
-	if err != nil {
-		return noBaseline, err
-	}
-	b, err := s.baselineOf(ctx, s.db(), set)
-	return b, translate(err)
 }

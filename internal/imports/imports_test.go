@@ -2,8 +2,10 @@ package imports
 
 import (
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +36,17 @@ var (
 	public = slices.Concat([]string{"patch/...", "idempotency/...", "lock/..."}, refdataAndAbove)
 )
 
+// rooms are the packages under refdata, each of which builds on those before it.
+var rooms = []string{
+	"refdata/reftype", "refdata/internal/layer", "refdata/internal/rules", "refdata/internal/cache", "refdata/resolve",
+	"refdata/internal/store", "refdata",
+}
+
+// roomsAbove lists what a room without a database must not compile.
+func roomsAbove(room string) []string {
+	return slices.Concat(rooms[slices.Index(rooms, room)+1:], drivers)
+}
+
 var rules = []rule{
 	{
 		packages: []string{"patch/..."},
@@ -49,6 +62,16 @@ var rules = []rule{
 		denied: slices.Concat(excelize, []string{
 			"idempotency/...", "refdata/listfile/...", "refdata/httpapi/...", "refdata/admin/...",
 		}),
+	},
+	// The rooms of refdata: each may compile only those before it.
+	{packages: []string{"refdata/reftype"}, denied: slices.Concat(roomsAbove("refdata/reftype"), []string{"refdata/internal/..."})},
+	{packages: []string{"refdata/internal/layer"}, denied: roomsAbove("refdata/internal/layer")},
+	{packages: []string{"refdata/internal/rules"}, denied: roomsAbove("refdata/internal/rules")},
+	{packages: []string{"refdata/internal/cache"}, denied: roomsAbove("refdata/internal/cache")},
+	{packages: []string{"refdata/resolve", "refdata/remote", "refdata/access", "refdata/refvalidator"}, denied: roomsAbove("refdata/resolve")},
+	{
+		packages: []string{"refdata/internal/store"},
+		denied:   []string{"refdata", "refdata/resolve", "refdata/internal/cache", "refdata/internal/rules"},
 	},
 	{packages: []string{"refdata/..."}, denied: []string{"contribution/..."}},
 	{packages: []string{"refdata/...", "contribution/..."}, denied: slices.Concat(redis, []string{"lock/...", "server/..."})},
@@ -125,9 +148,29 @@ func TestRulesTellAllowedFromDenied(t *testing.T) {
 		{"server/cli", "internal/postgres", false},
 		{"refdata", "idempotency", true},
 		{"refdata/httpapi", "idempotency", false},
+		{"refdata/resolve", "github.com/jackc/pgx/v5", true},
+		{"refdata/internal/layer", "refdata/internal/rules", true},
+		{"refdata/internal/rules", "refdata/internal/layer", false},
 	} {
 		if got := len(forbidden(c.pkg, []string{c.dep})) > 0; got != c.denied {
 			t.Errorf("%s importing %s: denied is %v, want %v", c.pkg, c.dep, got, c.denied)
+		}
+	}
+}
+
+func TestTheServiceHasNoSQL(t *testing.T) {
+	files, err := filepath.Glob("../../refdata/*.go")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("found %d files: %v", len(files), err)
+	}
+	sql := regexp.MustCompile(`\b(SELECT|INSERT INTO|DELETE FROM|UPDATE acuan)\b|pgx\.Batch`)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if found := sql.Find(text); found != nil && !strings.HasSuffix(file, "_test.go") {
+			t.Errorf("%s has %q; SQL belongs in refdata/internal/store", file, found)
 		}
 	}
 }

@@ -15,6 +15,15 @@ import (
 // InstantLayout formats a UTC time as the wire does.
 const InstantLayout = "2006-01-02T15:04:05.000Z"
 
+// The instants that the wire can write, in milliseconds since 1970.
+const (
+	EarliestMillis = -62135596800000 // 0001-01-01, Go's zero time
+	LatestMillis   = 253402300799999 // the last that ISO 8601 writes with four digits
+)
+
+// Millis returns t in milliseconds since 1970, or the nearest instant that the wire can write.
+func Millis(t time.Time) int64 { return min(max(t.UnixMilli(), EarliestMillis), LatestMillis) }
+
 var options = json.WithMarshalers(json.JoinMarshalers(
 	json.MarshalToFunc(writeInstant),
 	json.MarshalToFunc(writeID),

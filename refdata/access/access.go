@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/reftype"
 )
 
 // Principal is a caller that has been recognised.
@@ -26,13 +26,13 @@ func (p Principal) Can(permission Permission) bool {
 }
 
 // Actor is the principal as the maker of a change.
-func (p Principal) Actor(correlationID string) refdata.Actor {
-	return refdata.Actor{TenantID: p.TenantID, Subject: p.Subject, CorrelationID: correlationID}
+func (p Principal) Actor(correlationID string) reftype.Actor {
+	return reftype.Actor{TenantID: p.TenantID, Subject: p.Subject, CorrelationID: correlationID}
 }
 
 // Viewer is the principal as a reader of events, audit records and history.
-func (p Principal) Viewer() refdata.Viewer {
-	return refdata.Viewer{TenantID: p.TenantID, Steward: slices.Contains(p.Roles, Steward)}
+func (p Principal) Viewer() reftype.Viewer {
+	return reftype.Viewer{TenantID: p.TenantID, Steward: slices.Contains(p.Roles, Steward)}
 }
 
 // Authenticator recognises the caller of a request. It returns an error that is

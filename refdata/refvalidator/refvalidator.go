@@ -18,7 +18,7 @@ import (
 
 	"github.com/go-playground/validator/v10"
 
-	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/reftype"
 )
 
 // Tag is the name of the validation.
@@ -26,7 +26,7 @@ const Tag = "refdata"
 
 // Codes is a [refdata.Service], or a static port in a test.
 type Codes interface {
-	Validate(ctx context.Context, tenantID string, check refdata.Check) (refdata.Verdict, error)
+	Validate(ctx context.Context, tenantID string, check reftype.Check) (reftype.Verdict, error)
 }
 
 type (
@@ -41,13 +41,13 @@ func WithTenant(ctx context.Context, tenantID string) context.Context {
 }
 
 // WithAsOf validates on a date, such as an invoice's, in place of now.
-func WithAsOf(ctx context.Context, date refdata.Date) context.Context {
+func WithAsOf(ctx context.Context, date reftype.Date) context.Context {
 	return context.WithValue(ctx, asOfKey{}, date)
 }
 
 // ErrNotChecked means that a code could not be checked, through no fault of the sender:
 // a tag names a value set that does not exist, say, or the store is down. The error also
-// matches its cause, such as [refdata.ErrUnavailable].
+// matches its cause, such as [reftype.ErrUnavailable].
 var ErrNotChecked = errors.New("refvalidator: a code could not be checked")
 
 // run is one validation. It carries in the tenant, and carries out the error
@@ -55,7 +55,7 @@ var ErrNotChecked = errors.New("refvalidator: a code could not be checked")
 type run struct {
 	ctx     context.Context
 	tenant  string
-	asOf    refdata.Date
+	asOf    reftype.Date
 	failure error
 }
 
@@ -64,7 +64,7 @@ func newRun(ctx context.Context) (*run, error) {
 	if !ok {
 		return nil, errors.New("the context has no tenant; use WithTenant")
 	}
-	asOf, _ := ctx.Value(asOfKey{}).(refdata.Date)
+	asOf, _ := ctx.Value(asOfKey{}).(reftype.Date)
 	return &run{ctx: ctx, tenant: tenant, asOf: asOf}, nil
 }
 
@@ -103,11 +103,11 @@ func (r *run) check(codes Codes, field validator.FieldLevel) (valid bool, err er
 	if field.Field().Kind() != reflect.String {
 		return false, fmt.Errorf("field %s is not a string", field.StructFieldName())
 	}
-	verdict, err := codes.Validate(r.ctx, r.tenant, refdata.Check{ValueSet: field.Param(), Code: field.Field().String(), AsOf: r.asOf})
+	verdict, err := codes.Validate(r.ctx, r.tenant, reftype.Check{ValueSet: field.Param(), Code: field.Field().String(), AsOf: r.asOf})
 	if err != nil {
 		return false, err
 	}
-	if verdict.Reason == refdata.ReasonUnknownSet {
+	if verdict.Reason == reftype.ReasonUnknownSet {
 		return false, fmt.Errorf("the tag of field %s names the value set %q, which does not exist", field.StructFieldName(), field.Param())
 	}
 	return verdict.Valid, nil

@@ -1,0 +1,236 @@
+package refdata
+
+import (
+	"time"
+
+	"github.com/acuan/acuan/refdata/internal/locales"
+	"github.com/acuan/acuan/refdata/reftype"
+	"github.com/acuan/acuan/refdata/resolve"
+)
+
+// The values of package reftype under this package's name, so that a user of the
+// Service needs one import. Each is documented there.
+
+// Reading codes.
+type (
+	ReferenceDataPort = reftype.ReferenceDataPort
+	Options           = reftype.Options
+	ResolvedCode      = reftype.ResolvedCode
+	Snapshot          = reftype.Snapshot
+	Reason            = reftype.Reason
+)
+
+// Their constants.
+const (
+	ReasonUnknownSet  = reftype.ReasonUnknownSet
+	ReasonUnknownCode = reftype.ReasonUnknownCode
+	ReasonNotYetValid = reftype.ReasonNotYetValid
+	ReasonExpired     = reftype.ReasonExpired
+	ReasonDeprecated  = reftype.ReasonDeprecated
+	ReasonNotSelected = reftype.ReasonNotSelected
+)
+
+// Questions and their answers.
+type (
+	ChangeQuery  = reftype.ChangeQuery
+	CompareQuery = reftype.CompareQuery
+	Sort         = reftype.Sort
+	ListQuery    = reftype.ListQuery
+	SearchQuery  = reftype.SearchQuery
+	Found        = reftype.Found
+	PathStep     = reftype.PathStep
+	CodeQuery    = reftype.CodeQuery
+	Check        = reftype.Check
+	Verdict      = reftype.Verdict
+)
+
+// Their constants.
+const (
+	SortByOrder = reftype.SortByOrder
+	SortByLabel = reftype.SortByLabel
+)
+
+// Codes as they are stored and changed.
+type (
+	Label           = reftype.Label
+	Period          = reftype.Period
+	Code            = reftype.Code
+	Provenance      = reftype.Provenance
+	TenantCode      = reftype.TenantCode
+	CodeInput       = reftype.CodeInput
+	TenantCodeInput = reftype.TenantCodeInput
+	CodePatch       = reftype.CodePatch
+	CodeRef         = reftype.CodeRef
+	Deprecation     = reftype.Deprecation
+	Selection       = reftype.Selection
+)
+
+// Their constants.
+const (
+	ProvenanceManual = reftype.ProvenanceManual
+	ProvenanceModule = reftype.ProvenanceModule
+	ProvenanceImport = reftype.ProvenanceImport
+)
+
+// Value sets.
+type (
+	ValueSet      = reftype.ValueSet
+	Scope         = reftype.Scope
+	Policy        = reftype.Policy
+	Status        = reftype.Status
+	ValueSetInput = reftype.ValueSetInput
+	ValueSetPatch = reftype.ValueSetPatch
+)
+
+// Their constants.
+const (
+	ScopeModule             = reftype.ScopeModule
+	ScopePlatform           = reftype.ScopePlatform
+	PolicyNone              = reftype.PolicyNone
+	PolicyExtend            = reftype.PolicyExtend
+	PolicyOverride          = reftype.PolicyOverride
+	PolicyExtendAndOverride = reftype.PolicyExtendAndOverride
+	StatusActive            = reftype.StatusActive
+	StatusDeprecated        = reftype.StatusDeprecated
+)
+
+// Imports.
+type (
+	Entry        = reftype.Entry
+	EntryLabel   = reftype.EntryLabel
+	ImportInput  = reftype.ImportInput
+	Duplicates   = reftype.Duplicates
+	SourceFile   = reftype.SourceFile
+	Import       = reftype.Import
+	ImportStatus = reftype.ImportStatus
+	Diff         = reftype.Diff
+	DiffCounts   = reftype.DiffCounts
+	Change       = reftype.Change
+	ChangeKind   = reftype.ChangeKind
+	DryRun       = reftype.DryRun
+	ImportRef    = reftype.ImportRef
+	CommitInput  = reftype.CommitInput
+)
+
+// Their constants.
+const (
+	DuplicatesRefuse = reftype.DuplicatesRefuse
+	DuplicatesMerge  = reftype.DuplicatesMerge
+	ImportValidated  = reftype.ImportValidated
+	ImportRejected   = reftype.ImportRejected
+	ImportCommitted  = reftype.ImportCommitted
+	ImportRolledBack = reftype.ImportRolledBack
+	ChangeCreated    = reftype.ChangeCreated
+	ChangeUpdated    = reftype.ChangeUpdated
+	ChangeDeprecated = reftype.ChangeDeprecated
+	ChangeRestored   = reftype.ChangeRestored
+	ChangeDeleted    = reftype.ChangeDeleted
+)
+
+// Events and audit records.
+type (
+	EventType    = reftype.EventType
+	EventPayload = reftype.EventPayload
+	Event        = reftype.Event
+	AuditRecord  = reftype.AuditRecord
+	Viewer       = reftype.Viewer
+)
+
+// Their constants.
+const (
+	EventValueSetCreated      = reftype.EventValueSetCreated
+	EventValueSetUpdated      = reftype.EventValueSetUpdated
+	EventValueSetDeprecated   = reftype.EventValueSetDeprecated
+	EventValueSetRestored     = reftype.EventValueSetRestored
+	EventValueSetSynced       = reftype.EventValueSetSynced
+	EventCodeCreated          = reftype.EventCodeCreated
+	EventCodeUpdated          = reftype.EventCodeUpdated
+	EventCodeDeprecated       = reftype.EventCodeDeprecated
+	EventCodeRestored         = reftype.EventCodeRestored
+	EventImportCommitted      = reftype.EventImportCommitted
+	EventImportRolledBack     = reftype.EventImportRolledBack
+	EventTenantCodeCreated    = reftype.EventTenantCodeCreated
+	EventTenantCodeUpdated    = reftype.EventTenantCodeUpdated
+	EventTenantCodeDeprecated = reftype.EventTenantCodeDeprecated
+	EventTenantCodeRestored   = reftype.EventTenantCodeRestored
+	EventSelectionUpdated     = reftype.EventSelectionUpdated
+)
+
+// Refusals.
+type (
+	ErrorCode = reftype.ErrorCode
+	Error     = reftype.Error
+	Fault     = reftype.Fault
+)
+
+// Their constants.
+const (
+	ErrInvalid            = reftype.ErrInvalid
+	ErrNotFound           = reftype.ErrNotFound
+	ErrUnavailable        = reftype.ErrUnavailable
+	ErrDuplicateKey       = reftype.ErrDuplicateKey
+	ErrDuplicateCode      = reftype.ErrDuplicateCode
+	ErrAlreadyDeprecated  = reftype.ErrAlreadyDeprecated
+	ErrNotDeprecated      = reftype.ErrNotDeprecated
+	ErrValueSetDeprecated = reftype.ErrValueSetDeprecated
+	ErrDescriptorManaged  = reftype.ErrDescriptorManaged
+	ErrStaleEdit          = reftype.ErrStaleEdit
+	ErrPolicyForbids      = reftype.ErrPolicyForbids
+	ErrCodeMismatch       = reftype.ErrCodeMismatch
+	ErrCodeCollides       = reftype.ErrCodeCollides
+	ErrTenantCodeLimit    = reftype.ErrTenantCodeLimit
+	ErrInvalidStatus      = reftype.ErrInvalidStatus
+	ErrChecksumMismatch   = reftype.ErrChecksumMismatch
+	ErrImportStale        = reftype.ErrImportStale
+	ErrMassDeprecation    = reftype.ErrMassDeprecation
+	ErrReplaceBlocked     = reftype.ErrReplaceBlocked
+	ErrReferenced         = reftype.ErrReferenced
+	ErrChangedSinceImport = reftype.ErrChangedSinceImport
+)
+
+// Limits that no setting changes.
+const (
+	MaxImportEntries = reftype.MaxImportEntries
+	MaxImportLabels  = reftype.MaxImportLabels
+	MaxImportBytes   = reftype.MaxImportBytes
+	MaxBatch         = reftype.MaxBatch
+	MaxPage          = reftype.MaxPage
+	MaxFaults        = reftype.MaxFaults
+	MaxSelection     = reftype.MaxSelection
+)
+
+// Pages.
+type (
+	Paging      = reftype.Paging
+	Page[T any] = reftype.Page[T]
+)
+
+// Values that many of the above hold.
+type (
+	Date  = reftype.Date
+	JSON  = reftype.JSON
+	Actor = reftype.Actor
+)
+
+// From package resolve.
+type (
+	Resolver    = resolve.Resolver
+	Declaration = resolve.Declaration
+)
+
+// NewStatic is [resolve.NewStatic]: a Resolver without a database, for tests.
+func NewStatic(declarations ...Declaration) (*Resolver, error) {
+	return resolve.NewStatic(declarations...)
+}
+
+// At is [reftype.At]: the instant t.
+func At(t time.Time) Date { return reftype.At(t) }
+
+// Day is [reftype.Day]: a calendar day in the value set's time zone.
+func Day(y int, m time.Month, d int) Date { return reftype.Day(y, m, d) }
+
+// ParseDate is [reftype.ParseDate], which reads ISO 8601.
+func ParseDate(text string) (Date, error) { return reftype.ParseDate(text) }
+
+// CanonicalLocale returns a BCP 47 tag as it is stored: "deu" and "DE" are "de".
+func CanonicalLocale(tag string) (string, error) { return locales.Canonical(tag) }

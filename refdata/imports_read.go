@@ -1,0 +1,76 @@
+package refdata
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/paging"
+	"github.com/acuan/acuan/refdata/internal/refuse"
+	"github.com/acuan/acuan/refdata/internal/store"
+)
+
+// GetImport returns an import.
+func (s *Service) GetImport(ctx context.Context, ref ImportRef) (Import, error) {
+	var reads store.Reads
+	i := reads.Import(ref)
+	set, err := s.readSet(ctx, ref.ValueSet, &reads)
+	if err == nil {
+		err = requireImport(i, set, ref)
+	}
+	return *i, err
+}
+
+// requireImport refuses an import that was not found, and completes one that was.
+func requireImport(found *Import, set ValueSet, ref ImportRef) error {
+	if found.ID == uuid.Nil {
+		return refuse.With(ErrNotFound, "value set %q has no import %s", set.Key, ref.ID)
+	}
+	found.ValueSetID = set.ID
+	return nil
+}
+
+// ListImports returns a set's imports, newest first. A page has 100 by default.
+func (s *Service) ListImports(ctx context.Context, valueSet string, page Paging) (Page[Import], error) {
+	p, err := paging.Open(page, "imports", 100)
+	if err != nil {
+		return Page[Import]{}, err
+	}
+	var reads store.Reads
+	imports := reads.Imports(valueSet, p)
+	set, err := s.readSet(ctx, valueSet, &reads)
+	for i := range *imports {
+		(*imports)[i].ValueSetID = set.ID
+	}
+	place := func(i Import) paging.Position {
+		return paging.Position{Rank: i.CreatedAt.UnixMicro(), Code: i.ID.String()}
+	}
+	return paging.PageOf(p, *imports, place), err
+}
+
+// LastMapping returns the [SourceFile] mapping of a set's last committed import
+// that had one, else of its last dry run; it is empty if there is none.
+func (s *Service) LastMapping(ctx context.Context, valueSet string) (JSON, error) {
+	var reads store.Reads
+	mapping := reads.LastMapping(valueSet)
+	_, err := s.readSet(ctx, valueSet, &reads)
+	return *mapping, err
+}
+
+// ImportChanges returns, with before and after, what an import's DiffSummary counts.
+func (s *Service) ImportChanges(ctx context.Context, ref ImportRef, q ChangeQuery) (Page[Change], error) {
+	i, err := s.GetImport(ctx, ref)
+	if err != nil {
+		return Page[Change]{}, err
+	}
+	current, err := s.currentBaseline(ctx, ref.ValueSet)
+	if err != nil {
+		return Page[Change]{}, err
+	}
+	p, err := s.reviewedPlan(ctx, s.db(), i, current)
+	if err != nil {
+		return Page[Change]{}, store.Translate(err)
+	}
+	return layer.PageOfChanges(q, i.ValueSetID, "", p.Changes, nil)
+}

@@ -1,0 +1,79 @@
+package cache
+
+import (
+	"context"
+	"math"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/acuan/acuan/refdata/internal/memo"
+)
+
+// derivedCache holds what can be worked out again: indexes, old revisions and
+// the plans of imports. Callers choose the keys, so it is bounded in bytes, and no
+// value may keep a table alive unweighed.
+type derivedCache = otter.Cache[DerivedKey, weighed]
+
+// DerivedKey names a value that never goes out of date. Each kind fills the fields that it needs.
+type DerivedKey struct {
+	Kind   string // the same for all values of one type, and for no others
+	Table  uint64 // the ID of the table that it is made from
+	Name   string
+	Tenant string
+	Number int64
+}
+
+type weighed struct {
+	value any
+	bytes int
+}
+
+func newDerivedCache(limit int64) *derivedCache {
+	return otter.Must(&otter.Options[DerivedKey, weighed]{
+		MaximumWeight: uint64(limit),
+		Weigher: func(key DerivedKey, w weighed) uint32 {
+			return weightWithin(limit, 256+len(key.Name)+len(key.Tenant)+w.bytes)
+		},
+		Executor: memo.Inline,
+	})
+}
+
+// weightWithin understates what is larger than half a cache. It would otherwise
+// be dropped at once and made again for every request.
+func weightWithin(limit int64, bytes int) uint32 {
+	return uint32(min(int64(bytes), limit/2, math.MaxUint32))
+}
+
+// Kept returns a derived value if it is in memory.
+func Kept[V any](c *Cache, key DerivedKey) (V, bool) {
+	w, _ := c.derived.GetIfPresent(key)
+	value, ok := w.value.(V)
+	return value, ok
+}
+
+// Keep holds a derived value of the given size for as long as there is room.
+func Keep[V any](c *Cache, key DerivedKey, value V, bytes int) {
+	c.derived.Set(key, weighed{value: value, bytes: bytes})
+}
+
+// Build returns a derived value, or makes it once for all who ask meanwhile.
+// produce also gives its size in bytes.
+func Build[V any](c *Cache, key DerivedKey, produce func() (V, int)) V {
+	value, _ := loadOnce(context.Background(), c, key, func(context.Context) (V, int, error) {
+		value, bytes := produce()
+		return value, bytes, nil
+	})
+	return value
+}
+
+// loadOnce is Build for what can fail. Others may be waiting for the load, so it
+// outlives the context of the caller that began it.
+func loadOnce[V any](ctx context.Context, c *Cache, key DerivedKey, load func(context.Context) (V, int, error)) (V, error) {
+	loader := otter.LoaderFunc[DerivedKey, weighed](func(ctx context.Context, _ DerivedKey) (weighed, error) {
+		value, bytes, err := load(ctx)
+		return weighed{value: value, bytes: bytes}, err
+	})
+	w, err := c.derived.Get(context.WithoutCancel(ctx), key, loader)
+	value, _ := w.value.(V)
+	return value, err
+}

@@ -1,0 +1,100 @@
+package layer
+
+import (
+	"hash/maphash"
+	"math/bits"
+
+	"github.com/acuan/acuan/refdata/reftype"
+)
+
+// codeIndex finds a code among sorted rows. A look-up in a large set is all
+// cache misses. With a Go map they come one after another: the map's, the row,
+// the code's bytes, the label. Here the row and its head are fetched together.
+type codeIndex struct {
+	// An open-addressed hash table. A slot is 0, or the place of a code's first
+	// row plus one, shifted left to make room for "has more rows", under as many
+	// bits of the code's hash as are left.
+	slots     []uint32
+	placeMask uint32
+	heads     []head // one for each row
+}
+
+// head is what a row would otherwise point to, in one cache line.
+type head struct {
+	code  [16]byte         // if it fits
+	label [1]reftype.Label // the labels of a row that has only one
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func HashOf(text string) uint64 { return maphash.String(hashSeed, text) }
+
+// newCodeIndex moves the rows' single labels into its heads.
+func newCodeIndex(rows []Row) codeIndex {
+	width := bits.Len(uint(len(rows)))
+	x := codeIndex{slots: make([]uint32, 1<<bits.Len(uint(len(rows)*3/2))), placeMask: 1<<(width+1) - 1, heads: make([]head, len(rows))}
+	for i := range rows {
+		x.heads[i].take(&rows[i])
+		if i > 0 && rows[i-1].Code == rows[i].Code {
+			continue
+		}
+		at, slot := x.start(HashOf(rows[i].Code))
+		for x.slots[at] != 0 {
+			at = x.next(at)
+		}
+		if slot |= uint32(i+1) << 1; i+1 < len(rows) && rows[i+1].Code == rows[i].Code {
+			slot |= 1
+		}
+		x.slots[at] = slot
+	}
+	return x
+}
+
+func (h *head) take(r *Row) {
+	copy(h.code[:], r.Code)
+	if len(r.Labels) == 1 {
+		h.label[0], r.Labels = r.Labels[0], h.label[:]
+	}
+}
+
+func (h *head) names(r *Row, code string) bool {
+	if len(code) > len(h.code) {
+		return r.Code == code
+	}
+	return string(h.code[:len(code)]) == code && len(r.Code) == len(code)
+}
+
+func (x *codeIndex) start(hash uint64) (at, tag uint32) {
+	return uint32(hash) & uint32(len(x.slots)-1), uint32(hash>>32) &^ x.placeMask
+}
+
+func (x *codeIndex) next(at uint32) uint32 { return (at + 1) & uint32(len(x.slots)-1) }
+
+func (x *codeIndex) find(rows []Row, code string, hash uint64) Periods {
+	for at, tag := x.start(hash); x.slots[at] != 0; at = x.next(at) {
+		slot := x.slots[at]
+		first := int(slot&x.placeMask>>1) - 1
+		if slot&^x.placeMask != tag || !x.heads[first].names(&rows[first], code) {
+			continue
+		}
+		end := first + 1
+		for slot&1 != 0 && end < len(rows) && rows[end].Code == code {
+			end++
+		}
+		return rows[first:end:end]
+	}
+	return nil
+}
+
+// codeFilter tells, sooner than a map can, most of the codes that a thin layer lacks.
+type codeFilter [8]uint64
+
+func filterOf(layer map[string]Periods) (f codeFilter) {
+	for code := range layer {
+		hash := HashOf(code)
+		f[hash>>61] |= 1 << (hash >> 55 & 63)
+	}
+	return f
+}
+
+func (f *codeFilter) mayHave(hash uint64) bool { return f[hash>>61]&(1<<(hash>>55&63)) != 0 }

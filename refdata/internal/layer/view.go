@@ -1,0 +1,227 @@
+package layer
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/acuan/acuan/refdata/internal/locales"
+	"github.com/acuan/acuan/refdata/internal/refuse"
+	"github.com/acuan/acuan/refdata/reftype"
+)
+
+// Merged is a match as one code, with the labels of both layers.
+func (v *View) Merged(m Match) reftype.Code {
+	var resolved reftype.ResolvedCode
+	v.Resolve(m, v.Label(m), &resolved)
+	code := reftype.Code{Period: m.Main().period(v.Set.ID)}
+	code.SortOrder, code.Metadata = resolved.SortOrder, resolved.Metadata
+	code.ValidFrom, code.ValidTo = resolved.ValidFrom, resolved.ValidTo
+	if m.Base != nil && m.Own != nil {
+		code.Labels = slices.DeleteFunc(code.Labels, func(l reftype.Label) bool { return m.Own.LabelIn(l.Locale) != nil })
+		code.Labels = append(code.Labels, m.Own.Labels...)
+		slices.SortFunc(code.Labels, func(a, b reftype.Label) int { return strings.Compare(a.Locale, b.Locale) })
+	}
+	return code
+}
+
+// View is a value set as one tenant sees it at one instant. Its methods are
+// the rules of resolution.
+type View struct {
+	Baseline
+	Own               *Overlay
+	At                Instant
+	Revision          string
+	Locale            string
+	Chain             []string // of locale; filled on the first label that needs it
+	IncludeDeprecated bool     // also what is not in force
+}
+
+// Match is the rows that answer for a code. At four words it stays in registers.
+type Match struct {
+	Base  *Row // nil for an extension
+	Own   *Row // the tenant's override or extension, if one applies
+	State reftype.Reason
+}
+
+// DateAt dates the view at the last change up to now, and names its revision.
+// The zero now is the present. The result never precedes the layers' writing,
+// so a node whose clock lags still sees its own deprecations.
+func (v *View) DateAt(now time.Time) {
+	written := max(v.Schedule.Written, v.Own.Schedule.Written)
+	current := Revision{v.Set.Version, v.Own.Revision, Earliest}
+	v.At = written
+	if len(v.Schedule.due)+len(v.Own.Schedule.due) > 0 {
+		if now.IsZero() {
+			now = time.Now()
+		}
+		t := InstantOf(now)
+		if v.At = max(v.Schedule.lastChange(t), v.Own.Schedule.lastChange(t)); v.At > written {
+			current.Arrived = v.At
+		}
+	}
+	kept := &v.Own.revisionText
+	if v.Own == NoOverlay {
+		kept = &v.revisionText
+	}
+	known := kept.Load()
+	if known == nil || known.Revision != current {
+		known = &revisionText{current, current.String()}
+		kept.Store(known)
+	}
+	v.Revision = known.text
+}
+
+func (v *View) Match(code string) Match {
+	hash := HashOf(code)
+	base, own := v.find(code, hash), Periods(nil)
+	if v.Own.filter.mayHave(hash) {
+		own = v.Own.codes[code]
+	}
+	if extension := applicable(own, uuid.Nil, v.At); extension != nil {
+		return Match{Own: extension, State: extension.stateAt(v.At)}
+	}
+	m := Match{Base: base.Nearest(v.At)}
+	if m.Base == nil {
+		return v.matchDormantExtension(own)
+	}
+	m.State = m.Base.stateAt(v.At)
+	if len(own) > 0 {
+		m.Own = overrideOf(m.Base, base, own, v.At)
+	}
+	if m.Own != nil && m.State == "" {
+		m.State = m.Own.stateAt(v.At)
+	}
+	return m
+}
+
+// applicable returns the tenant's last row on the given baseline row (or on
+// none) that has begun and is not deprecated at t. It may have ended.
+func applicable(own Periods, base uuid.UUID, t Instant) *Row {
+	for i := len(own) - 1; i >= 0; i-- {
+		if r := &own[i]; r.Origin == base && r.From <= t && t < r.Deprecated {
+			return r
+		}
+	}
+	return nil
+}
+
+// overrideOf looks at the period itself and then at those that adjoin it: a
+// renamed code is still the code that the tenant overrode, a reused one is not.
+func overrideOf(period *Row, base, own Periods, t Instant) *Row {
+	start := base.Index(period.ID)
+	for i := start; i >= 0 && (i == start || base[i].To == base[i+1].From); i-- {
+		if r := applicable(own, base[i].ID, t); r != nil {
+			return r
+		}
+	}
+	for i := start + 1; i < len(base) && base[i-1].To == base[i].From; i++ {
+		if r := applicable(own, base[i].ID, t); r != nil {
+			return r
+		}
+	}
+	return nil
+}
+
+func (v *View) matchDormantExtension(own Periods) Match {
+	if r := own.Nearest(v.At); r != nil && !r.IsOverride() {
+		return Match{Own: r, State: r.stateAt(v.At)}
+	}
+	return Match{State: reftype.ReasonUnknownCode}
+}
+
+// Shows reports whether a match belongs in an answer.
+func (v *View) Shows(m Match) bool {
+	return m.State == "" || v.IncludeDeprecated && m.State != reftype.ReasonUnknownCode
+}
+
+func (v *View) Selects(m Match) bool {
+	if v.Own.Selected == nil || m.Base == nil {
+		return true
+	}
+	_, selected := v.Own.Selected[m.Base.Code]
+	return selected
+}
+
+// Main is the row that gives a match its code and parent.
+func (m Match) Main() *Row {
+	if m.Base != nil {
+		return m.Base
+	}
+	return m.Own
+}
+
+func (m Match) sortOrder() int32 {
+	if m.Own != nil {
+		return m.Own.SortOrder
+	}
+	return m.Base.SortOrder
+}
+
+func (m Match) LabelIn(locale string) *reftype.Label {
+	if m.Own != nil {
+		if l := m.Own.LabelIn(locale); l != nil || m.Base == nil {
+			return l
+		}
+	}
+	return m.Base.LabelIn(locale)
+}
+
+// LoadChain checks the locale and finds its fallbacks.
+func (v *View) LoadChain() (err error) {
+	if v.Chain == nil {
+		if v.Chain, err = locales.Chain(v.Locale); err != nil {
+			return refuse.Invalid("locale", "%v", err)
+		}
+	}
+	return nil
+}
+
+// Label needs loadChain first.
+func (v *View) Label(m Match) *reftype.Label {
+	if l := m.LabelIn(v.Locale); l != nil {
+		return l
+	}
+	for _, locale := range v.Chain {
+		if l := m.LabelIn(locale); l != nil {
+			return l
+		}
+	}
+	if l := m.LabelIn(v.Set.DefaultLocale); l != nil {
+		return l
+	}
+	return &m.Main().Labels[0] // a module has changed its default locale since
+}
+
+// Resolve fills a zero ResolvedCode field by field: a literal would be built
+// aside and then copied, at a tenth of the cost of the whole look-up.
+func (v *View) Resolve(m Match, label *reftype.Label, into *reftype.ResolvedCode) {
+	r := m.Main()
+	from, to := r.From, r.To
+	into.Code, into.Parent, into.SortOrder, into.Metadata = r.Code, r.Parent, m.sortOrder(), r.Metadata
+	into.Label, into.Description, into.Locale = label.Label, label.Description, label.Locale
+	into.Deprecated, into.Reason, into.Revision = m.State == reftype.ReasonDeprecated, m.State, v.Revision
+	into.IsTenantOverride = m.Own != nil
+	if m.Base != nil {
+		into.CodeID = m.Base.ID
+	} else {
+		into.ShadowsBaseline = len(v.Periods(r.Code)) > 0
+	}
+	if m.Own != nil {
+		into.TenantCodeID, into.Metadata = m.Own.ID, m.Own.metadataOver(r.Metadata)
+		if from, to = max(from, m.Own.From), min(to, m.Own.To); to < from {
+			from = r.From // the override and its period never meet
+		}
+	}
+	into.ValidFrom, into.ValidTo = from.Time(), to.Time()
+}
+
+func (v *View) ResolveAll(matches []Match) []reftype.ResolvedCode {
+	codes := make([]reftype.ResolvedCode, len(matches))
+	for i, m := range matches {
+		v.Resolve(m, v.Label(m), &codes[i])
+	}
+	return codes
+}

@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/refuse"
+	"github.com/acuan/acuan/refdata/reftype"
+)
+
+// Undo is the changes that take an import back, to be made to the current baseline.
+type Undo struct {
+	Changes []layer.Change
+	// Deleted has the code of each row that the changes delete, by the row's id.
+	Deleted map[uuid.UUID]string
+
+	current layer.Baseline
+}
+
+// ImportVersions are a set before an import, after it, and now.
+type ImportVersions struct{ Found, Left, Current layer.Baseline }
+
+// PlanUndo leads from what an import left to what it found, unless a row has been changed since.
+func PlanUndo(v ImportVersions) (Undo, error) {
+	undo := Undo{Changes: layer.Compare(v.Left, v.Found), Deleted: map[uuid.UUID]string{}, current: v.Current}
+	var changed []string
+	for _, c := range undo.Changes {
+		now := v.Current.Periods(c.Code()).Find(c.Before.ID)
+		if now == nil || !layer.SameValue(now, c.Before) {
+			changed = append(changed, c.Code())
+		}
+		if c.After == nil {
+			undo.Deleted[c.Before.ID] = c.Code()
+		}
+	}
+	if len(changed) > 0 {
+		return Undo{}, changedSince("these codes have been changed since the import: " + refuse.NameCodes(slices.Compact(changed)))
+	}
+	return undo, nil
+}
+
+func changedSince(cause string) error {
+	return refuse.With(reftype.ErrChangedSinceImport, "%s; undo the later changes first, the newest import before the others", cause)
+}
+
+// Check refuses an Undo that would delete a row in use, or leave the set out of
+// shape. outside are the references from tenants and from the host's tables.
+func (u Undo) Check(outside []layer.Reference) error {
+	after := &shape{stored: u.current.Periods, changes: u.Changes}
+	var inUse []string
+	for _, r := range slices.Concat(outside, u.ownReferences(after)) {
+		_, gone := u.Deleted[r.Period]
+		if gone || len(after.periods(r.Code)) == 0 {
+			inUse = append(inUse, r.Code)
+		}
+	}
+	if len(inUse) > 0 {
+		slices.Sort(inUse)
+		return refuse.With(reftype.ErrReferenced,
+			"the rollback would delete codes that a tenant, a child, a predecessor or another table refers to: %s",
+			refuse.NameCodes(slices.Compact(inUse)))
+	}
+	var f refuse.Faults
+	after.check(&f)
+	if f.Count > 0 {
+		return changedSince("what the import found no longer fits (" + f.Err().Error() + ")")
+	}
+	return nil
+}
+
+// ownReferences lists the parents and successors of the baseline rows that stay.
+func (u Undo) ownReferences(after *shape) (references []layer.Reference) {
+	if len(u.Deleted) == 0 {
+		return nil
+	}
+	for r := range u.current.All() {
+		_, gone := u.Deleted[r.ID]
+		if gone || r.Parent == "" && r.SuccessorCode == "" {
+			continue
+		}
+		r = after.periods(r.Code).Find(r.ID)
+		if r.Parent != "" {
+			references = append(references, layer.Reference{Code: r.Parent})
+		}
+		if r.SuccessorCode != "" {
+			references = append(references, layer.Reference{Code: r.SuccessorCode, Period: r.Successor})
+		}
+	}
+	return references
+}

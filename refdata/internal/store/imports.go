@@ -1,0 +1,155 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/paging"
+	"github.com/acuan/acuan/refdata/internal/refuse"
+	"github.com/acuan/acuan/refdata/reftype"
+)
+
+const selectImports = `SELECT id, status, source_provenance, coalesce(file::text, ''), checksum, diff::text,
+	rejection_reason, base_version, created_at, updated_at FROM acuan.imports`
+
+func scanImport(rows pgx.CollectableRow) (reftype.Import, error) {
+	var i reftype.Import
+	var file, diff reftype.JSON
+	err := rows.Scan((*idTarget)(&i.ID), &i.Status, &i.SourceProvenance, (*string)(&file), &i.Checksum, (*string)(&diff),
+		&i.RejectionReason, &i.BaseVersion, &i.CreatedAt, &i.UpdatedAt)
+	if err != nil {
+		return i, err
+	}
+	i.CreatedAt = i.CreatedAt.UTC()
+	i.UpdatedAt = i.UpdatedAt.UTC()
+	return i, errors.Join(decode(file, &i.File), decode(diff, &i.DiffSummary))
+}
+
+// Import reads one import. Its ID is nil if there is none. Its ValueSetID is left to the caller.
+func (r *Reads) Import(ref reftype.ImportRef) *reftype.Import {
+	return add(r, func(b *pgx.Batch, into *reftype.Import) {
+		queueEach(b, selectImports+` WHERE id = $2 AND set_key = $1`, args{ref.ValueSet, nullID(ref.ID)}, func(rows pgx.Rows) (err error) {
+			*into, err = scanImport(rows)
+			return err
+		})
+	})
+}
+
+// Imports reads a page of a set's imports and one more, newest first.
+func (r *Reads) Imports(set string, p paging.Pager) *[]reftype.Import {
+	created, name := p.OlderThan()
+	id, _ := uuid.Parse(name) // nil on the first page
+	return add(r, func(b *pgx.Batch, into *[]reftype.Import) {
+		queueList(b, selectImports+` WHERE set_key = $1 AND (created_at, id) < ($2, $3) ORDER BY created_at DESC, id DESC LIMIT $4`,
+			args{set, created, pgtype.UUID{Bytes: id, Valid: true}, p.Limit + 1}, into, scanImport)
+	})
+}
+
+// LastMapping reads the mapping of a set's last committed import that had one, else of its last dry run.
+func (r *Reads) LastMapping(set string) *reftype.JSON {
+	return add(r, func(b *pgx.Batch, into *reftype.JSON) {
+		queueScan(b, `SELECT file->>'mapping' FROM acuan.imports WHERE set_key = $1 AND file->>'mapping' IS NOT NULL
+			ORDER BY status = 'committed' DESC, updated_at DESC LIMIT 1`, args{set}, (*string)(into))
+	})
+}
+
+// LoadEntries reads the list that an import was given.
+func LoadEntries(ctx context.Context, db DB, id uuid.UUID) ([]reftype.Entry, reftype.Duplicates, error) {
+	var data []byte
+	err := send(ctx, db, func(b *pgx.Batch) {
+		queueScan(b, `SELECT payload FROM acuan.imports WHERE id = $1`, args{nullID(id)}, &data)
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	return unpackPayload(data)
+}
+
+// DryRun is a checked list to keep.
+type DryRun struct {
+	By      reftype.Actor
+	Set     reftype.ValueSet
+	Import  reftype.Import
+	Payload Payload
+}
+
+// SaveDryRun keeps a list for its commit. It takes no lock, and makes no version.
+func SaveDryRun(ctx context.Context, tx pgx.Tx, run DryRun) error {
+	i := run.Import
+	e := importEntry(i, "")
+	e.By = run.By
+	e.At = i.CreatedAt
+	return send(ctx, tx, func(b *pgx.Batch) {
+		b.Queue(`INSERT INTO acuan.imports VALUES ($1, $2, $3, $4, $5::text::json, $6, $7::text::json, $8, $9, $10, $10, $11)`,
+			nullID(i.ID), run.Set.Key, string(i.Status), i.SourceProvenance, nullText(Snapshot(i.File)), i.Checksum,
+			string(Snapshot(&i.DiffSummary)), i.RejectionReason, i.BaseVersion, i.CreatedAt, run.Payload.data)
+		e.queue(b, run.Set)
+	})
+}
+
+// SaveCommit writes an import's changes, and makes it committed.
+func (w *SetWrite) SaveCommit(ctx context.Context, i *reftype.Import, changes []layer.Change) error {
+	rowOf := func(c layer.Change) layer.Row {
+		r := w.rowOf(c)
+		if c.Before == nil {
+			r.Origin = i.ID
+		}
+		return r
+	}
+	return w.saveAll(ctx, bulkWrite{changes: changes, rowOf: rowOf, describe: w.advance(i, reftype.ImportCommitted)})
+}
+
+// SaveRollback puts rows back as they were, times included, and makes the import rolled back.
+func (w *SetWrite) SaveRollback(ctx context.Context, i *reftype.Import, undo []layer.Change) error {
+	rowOf := func(c layer.Change) layer.Row {
+		r := *c.After
+		r.Version = w.Version
+		return r
+	}
+	err := w.saveAll(ctx, bulkWrite{changes: undo, rowOf: rowOf, describe: w.advance(i, reftype.ImportRolledBack)})
+	if reply := replyWith(err, foreignKeyViolation); reply != nil {
+		return refuse.With(reftype.ErrReferenced, "table %s refers to a code that the rollback would delete: %s", reply.TableName, reply.Detail)
+	}
+	return err
+}
+
+// advance is the last step of a bulk write that gives an import its next status.
+func (w *SetWrite) advance(i *reftype.Import, status reftype.ImportStatus) func(*pgx.Batch) JournalEntry {
+	return func(b *pgx.Batch) JournalEntry {
+		before := i.Status
+		i.Status = status
+		i.UpdatedAt = w.Now
+		b.Queue(`UPDATE acuan.imports SET (status, diff, base_version, updated_at) = ($2, $3::text::json, $4, $5) WHERE id = $1`,
+			nullID(i.ID), string(i.Status), string(Snapshot(&i.DiffSummary)), i.BaseVersion, i.UpdatedAt)
+		return importEntry(*i, before)
+	}
+}
+
+var importEvents = map[reftype.ImportStatus]reftype.EventType{
+	reftype.ImportValidated:  dryRunValidated,
+	reftype.ImportRejected:   dryRunRejected,
+	reftype.ImportCommitted:  reftype.EventImportCommitted,
+	reftype.ImportRolledBack: reftype.EventImportRolledBack,
+}
+
+// importEntry describes the step that led an import to its status. before is empty for a dry run.
+func importEntry(i reftype.Import, before reftype.ImportStatus) JournalEntry {
+	type state struct {
+		Status   reftype.ImportStatus `json:"status"`
+		Checksum string               `json:"checksum"`
+	}
+	e := JournalEntry{
+		Type: importEvents[i.Status], Resource: i.ID, Codes: []string{},
+		Payload: reftype.EventPayload{DiffCounts: &i.DiffSummary.Counts},
+		After:   Snapshot(&state{Status: i.Status, Checksum: i.Checksum}),
+	}
+	if before != "" {
+		e.Before = Snapshot(&state{Status: before, Checksum: i.Checksum})
+	}
+	return e
+}

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"math"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/acuan/acuan/refdata/internal/paging"
+	"github.com/acuan/acuan/refdata/reftype"
+)
+
+// AuditFilter picks journal entries. An empty field picks all. Code needs ValueSet.
+type AuditFilter struct{ ValueSet, Code, Actor string }
+
+// ReadAudit returns a page of the entries that the viewer may see, newest first.
+func ReadAudit(ctx context.Context, db DB, viewer reftype.Viewer, filter AuditFilter, p paging.Pager) (reftype.Page[JournalEntry], error) {
+	query := journalQuery{
+		viewer: viewer, order: "DESC", limit: p.Limit + 1, withSnapshots: true,
+		where:     `seq < @before`,
+		arguments: pgx.NamedArgs{"before": p.Rank(math.MaxInt64), "enough": p.Limit + 1, "code": searchKey(filter.Code)},
+	}
+	query.ofSet(filter.ValueSet)
+	if filter.Code != "" {
+		query.tenant += ` AND ` + tenantLayer.changedCode("version")
+		query.baseline += ` AND ` + baselineLayer.changedCode("version", "until_version") // a rollback deletes rows
+	}
+	if filter.Actor != "" {
+		query.where += ` AND actor = @actor`
+		query.arguments["actor"] = searchKey(filter.Actor)
+		query.arguments["enough"] = math.MaxInt32
+		if !viewer.Steward {
+			query.baseline += ` AND false` // filtering would show who changed the baseline
+		}
+	}
+	entries, err := query.run(ctx, db)
+	return paging.PageOf(p, entries, func(e JournalEntry) paging.Position { return paging.Position{Rank: e.Seq} }), err
+}
+
+// Events are committed events in order, and the place in the journal up to which they are complete.
+type Events struct {
+	Entries []JournalEntry
+	Through int64
+}
+
+// ReadEvents returns the events that the viewer may see after the pager's place.
+// It uses no caller's transaction, because the watermark needs a snapshot of its own.
+func (s *Source) ReadEvents(ctx context.Context, viewer reftype.Viewer, valueSet string, p paging.Pager) (Events, error) {
+	var mark watermark
+	if err := send(ctx, s.pool, mark.queue); err != nil {
+		return Events{}, Translate(err)
+	}
+	query := journalQuery{
+		viewer: viewer, order: "ASC", limit: p.Limit,
+		where:     `seq > @after AND seq <= @complete`,
+		baseline:  ` AND kind NOT IN ('` + kindOf(dryRunValidated) + `', '` + kindOf(dryRunRejected) + `')`,
+		arguments: pgx.NamedArgs{"after": p.Rank(0), "complete": mark.complete},
+	}
+	query.ofSet(valueSet)
+	entries, err := query.run(ctx, s.pool)
+	events := Events{Entries: entries, Through: max(mark.complete, p.Rank(0))}
+	if len(entries) == p.Limit {
+		events.Through = entries[len(entries)-1].Seq
+	}
+	return events, err
+}
+
+// A watermark says how far the journal has come.
+type watermark struct {
+	complete int64 // every entry up to this one is committed, or gone for good
+	drawn    int64 // the last number that was handed out
+}
+
+func (m *watermark) queue(b *pgx.Batch) {
+	queueScan(b, `SELECT settled, drawn FROM acuan.journal_watermark()`, nil, &m.complete, &m.drawn)
+}
+
+// journalQuery reads both journals as one, in the order of seq.
+type journalQuery struct {
+	viewer           reftype.Viewer
+	where            string // for both; named arguments
+	baseline, tenant string // further conditions for each
+	arguments        pgx.NamedArgs
+	order            string
+	limit            int
+	withSnapshots    bool
+}
+
+func (q *journalQuery) ofSet(key string) {
+	if key != "" {
+		q.where += ` AND set_key = @set`
+		q.arguments["set"] = searchKey(key)
+	}
+}
+
+func (q *journalQuery) run(ctx context.Context, db DB) (entries []JournalEntry, err error) {
+	columns := `seq, id, tenant_id, coalesce(version, 0), kind, resource_id, actor, correlation_id, payload::text, at, `
+	if q.withSnapshots {
+		columns += `coalesce(before::text, ''), coalesce(after::text, '')`
+	} else {
+		columns += `'', ''`
+	}
+	page := ` ORDER BY seq ` + q.order + ` LIMIT @limit`
+	q.arguments["tenant"] = q.viewer.TenantID
+	q.arguments["limit"] = q.limit
+	err = sendAs(ctx, db, q.viewer.TenantID, func(b *pgx.Batch) {
+		queueList(b, `(SELECT false, `+columns+` FROM acuan.journal WHERE `+q.where+q.baseline+page+`) UNION ALL
+			(SELECT true, `+columns+` FROM acuan.tenant_journal WHERE tenant_id = @tenant AND `+q.where+q.tenant+page+`)`+page,
+			args{q.arguments}, &entries, q.scan)
+	})
+	return entries, Translate(err)
+}
+
+func (q *journalQuery) scan(rows pgx.CollectableRow) (e JournalEntry, err error) {
+	var kind, payload string
+	err = rows.Scan(&e.Tenant, &e.Seq, (*idTarget)(&e.ID), &e.By.TenantID, &e.Version, &kind, (*idTarget)(&e.Resource),
+		&e.By.Subject, &e.By.CorrelationID, &payload, &e.At, (*string)(&e.Before), (*string)(&e.After))
+	if err != nil {
+		return e, err
+	}
+	e.Type = reftype.EventType(eventPrefix + kind)
+	e.At = e.At.UTC()
+	if !e.Tenant && !q.viewer.Steward {
+		e.By = reftype.Actor{}
+	}
+	return e, decode(reftype.JSON(payload), &e.Payload)
+}

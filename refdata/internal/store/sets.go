@@ -1,0 +1,90 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/paging"
+	"github.com/acuan/acuan/refdata/reftype"
+)
+
+const (
+	setColumns = `key, id, owner_module, name, description, scope, override_policy, validation_schema::text,
+		default_locale, time_zone, version, size, created_at, updated_at, deprecated_at`
+	selectSets = `SELECT ` + setColumns + ` FROM acuan.value_sets`
+)
+
+func scanSet(rows pgx.CollectableRow) (reftype.ValueSet, error) { return scanSetAnd(rows) }
+
+// scanSetAnd reads setColumns and the columns that follow them.
+func scanSetAnd(rows pgx.CollectableRow, more ...any) (reftype.ValueSet, error) {
+	var s reftype.ValueSet
+	var deprecated layer.Instant
+	targets := args{
+		&s.Key, (*idTarget)(&s.ID), &s.OwnerModule, &s.Name, &s.Description, &s.Scope, &s.OverridePolicy,
+		(*textTarget)(&s.ValidationSchema), &s.DefaultLocale, &s.TimeZone, &s.Version, &s.Size,
+		&s.CreatedAt, &s.UpdatedAt, (*instantTarget)(&deprecated),
+	}
+	err := rows.Scan(append(targets, more...)...)
+	s.DeprecatedAt = deprecated.Time()
+	s.CreatedAt = s.CreatedAt.UTC()
+	s.UpdatedAt = s.UpdatedAt.UTC()
+	layer.DeriveStatus(&s)
+	return s, err
+}
+
+// queueSetWhere leaves into as it is if there is no such set.
+func queueSetWhere(b *pgx.Batch, keyIs string, arguments args, into *reftype.ValueSet) {
+	queueEach(b, selectSets+` WHERE key = `+keyIs, arguments, func(rows pgx.Rows) (err error) {
+		*into, err = scanSet(rows)
+		return err
+	})
+}
+
+func queueSet(b *pgx.Batch, key string, into *reftype.ValueSet) {
+	queueSetWhere(b, "$1", args{searchKey(key)}, into)
+}
+
+// queueSaveSet follows the journal entry of the change.
+func queueSaveSet(b *pgx.Batch, s reftype.ValueSet) {
+	b.Queue(`INSERT INTO acuan.value_sets AS s VALUES
+		($1, $2, $3, $4, $5, $6, $7, $8::text::json, $9, $10, $11, $12, $13, $14, $15, currval('acuan.journal_seq'))
+		ON CONFLICT (key) DO UPDATE SET
+		(name, description, override_policy, validation_schema, default_locale, time_zone, version, size, updated_at, deprecated_at, seq) =
+		($4, $5, $7, excluded.validation_schema, $9, $10, $11, $12, $14, $15, excluded.seq)`,
+		s.Key, nullID(s.ID), s.OwnerModule, s.Name, s.Description, string(s.Scope), string(s.OverridePolicy), nullText(s.ValidationSchema),
+		s.DefaultLocale, s.TimeZone, s.Version, s.Size, s.CreatedAt, s.UpdatedAt,
+		pgtype.Timestamptz{Time: s.DeprecatedAt, Valid: !s.DeprecatedAt.IsZero()})
+}
+
+// SetFilter picks value sets. An empty field picks all.
+type SetFilter struct {
+	Scope  reftype.Scope
+	Status reftype.Status
+}
+
+// ListSets returns a page of value sets, newest first.
+func ListSets(ctx context.Context, db DB, filter SetFilter, p paging.Pager) (reftype.Page[reftype.ValueSet], error) {
+	var sets []reftype.ValueSet
+	created, key := p.OlderThan()
+	err := send(ctx, db, func(b *pgx.Batch) {
+		queueList(b, selectSets+` WHERE (created_at, key) < ($1, $2) AND $3 IN ('', scope)
+			AND ($4 = '' OR (deprecated_at IS NULL) = ($4 = 'active')) ORDER BY created_at DESC, key DESC LIMIT $5`,
+			args{created, key, string(filter.Scope), string(filter.Status), p.Limit + 1}, &sets, scanSet)
+	})
+	place := func(s reftype.ValueSet) paging.Position {
+		return paging.Position{Rank: s.CreatedAt.UnixMicro(), Code: s.Key}
+	}
+	return paging.PageOf(p, sets, place), Translate(err)
+}
+
+// UsedByTenants reports whether any tenant has ever written to a set.
+func UsedByTenants(ctx context.Context, db DB, key string) (used bool, err error) {
+	err = send(ctx, db, func(b *pgx.Batch) {
+		queueScan(b, `SELECT EXISTS (SELECT FROM acuan.tenant_revisions WHERE set_key = $1)`, args{key}, &used)
+	})
+	return used, err
+}

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/reftype"
+)
+
+// TenantWrite is a write to one tenant's layer of a set. The baseline is held still.
+type TenantWrite struct {
+	Write
+	State TenantState
+	// FixedSnapshot says that the transaction may read from before the lock.
+	FixedSnapshot bool
+
+	entered bool // the transaction's statements are the tenant's already
+}
+
+// TenantLock asks for a tenant's lock on a set, and for reads that it covers.
+type TenantLock struct {
+	By     reftype.Actor
+	Target TenantTarget
+	Reads  *Reads
+}
+
+// LockTenant begins a write to a tenant's layer of a set that has to exist.
+func LockTenant(ctx context.Context, tx pgx.Tx, lock TenantLock) (w *TenantWrite, err error) {
+	w = &TenantWrite{Write: Write{Tx: tx, By: lock.By}}
+	target := lock.Target
+	scan := func(rows pgx.Rows) (err error) {
+		w.Set, err = scanSetAnd(rows, &w.Now, &w.State.Revision, &w.State.Size, &w.State.Updated, &w.FixedSnapshot)
+		return err
+	}
+	w.entered, err = enterTenant(ctx, tx, target.Tenant, func(b *pgx.Batch) {
+		b.Queue(`SELECT `+lockTenantSQL("key", "$1")+` FROM (SELECT `+target.setIs+` OFFSET 0) target (key)`, target.args()...)
+		queueEach(b, `SELECT `+setColumns+`, clock_timestamp(), coalesce(revision, 0), coalesce(own, 0), coalesce(revised, created_at), `+snapshotIsFixed+`
+			FROM acuan.value_sets LEFT JOIN (
+				SELECT set_key, revision, size, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1
+			) state (set_key, revision, own, revised) ON set_key = key WHERE key = `+target.setIs, target.args(), scan)
+		lock.Reads.queue(b)
+	})
+	if err == nil && w.Set.Version == 0 {
+		err = target.Missing()
+	}
+	w.Version = w.State.Revision + 1
+	w.Now = Later(w.Now, w.State.Updated)
+	return w, err
+}
+
+// Read sends further reads.
+func (w *TenantWrite) Read(ctx context.Context, reads *Reads) error { return w.send(ctx, reads.queue) }
+
+func (w *TenantWrite) send(ctx context.Context, queue func(*pgx.Batch)) error {
+	if w.entered {
+		return send(ctx, w.Tx, queue)
+	}
+	return sendAs(ctx, w.Tx, w.By.TenantID, queue)
+}
+
+// save sends the statements that queue adds, with the journal entry and the
+// tenant's new revision.
+func (w *TenantWrite) save(ctx context.Context, e JournalEntry, queue func(*pgx.Batch)) error {
+	w.State.Revision = w.Version
+	w.State.Updated = w.Now
+	e.By = w.By
+	e.At = w.Now
+	e.Version = w.Version
+	e.Tenant = true
+	return w.send(ctx, func(b *pgx.Batch) {
+		queue(b)
+		e.queue(b, w.Set)
+		b.Queue(`INSERT INTO acuan.tenant_revisions VALUES ($1, $2, $3, $4, $5, currval('acuan.journal_seq'))
+			ON CONFLICT (set_key, tenant_id) DO UPDATE SET (revision, size, updated_at, seq) = ($3, $4, $5, excluded.seq)`,
+			w.By.TenantID, w.Set.Key, w.Version, w.State.Size, w.Now)
+	})
+}
+
+// TenantChange is a change to one of a tenant's rows.
+type TenantChange struct {
+	layer.Change
+	// UnderBaseline says that an extension has been given a baseline code as its parent.
+	UnderBaseline bool
+}
+
+// SaveCode writes a change, and notes which baseline code the row refers to.
+func (w *TenantWrite) SaveCode(ctx context.Context, c TenantChange, e JournalEntry) (reftype.TenantCode, error) {
+	tenant := w.By.TenantID
+	written := w.rowOf(c.Change)
+	code := written.AsTenantCode(w.Set, tenant)
+	e.describeRow(&written)
+	e.Payload.Kind = written.TenantKind()
+	e.After = Snapshot(&code)
+	if c.Before == nil {
+		w.State.Size++
+	} else {
+		e.Before = Snapshot(new(c.Before.AsTenantCode(w.Set, tenant)))
+	}
+	holder := referenceHolder{set: w.Set.Key, id: written.ID}
+	return code, w.save(ctx, e, func(b *pgx.Batch) {
+		tenantRows.queueWrite(b, c.Before, &written, w.Set.Key, tenant)
+		if c.Before != nil && c.Moves() {
+			holder.queueDrop(b, []string{c.Before.Parent})
+		}
+		if c.UnderBaseline {
+			holder.queueAdd(b, []string{written.Parent}, uuid.Nil)
+		} else if c.Before == nil && written.IsOverride() {
+			holder.queueAdd(b, []string{written.Code}, written.Origin)
+		}
+	})
+}
+
+// TenantState is a tenant's counters for one set.
+type TenantState struct {
+	Revision int64
+	Size     int // its rows
+	Updated  time.Time
+}
+
+// TenantState reads a tenant's counters, which are zero before its first write.
+func (r *Reads) TenantState(tenant, set string) *TenantState {
+	return add(r, func(b *pgx.Batch, into *TenantState) {
+		queueScan(b, `SELECT revision, size, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1 AND set_key = $2`,
+			args{tenant, searchKey(set)}, &into.Revision, &into.Size, &into.Updated)
+	})
+}

@@ -1,0 +1,173 @@
+package reftype
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/acuan/acuan/patch"
+)
+
+// Entry is one code of an import. What it leaves out is kept from the stored
+// code, unless Replace is set; null clears.
+type Entry struct {
+	Code      string              `json:"code"`
+	Labels    []EntryLabel        `json:"labels,omitzero"`
+	Parent    patch.Field[string] `json:"parent,omitzero"`
+	SortOrder patch.Field[int32]  `json:"sortOrder,omitzero"`
+	Metadata  patch.Field[JSON]   `json:"metadata,omitzero"` // merged by key; a null member clears its key
+	ValidFrom patch.Field[Date]   `json:"validFrom,omitzero"`
+	ValidTo   patch.Field[Date]   `json:"validTo,omitzero"`
+
+	// Deprecated brings the code in deprecated, or leaves it so. Without it,
+	// being in the list lifts a deprecation.
+	Deprecated bool `json:"deprecated,omitzero"`
+	Replace    bool `json:"replace,omitzero"`
+
+	// Row is where the entry stands in its file; 0 means its place in the list.
+	Row int `json:"-"`
+}
+
+// EntryLabel changes one locale of a code. A null Label removes the locale.
+type EntryLabel struct {
+	Locale      string              `json:"locale"`
+	Label       patch.Field[string] `json:"label,omitzero"`
+	Description patch.Field[string] `json:"description,omitzero"`
+}
+
+// ImportInput is the complete wanted list of a value set's imported codes.
+type ImportInput struct {
+	Codes            []Entry `json:"codes"`
+	SourceProvenance string  `json:"sourceProvenance"`
+
+	// Duplicates says what becomes of entries of one code that overlap in time
+	// and disagree. Entries that agree are always one code, and entries with
+	// disjoint windows are always periods.
+	Duplicates Duplicates `json:"duplicates,omitzero"`
+
+	// File describes the file that Codes were read from, if any.
+	File *SourceFile `json:"-"`
+}
+
+// Duplicates is a rule for entries that repeat a code.
+type Duplicates string
+
+// The rules; the default is DuplicatesRefuse.
+const (
+	DuplicatesRefuse Duplicates = "refuse"
+	DuplicatesMerge  Duplicates = "merge" // the window spans them all; the one that ends last gives the rest
+)
+
+// SourceFile is what a file reader knows beyond the entries. It is kept with
+// the import.
+type SourceFile struct {
+	Name    string   `json:"name"`
+	SHA256  string   `json:"sha256"`
+	Mapping JSON     `json:"mapping"`
+	Skipped []int    `json:"skipped"` // rows without a code
+	Notes   []string `json:"notes"`   // what the reader assumed
+
+	// Faults are the reader's own, which a dry run reports with the rest.
+	Faults []Fault `json:"-"`
+	// Columns gives the column behind each field that a fault can name: code,
+	// parent, sortOrder, metadata, validFrom, validTo, labels.LOCALE and
+	// descriptions.LOCALE.
+	Columns map[string]string `json:"-"`
+}
+
+// Import is a checked list and what became of it.
+type Import struct {
+	ID               uuid.UUID    `json:"id"`
+	ValueSetID       uuid.UUID    `json:"valueSetId"`
+	Status           ImportStatus `json:"status"`
+	SourceProvenance string       `json:"sourceProvenance"`
+	File             *SourceFile  `json:"file"`
+	Checksum         string       `json:"checksum"`
+	// DiffSummary is the dry run's diff and, once committed, the one applied.
+	// Its lists stop at 2,000 codes each, and then it is Truncated.
+	DiffSummary     Diff      `json:"diffSummary"`
+	RejectionReason string    `json:"rejectionReason"`
+	BaseVersion     int64     `json:"baseVersion"` // the set's version that DiffSummary starts from
+	CreatedAt       time.Time `json:"createdAt"`
+	UpdatedAt       time.Time `json:"updatedAt"`
+}
+
+// ImportStatus is how far an import has come.
+type ImportStatus string
+
+// The statuses of an import.
+const (
+	ImportValidated  ImportStatus = "validated"
+	ImportRejected   ImportStatus = "rejected"
+	ImportCommitted  ImportStatus = "committed"
+	ImportRolledBack ImportStatus = "rolled_back"
+)
+
+// Diff is what an import changes. A code stands in a list once for each period.
+type Diff struct {
+	Counts              DiffCounts `json:"counts"`
+	ToCreate            []string   `json:"toCreate"`
+	ToUpdate            []string   `json:"toUpdate"`
+	ToDeprecate         []string   `json:"toDeprecate"`
+	BlockedReplacements []string   `json:"blockedReplacements"` // to be replaced, but a tenant refers to them
+	Conflicts           []string   `json:"conflicts"`           // manual or module codes, which are left alone
+	Unchanged           int        `json:"unchanged"`
+	MassDeprecation     bool       `json:"massDeprecation"` // the commit needs AllowMassDeprecation
+
+	// Changes has before and after for the first 1,000 updates and
+	// deprecations of a dry run. Service.ImportChanges pages through all.
+	Changes []Change `json:"changes,omitzero"`
+	// Truncated says that a list or Changes is shorter than its count.
+	Truncated bool `json:"truncated"`
+}
+
+// DiffCounts are the full lengths of a [Diff]'s lists.
+type DiffCounts struct {
+	Created    int `json:"created"`
+	Updated    int `json:"updated"`
+	Deprecated int `json:"deprecated"`
+	Blocked    int `json:"blocked"`
+	Conflicts  int `json:"conflicts"`
+}
+
+// Change is one period before and after. Before is nil for a creation, and
+// After for a deletion by a rollback.
+type Change struct {
+	Code   string     `json:"code"`
+	Kind   ChangeKind `json:"kind"`
+	Tenant bool       `json:"tenant"` // to the tenant's own row, not to the baseline
+	Before *Code      `json:"before"`
+	After  *Code      `json:"after"`
+}
+
+// ChangeKind says what a [Change] did.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	ChangeCreated    ChangeKind = "created"
+	ChangeUpdated    ChangeKind = "updated"
+	ChangeDeprecated ChangeKind = "deprecated"
+	ChangeRestored   ChangeKind = "restored" // an import counts these as updated
+	ChangeDeleted    ChangeKind = "deleted"
+)
+
+// DryRun is the outcome of Service.DryRunImport.
+type DryRun struct {
+	Import Import `json:"import"`
+	Diff   Diff   `json:"diff"` // with every code in its lists
+}
+
+// ImportRef names an import.
+type ImportRef struct {
+	ValueSet string
+	ID       uuid.UUID
+}
+
+// CommitInput confirms a dry run.
+type CommitInput struct {
+	Checksum string `json:"checksum"`
+	// AllowMassDeprecation is needed to deprecate more than 5 codes that are
+	// also more than 2% of the set, which a cut-off file would do.
+	AllowMassDeprecation bool `json:"allowMassDeprecation"`
+}

@@ -1,0 +1,62 @@
+package refdata
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/rules"
+	"github.com/acuan/acuan/refdata/internal/store"
+)
+
+// RollbackImport puts back exactly what a committed import found, as a new
+// version. It refuses, naming the codes, where one has been changed since
+// ([ErrChangedSinceImport]) or one that it would delete is referred to by a
+// tenant, a child, a predecessor or a host's foreign key ([ErrReferenced]).
+func (s *Service) RollbackImport(ctx context.Context, by Actor, ref ImportRef) (Import, error) {
+	return s.changeImport(ctx, by, ref, ImportCommitted, func(step importStep) error {
+		if counts := step.of.DiffSummary.Counts; counts.Created+counts.Updated+counts.Deprecated == 0 {
+			return step.SaveRollback(ctx, step.of, nil) // it made no version
+		}
+		undo, err := planUndo(ctx, step)
+		if err != nil {
+			return err
+		}
+		references, err := s.referencesTo(ctx, step, undo.Deleted)
+		if err != nil {
+			return err
+		}
+		if err := undo.Check(references); err != nil {
+			return err
+		}
+		return step.SaveRollback(ctx, step.of, undo.Changes)
+	})
+}
+
+func planUndo(ctx context.Context, step importStep) (rules.Undo, error) {
+	left, err := store.Rewind(ctx, step.Tx, step.base, step.of.BaseVersion+1)
+	if err != nil {
+		return rules.Undo{}, err
+	}
+	found, err := store.Rewind(ctx, step.Tx, left, step.of.BaseVersion)
+	if err != nil {
+		return rules.Undo{}, err
+	}
+	return rules.PlanUndo(rules.ImportVersions{Found: found, Left: left, Current: step.base})
+}
+
+// referencesTo lists the uses that tenants and the host's tables make of some rows.
+func (s *Service) referencesTo(ctx context.Context, step importStep, codeByID map[uuid.UUID]string) ([]layer.Reference, error) {
+	if len(codeByID) == 0 {
+		return nil, nil
+	}
+	tenants, err := s.source.References(ctx, step.Tx, step.Set.Key, slices.Collect(maps.Values(codeByID)))
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := store.HostReferences(ctx, step.Tx, codeByID)
+	return append(tenants, hosts...), err
+}
