@@ -22,12 +22,13 @@ type (
 
 // Their constants.
 const (
-	ReasonUnknownSet  = reftype.ReasonUnknownSet
-	ReasonUnknownCode = reftype.ReasonUnknownCode
-	ReasonNotYetValid = reftype.ReasonNotYetValid
-	ReasonExpired     = reftype.ReasonExpired
-	ReasonDeprecated  = reftype.ReasonDeprecated
-	ReasonNotSelected = reftype.ReasonNotSelected
+	ReasonUnknownSet    = reftype.ReasonUnknownSet
+	ReasonUnknownCode   = reftype.ReasonUnknownCode
+	ReasonNotYetValid   = reftype.ReasonNotYetValid
+	ReasonExpired       = reftype.ReasonExpired
+	ReasonDeprecated    = reftype.ReasonDeprecated
+	ReasonNotSelected   = reftype.ReasonNotSelected
+	ReasonNotSelectable = reftype.ReasonNotSelectable
 )
 
 // Questions and their answers.

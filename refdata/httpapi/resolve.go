@@ -50,6 +50,9 @@ func appendResolved(dst []byte, code *refdata.ResolvedCode) []byte {
 	dst = appendText(append(dst, `,"parent":`...), code.Parent)
 	dst = strconv.AppendInt(append(dst, `,"sortOrder":`...), int64(code.SortOrder), 10)
 	dst = append(append(dst, `,"metadata":`...), cmp.Or(code.Metadata, "null")...)
+	if code.Heading {
+		dst = append(dst, `,"heading":true`...)
+	}
 	dst = wire.AppendInstant(append(dst, `,"validFrom":`...), code.ValidFrom)
 	if dst = append(dst, `,"validTo":`...); code.ValidTo.IsZero() {
 		dst = append(dst, "null"...)

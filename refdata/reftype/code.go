@@ -26,6 +26,7 @@ type Period struct {
 	Labels       []Label   `json:"labels"`
 	SortOrder    int32     `json:"sortOrder"`
 	Metadata     JSON      `json:"metadata"`
+	Heading      bool      `json:"heading,omitzero"` // it resolves and stands in the tree, but fails validation
 	ValidFrom    time.Time `json:"validFrom"`
 	ValidTo      time.Time `json:"validTo"`
 	DeprecatedAt time.Time `json:"deprecatedAt"`
@@ -74,6 +75,7 @@ type CodeInput struct {
 	Labels    []Label `json:"labels"`
 	SortOrder int32   `json:"sortOrder"`
 	Metadata  JSON    `json:"metadata"`
+	Heading   bool    `json:"heading,omitzero"`
 	ValidFrom Date    `json:"validFrom,omitzero"`
 	ValidTo   Date    `json:"validTo,omitzero"`
 }
@@ -99,6 +101,7 @@ type CodePatch struct {
 	Labels    patch.Field[[]Label] `json:"labels,omitzero" patch:"notnull"`
 	SortOrder patch.Field[int32]   `json:"sortOrder,omitzero"`
 	Metadata  patch.Field[JSON]    `json:"metadata,omitzero"`
+	Heading   patch.Field[bool]    `json:"heading,omitzero"`
 	ValidFrom patch.Field[Date]    `json:"validFrom,omitzero" patch:"notnull"`
 	ValidTo   patch.Field[Date]    `json:"validTo,omitzero"`
 }

@@ -73,11 +73,18 @@ type Fault struct {
 	Row     int    `json:"row,omitzero"` // counted from 1; 0 outside an import or a declaration
 	Field   string `json:"field"`        // the column, where the input was a file
 	Problem string `json:"problem"`
+	// Fix has the keys of a file's mapping that would get past the fault, such as
+	// {"headerRow":0}. Each interface words it in its own terms.
+	Fix JSON `json:"fix,omitzero"`
 }
 
 func (f Fault) String() string {
-	if f.Row == 0 {
-		return f.Field + ": " + f.Problem
+	text := f.Field + ": " + f.Problem
+	if f.Row > 0 {
+		text = fmt.Sprintf("row %d: %s", f.Row, text)
 	}
-	return fmt.Sprintf("row %d: %s: %s", f.Row, f.Field, f.Problem)
+	if f.Fix != "" {
+		text += "; try the mapping " + string(f.Fix)
+	}
+	return text
 }

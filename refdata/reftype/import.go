@@ -16,6 +16,7 @@ type Entry struct {
 	Parent    patch.Field[string] `json:"parent,omitzero"`
 	SortOrder patch.Field[int32]  `json:"sortOrder,omitzero"`
 	Metadata  patch.Field[JSON]   `json:"metadata,omitzero"` // merged by key; a null member clears its key
+	Heading   patch.Field[bool]   `json:"heading,omitzero"`
 	ValidFrom patch.Field[Date]   `json:"validFrom,omitzero"`
 	ValidTo   patch.Field[Date]   `json:"validTo,omitzero"`
 

@@ -40,6 +40,7 @@ type ResolvedCode struct {
 	Parent           string    `json:"parent"`
 	SortOrder        int32     `json:"sortOrder"`
 	Metadata         JSON      `json:"metadata"`
+	Heading          bool      `json:"heading,omitzero"` // it stands in the tree, but fails validation
 	ValidFrom        time.Time `json:"validFrom"`
 	ValidTo          time.Time `json:"validTo"`
 	Deprecated       bool      `json:"deprecated"`
@@ -67,12 +68,13 @@ type Reason string
 
 // The reasons.
 const (
-	ReasonUnknownSet  Reason = "unknown_set"
-	ReasonUnknownCode Reason = "unknown_code"
-	ReasonNotYetValid Reason = "not_yet_valid"
-	ReasonExpired     Reason = "expired"
-	ReasonDeprecated  Reason = "deprecated" // the code, or its whole set
-	ReasonNotSelected Reason = "not_selected"
+	ReasonUnknownSet    Reason = "unknown_set"
+	ReasonUnknownCode   Reason = "unknown_code"
+	ReasonNotYetValid   Reason = "not_yet_valid"
+	ReasonExpired       Reason = "expired"
+	ReasonDeprecated    Reason = "deprecated" // the code, or its whole set
+	ReasonNotSelected   Reason = "not_selected"
+	ReasonNotSelectable Reason = "not_selectable" // a heading
 )
 
 // MarshalJSON writes the empty Reason as null.

@@ -57,6 +57,8 @@ func judge(v layer.View, check reftype.Check) reftype.Verdict {
 		verdict.Successor = v.LastSuccessor(m.Base)
 	case v.Set.Status == reftype.StatusDeprecated && v.At >= layer.InstantOf(v.Set.DeprecatedAt):
 		verdict.Reason = reftype.ReasonDeprecated
+	case m.Main().Heading:
+		verdict.Reason = reftype.ReasonNotSelectable
 	case !v.Selects(m):
 		verdict.Reason = reftype.ReasonNotSelected
 	default:

@@ -22,6 +22,7 @@ type Row struct {
 	From, To   Instant
 	Deprecated Instant // never while it is not
 	SortOrder  int32
+	Heading    bool
 	ID         uuid.UUID
 
 	Provenance    reftype.Provenance
@@ -83,7 +84,7 @@ func Differences(a, b *Row) (bits uint) {
 	for bit, differs := range [...]bool{
 		a.Parent != b.Parent, !slices.Equal(a.Labels, b.Labels), a.Metadata != b.Metadata,
 		a.SortOrder != b.SortOrder, a.From != b.From, a.To != b.To,
-		a.IsDeprecated() != b.IsDeprecated(), a.Successor != b.Successor,
+		a.IsDeprecated() != b.IsDeprecated(), a.Successor != b.Successor, a.Heading != b.Heading,
 	} {
 		if differs {
 			bits |= 1 << bit
@@ -97,7 +98,7 @@ func SameValue(a, b *Row) bool { return Differences(a, b) == 0 && a.Deprecated =
 func (r *Row) period(setID uuid.UUID) reftype.Period {
 	return reftype.Period{
 		ID: r.ID, ValueSetID: setID, Code: r.Code, Parent: r.Parent, Labels: slices.Clone(r.Labels),
-		SortOrder: r.SortOrder, Metadata: r.Metadata,
+		SortOrder: r.SortOrder, Metadata: r.Metadata, Heading: r.Heading,
 		ValidFrom: r.From.Time(), ValidTo: r.To.Time(), DeprecatedAt: r.Deprecated.Time(),
 		Version: r.Version, CreatedAt: r.Created.Time(), UpdatedAt: r.Updated.Time(),
 	}

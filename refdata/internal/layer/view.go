@@ -203,6 +203,7 @@ func (v *View) Resolve(m Match, label *reftype.Label, into *reftype.ResolvedCode
 	into.Code, into.Parent, into.SortOrder, into.Metadata = r.Code, r.Parent, m.sortOrder(), r.Metadata
 	into.Label, into.Description, into.Locale = label.Label, label.Description, label.Locale
 	into.Deprecated, into.Reason, into.Revision = m.State == reftype.ReasonDeprecated, m.State, v.Revision
+	into.Heading = r.Heading
 	into.IsTenantOverride = m.Own != nil
 	if m.Base != nil {
 		into.CodeID = m.Base.ID

@@ -44,7 +44,7 @@ func (d Declaration) list() wantedList {
 	for i, c := range d.Codes {
 		entries[i] = reftype.Entry{
 			Code: c.Code, Parent: patch.Value(c.Parent), SortOrder: patch.Value(c.SortOrder), Metadata: patch.Value(c.Metadata),
-			ValidFrom: patch.Value(c.ValidFrom), ValidTo: patch.Value(c.ValidTo), Replace: true,
+			ValidFrom: patch.Value(c.ValidFrom), ValidTo: patch.Value(c.ValidTo), Heading: patch.Value(c.Heading), Replace: true,
 		}
 		for _, l := range c.Labels {
 			label := reftype.EntryLabel{Locale: l.Locale, Label: patch.Value(l.Label), Description: patch.Value(l.Description)}

@@ -87,6 +87,7 @@ func (r *codeRules) apply(e *reftype.Entry, stored *layer.Row, scratch []reftype
 	next.Labels = applyLabels(append(scratch[:0], next.Labels...), e.Labels, f)
 	next.Parent = either(e.Parent, next.Parent)
 	next.SortOrder = either(e.SortOrder, next.SortOrder)
+	next.Heading = either(e.Heading, next.Heading)
 	if from, _ := e.ValidFrom.Get(); !e.ValidFrom.IsAbsent() {
 		next.From = layer.StartOf(from, r.zone)
 	}

@@ -37,13 +37,14 @@ func rulesOf(set reftype.ValueSet) (*codeRules, error) {
 // assign gives a row the attributes of an input, unchecked.
 func (r *codeRules) assign(to *layer.Row, in reftype.CodeInput) {
 	to.Parent, to.Labels, to.SortOrder, to.Metadata = in.Parent, slices.Clone(in.Labels), in.SortOrder, in.Metadata
+	to.Heading = in.Heading
 	to.From, to.To = layer.StartOf(in.ValidFrom, r.zone), layer.EndOf(in.ValidTo, r.zone)
 }
 
 // patched returns a row with a patch applied, unchecked.
 func (r *codeRules) patched(stored layer.Row, p reftype.CodePatch) (layer.Row, error) {
 	in := reftype.CodeInput{
-		Parent: stored.Parent, Labels: stored.Labels, SortOrder: stored.SortOrder, Metadata: stored.Metadata,
+		Parent: stored.Parent, Labels: stored.Labels, SortOrder: stored.SortOrder, Metadata: stored.Metadata, Heading: stored.Heading,
 		ValidFrom: reftype.At(stored.From.Time()), ValidTo: reftype.At(stored.To.Time()),
 	}
 	if err := Merge(&in, p); err != nil {

@@ -40,6 +40,7 @@ var baselineColumns = slices.Concat(sharedColumns, []column{
 	repeatedColumn("provenance", func(r *layer.Row) *string { return (*string)(&r.Provenance) }),
 	idColumn("successor_id", func(r *layer.Row) *uuid.UUID { return &r.Successor }),
 	optionalColumn("successor_code", func(r *layer.Row) *string { return &r.SuccessorCode }),
+	plainColumn("heading", func(r *layer.Row) *bool { return &r.Heading }),
 })
 
 var tenantColumns = slices.Concat(sharedColumns, []column{
