@@ -902,7 +902,7 @@ components:
     Reason:
       description: Why a code may not be used.
       type: [string, "null"]
-      enum: [unknown_set, unknown_code, not_yet_valid, expired, deprecated, not_selected, null]
+      enum: [unknown_set, unknown_code, not_yet_valid, expired, deprecated, not_selected, not_selectable, null]
     Success:
       type: object
       additionalProperties: false
@@ -1032,6 +1032,7 @@ components:
         parent: {type: [string, "null"]}
         labels: {type: array, items: {$ref: "#/components/schemas/Label"}}
         sortOrder: {type: integer, format: int32}
+        heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
         metadata: {type: object}
         validFrom: {$ref: "#/components/schemas/Instant", description: Inclusive. Since always is 0001-01-01.}
         validTo: {$ref: "#/components/schemas/InstantOrNull", description: Exclusive.}
@@ -1055,6 +1056,7 @@ components:
         parent: {type: [string, "null"]}
         labels: {type: array, items: {$ref: "#/components/schemas/Label"}}
         sortOrder: {type: integer, format: int32}
+        heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
         metadata: {type: object}
         validFrom: {$ref: "#/components/schemas/Instant", description: Inclusive. Since always is 0001-01-01.}
         validTo: {$ref: "#/components/schemas/InstantOrNull", description: Exclusive.}
@@ -1075,6 +1077,7 @@ components:
         parent: {type: [string, "null"]}
         labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}}
         sortOrder: {type: [integer, "null"], format: int32}
+        heading: {type: [boolean, "null"]}
         metadata: {type: [object, "null"]}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
@@ -1101,6 +1104,7 @@ components:
         parent: {type: [string, "null"]}
         labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}}
         sortOrder: {type: [integer, "null"], format: int32}
+        heading: {type: [boolean, "null"]}
         metadata: {type: [object, "null"]}
         validFrom: {$ref: "#/components/schemas/Date"}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
@@ -1115,6 +1119,7 @@ components:
         locale: {type: string, description: Of the label that was found.}
         parent: {type: [string, "null"]}
         sortOrder: {type: integer, format: int32}
+        heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
         metadata: {type: object}
         validFrom: {$ref: "#/components/schemas/Instant"}
         validTo: {$ref: "#/components/schemas/InstantOrNull"}
@@ -1134,6 +1139,7 @@ components:
         locale: {type: string, description: Of the label that was found.}
         parent: {type: [string, "null"]}
         sortOrder: {type: integer, format: int32}
+        heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
         metadata: {type: object}
         validFrom: {$ref: "#/components/schemas/Instant"}
         validTo: {$ref: "#/components/schemas/InstantOrNull"}
@@ -1235,6 +1241,7 @@ components:
         parent: {type: [string, "null"]}
         labels: {type: array, items: {$ref: "#/components/schemas/EntryLabel"}}
         sortOrder: {type: [integer, "null"], format: int32}
+        heading: {type: [boolean, "null"]}
         metadata: {type: [object, "null"], description: Merged by key; a null member clears its key.}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
