@@ -69,7 +69,8 @@ func TestMergeChangesOnlyWhatIsNamed(t *testing.T) {
 		before, want := ani(), ani()
 		got := before
 		change(&want)
-		if err = errors.Join(err, patch.Merge(&got, p)); err != nil || !reflect.DeepEqual(got, want) {
+		err = errors.Join(err, patch.Merge(&got, p))
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v, want %+v", body, got, err, want)
 		}
 		if !reflect.DeepEqual(before, ani()) {

@@ -30,6 +30,13 @@ func TestOnlyTheLocalDemoNeedsNoToken(t *testing.T) {
 		t.Errorf("the peer %s counts as local", remote.RemoteAddr)
 	}
 
+	proxied := httptest.NewRequest(http.MethodPost, "http://127.0.0.1:3080/", nil)
+	proxied.RemoteAddr = "127.0.0.1:40000"
+	proxied.ProtoMinor = 0
+	if isLocal(proxied) {
+		t.Error("a request as nginx passes it on by default counts as local")
+	}
+
 	deployed := rigOn(t, r.Pool, func(c *Config) { c.LocalDemo = false })
 	deployed.post("supplier/read", ``).is(401)
 	deployed.post("supplier/read", ``, as("acme/reader")).is(200)

@@ -63,12 +63,14 @@ func updateComposite(r *request) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	header, changes := recordOf(in.Receipt.inbound), in.Receipt.Lines
+	header := recordOf(in.Receipt.inbound)
+	changes := in.Receipt.Lines
 	existing := slices.Concat(changes.Delete, changes.Update)
-	if slices.ContainsFunc(existing, func(l line) bool { key, _ := l.ID.Get(); return key == "" }) {
+	if slices.ContainsFunc(existing, lacksKey) {
 		return plan{}, lines.keyRequired("each line to update or delete")
 	}
-	err = inbounds.prepareUpdate(r, header, len(header)+len(existing)+len(changes.Insert) > 1)
+	changesSomething := len(header)+len(existing)+len(changes.Insert) > 1 // one is the receipt's key
+	err = inbounds.prepareUpdate(r, header, changesSomething)
 	added, linesErr := newLines(r, changes.Insert, "stock_inbound.stock_inbound_item.insert")
 	key := header.text(inbounds.key)
 	return plan{records: []string{inbounds.lockKey(key)}, work: func() (object, error) {
@@ -77,7 +79,8 @@ func updateComposite(r *request) (plan, error) {
 			return nil, err
 		}
 		for _, l := range changes.Delete {
-			if _, err := lines.one(linesOf(r, key).with(lines.key, recordOf(l).text(lines.key)).remove()); err != nil {
+			stored := linesOf(r, key).with(lines.key, recordOf(l).text(lines.key))
+			if _, err := lines.one(stored.remove()); err != nil {
 				return nil, err
 			}
 		}
@@ -93,6 +96,11 @@ func updateComposite(r *request) (plan, error) {
 		row["_operations"] = encode(object{"deleted": len(changes.Delete), "updated": len(changes.Update), "inserted": len(added)})
 		return success("stock-inbound data successfully updated (with detail items)", row), nil
 	}}, cmp.Or(err, linesErr)
+}
+
+func lacksKey(l line) bool {
+	key, _ := l.ID.Get()
+	return key == ""
 }
 
 func newLines(r *request, given []line, path string) ([]record, error) {

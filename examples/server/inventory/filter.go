@@ -81,20 +81,22 @@ func (q *query) where(raw jsontext.Value) error {
 	}
 	tests := make([]string, len(f.Conditions))
 	for i, given := range f.Conditions {
-		if tests[i], err = q.test(given); err != nil {
+		tests[i], err = q.conditionSQL(given)
+		if err != nil {
 			return err
 		}
 	}
-	if q.filters = len(tests); q.filters > 0 {
+	q.filters = len(tests)
+	if q.filters > 0 {
 		q.conditions += " AND (" + strings.Join(tests, " "+logic+" ") + ")"
 	}
 	return nil
 }
 
-// test returns a condition as SQL.
-func (q *query) test(given condition) (string, error) {
+func (q *query) conditionSQL(given condition) (string, error) {
 	c, ok := q.column(given.Key)
-	value, kind := string(given.Value), given.Value.Kind()
+	value := string(given.Value)
+	kind := given.Value.Kind()
 	if kind == '"' {
 		value = unquote(given.Value)
 	}

@@ -64,19 +64,22 @@ func New(config Config) (http.Handler, error) {
 	if config.Pool == nil || config.Codes == nil || config.Authenticator == nil {
 		return nil, errors.New("inventory: Config needs Pool, Codes and Authenticator")
 	}
-	s := &service{Config: config}
-	var err error
-	if s.validate, err = newValidator(config.Codes); err != nil {
+	validate, err := newValidator(config.Codes)
+	if err != nil {
 		return nil, err
 	}
+	s := &service{Config: config, validate: validate}
 	if config.Keys != nil {
 		s.once, err = idempotency.New(config.Keys, idempotency.Config{
 			Scope: func(r *http.Request) string { return r.Context().Value(scopeKey{}).(string) },
 			WriteError: func(w http.ResponseWriter, _ *http.Request, e *idempotency.Error) {
 				send(w, e.Status(), refuse(e.Status(), e.Title, e.Detail))
 			},
-			TTL: cmp.Or(config.KeyTTL, 5*time.Minute), MaxRequestBytes: maxBodyBytes, MaxResponseBytes: 8 << 20,
-			Observe: config.ObserveKeys, Logger: config.Logger,
+			TTL:              cmp.Or(config.KeyTTL, 5*time.Minute),
+			MaxRequestBytes:  maxBodyBytes,
+			MaxResponseBytes: 8 << 20,
+			Observe:          config.ObserveKeys,
+			Logger:           config.Logger,
 		})
 	}
 	return s.routes(), err

@@ -34,7 +34,8 @@ func (s *service) lockRecords(r *request, records []string) (release func(), err
 	lease, err := acquire(r.Context(), lock.Request{Namespace: namespace("record", r), Keys: records, TTL: s.LockTTL, MaxWait: s.LockWait})
 	if errors.Is(err, lock.ErrNotAcquired) {
 		busy := refuse(http.StatusConflict, "Record is busy", "Another request is changing this record; try again")
-		busy.retry, err = true, busy
+		busy.retry = true
+		err = busy
 	}
 	if err != nil {
 		return func() {}, err
@@ -79,7 +80,8 @@ func (s *service) acquireLock(r *request) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, ttl := in.keys(), time.Duration(in.TTL)*time.Second
+	keys := in.keys()
+	ttl := time.Duration(in.TTL) * time.Second
 	if ttl > s.MaxLockTTL {
 		problem := fmt.Sprintf("exceeds maximum of %d seconds", seconds(s.MaxLockTTL))
 		return nil, retitle(invalid("ttl", "%s", problem), "Validation failed", "ttl "+problem)
@@ -130,7 +132,8 @@ func (s *service) lockStatus(r *request) (object, error) {
 	for i, status := range statuses {
 		keys[i] = object{"key": in.Names[i].Key, "value": in.Names[i].Value, "locked": status.Held, "owner": nil, "ttl_remaining": nil}
 		if status.Held {
-			keys[i]["owner"], keys[i]["ttl_remaining"] = status.Owner, seconds(status.Remaining)
+			keys[i]["owner"] = status.Owner
+			keys[i]["ttl_remaining"] = seconds(status.Remaining)
 		}
 	}
 	return object{"success": true, "data": object{"resource": in.Resource, "keys": keys}}, nil

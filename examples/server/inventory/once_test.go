@@ -44,7 +44,7 @@ func TestProtectedActionsNeedAKey(t *testing.T) {
 func TestDuplicatesAtOnceOnAPoolOfOneConnection(t *testing.T) {
 	t.Parallel()
 	pool := pgtest.Connect(t, pgtest.URL(pgtest.New(t, Migrate, pgstore.Migrate, pglock.Migrate))+"&pool_max_conns=1&default_query_exec_mode=exec")
-	store := must(pglock.New(pool, pglock.Config{}))
+	store := must(pglock.New(pool, pglock.Config{}))(t)
 	t.Cleanup(func() { store.Close() })
 	r := rigOn(t, pool, func(c *Config) { c.Locker = newLocker(t, store) })
 	r.addProduct(idA, 0)
@@ -68,7 +68,7 @@ func rejecting(c *Config) { c.LockWait = 0 }
 
 // hold takes a record's lock as a request of the demo's tenant would.
 func (r *rig) hold(t *table, id string) *lock.Lease {
-	return must(r.Locker.Acquire(r.t.Context(), lock.Request{Namespace: namespace("record", &request{tenant: demoCaller.TenantID}), Keys: []string{t.lockKey(id)}}))
+	return must(r.Locker.Acquire(r.t.Context(), lock.Request{Namespace: namespace("record", &request{tenant: demoCaller.TenantID}), Keys: []string{t.lockKey(id)}}))(r.t)
 }
 
 func TestBusyRecord(t *testing.T) {
@@ -107,13 +107,13 @@ func TestDuplicateOfARunningRequestWaitsForItsReplay(t *testing.T) {
 			if e.Outcome == lock.NotAcquired {
 				refused <- struct{}{}
 			}
-		}}))
+		}}))(t)
 	})
 	defer r.Locker.Close()
 	r.addProduct(idA, 0)
-	blocker := must(r.Pool.Begin(t.Context()))
+	blocker := must(r.Pool.Begin(t.Context()))(t)
 	defer blocker.Rollback(t.Context())
-	must(blocker.Exec(t.Context(), `SELECT FROM mini_inventory.item_product FOR UPDATE`))
+	must(blocker.Exec(t.Context(), `SELECT FROM mini_inventory.item_product FOR UPDATE`))(t)
 
 	var first, duplicate answer
 	var clients sync.WaitGroup
@@ -135,7 +135,7 @@ func TestStoresThatAreDown(t *testing.T) {
 	t.Parallel()
 	database := pgtest.New(t, Migrate, pgstore.Migrate, pglock.Migrate)
 	toLocks, toRows := relay.New(t, pgtest.Addr(database)), relay.New(t, pgtest.Addr(database))
-	store := must(pglock.New(pgtest.Connect(t, pgtest.URLVia(database, toLocks.Addr())), pglock.Config{}))
+	store := must(pglock.New(pgtest.Connect(t, pgtest.URLVia(database, toLocks.Addr())), pglock.Config{}))(t)
 	t.Cleanup(func() { store.Close() })
 	r := rigOn(t, pgtest.Connect(t, pgtest.URLVia(database, toRows.Addr())), func(c *Config) { c.Locker = newLocker(t, store) })
 	r.addProduct(idA, 0)

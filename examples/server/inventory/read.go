@@ -27,7 +27,8 @@ func valueOr(given *int32, otherwise int) int {
 }
 
 func (t *table) read(r *request) (object, error) {
-	q, reply := t.of(r), object{"success": true}
+	q := t.of(r)
+	reply := object{"success": true}
 	in, err := parse[readBody](r)
 	if err == nil {
 		err = q.search(in.Search, "search_by", in.SearchBy)
@@ -38,7 +39,8 @@ func (t *table) read(r *request) (object, error) {
 	if err := q.apply(in.view); err != nil {
 		return nil, err
 	}
-	limit, offset := min(valueOr(in.Limit, 1000), maxRows), 0
+	limit := min(valueOr(in.Limit, 1000), maxRows)
+	offset := 0
 	if page := valueOr(in.Page, 0); page > 0 {
 		total, err := q.count()
 		if err != nil {
@@ -52,7 +54,8 @@ func (t *table) read(r *request) (object, error) {
 		}
 	}
 	rows, err := q.list(limit, offset)
-	reply["data"], reply["count"] = rows, len(rows)
+	reply["data"] = rows
+	reply["count"] = len(rows)
 	return reply, err
 }
 
@@ -110,15 +113,19 @@ type lookupBody struct {
 
 // lookup shows each row as an id and a text. A GET searches, and a POST filters.
 func (t *table) lookup(r *request) (object, error) {
-	q, reply := t.of(r), object{"success": true, "timestamp": now()}
-	q.shown, q.extra = nil, fmt.Sprintf("'id', %s, 'text', %s,", t.key, t.label)
+	reply := object{"success": true, "timestamp": now()}
+	q := t.of(r)
+	q.shown = nil
+	q.extra = fmt.Sprintf("'id', %s, 'text', %s,", t.key, t.label)
 	in, err := parse[lookupBody](r)
 	if err == nil {
 		err = q.apply(in.view)
 	}
-	mode, search := "static", r.URL.Query().Get("search")
+	mode := "static"
+	search := r.URL.Query().Get("search")
 	if r.Method != http.MethodPost {
-		mode, reply["search"] = "dynamic", search
+		mode = "dynamic"
+		reply["search"] = search
 	}
 	switch {
 	case r.Header.Get("X-Request-Mode") != mode:
@@ -137,13 +144,15 @@ func (t *table) lookup(r *request) (object, error) {
 	q.contains(q.searched, text(search))
 	rows, err := q.list(maxRows+1, 0)
 	if len(rows) > maxRows {
-		rows, reply["truncated"] = rows[:maxRows], true
+		rows = rows[:maxRows]
+		reply["truncated"] = true
 	}
 	for _, row := range rows {
 		if strings.EqualFold(row.text("id"), string(in.Selected)) {
 			row["selected"] = encode("true")
 		}
 	}
-	reply["count"], reply["data"] = len(rows), rows
+	reply["data"] = rows
+	reply["count"] = len(rows)
 	return reply, err
 }

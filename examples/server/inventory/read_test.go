@@ -99,7 +99,7 @@ func TestLookup(t *testing.T) {
 	r.post("supplier/lookup", `{"tag":1}`, static).is(400, "error=Invalid Payload")
 
 	must(r.Pool.Exec(t.Context(), `INSERT INTO mini_inventory.stock_inbound (tenant_id, stock_inbound_id, inbound_number, created_by)
-		SELECT 'default', gen_random_uuid(), n, '' FROM generate_series(0, 5000) n`))
+		SELECT 'default', gen_random_uuid(), n, '' FROM generate_series(0, 5000) n`))(t)
 	r.post("stock-inbound/lookup", ``, static).is(200, "count=5000", "truncated=true")
 	r.post("stock-inbound/read", `{"limit":9000,"select":["status"]}`).is(200, "count=5000")
 }

@@ -70,7 +70,8 @@ func badRequest(title, message string) *refusal { return refuse(http.StatusBadRe
 // retitle gives bad input the words that one action has for it. An empty message keeps its own.
 func retitle(err error, title, message string) error {
 	if r := refusalFor(err); r.status == http.StatusBadRequest {
-		r.Title, r.Message = title, cmp.Or(message, r.Message)
+		r.Title = title
+		r.Message = cmp.Or(message, r.Message)
 		return r
 	}
 	return err
@@ -130,7 +131,12 @@ func refusalFor(err error) *refusal {
 }
 
 // PostgreSQL's error codes.
-const dataException, foreignKeyViolation, uniqueViolation, checkViolation = "22", "23503", "23505", "23514"
+const (
+	dataException       = "22" // a class of codes
+	foreignKeyViolation = "23503"
+	uniqueViolation     = "23505"
+	checkViolation      = "23514"
+)
 
 func isOutage(err error) bool {
 	// A lost connection, a deadlock, no resources, a shutdown.

@@ -47,7 +47,8 @@ func (s *service) admit(needed access.Permission, next func(http.ResponseWriter,
 		}
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 		actor := r.Header.Get("X-User-Id")
-		switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+		_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+		switch {
 		case tooLarge:
 			s.fail(w, r, refuse(http.StatusRequestEntityTooLarge, "Request body too large", fmt.Sprintf("The limit is %d bytes", maxBodyBytes)))
 		case err != nil:

@@ -73,27 +73,39 @@ type table struct {
 
 var (
 	suppliers = tableOf[supplier](table{
-		resource: "supplier", label: "supplier_code || ' - ' || supplier_name", columns: []column{"created_at", "updated_at"},
-		required: []column{"supplier_code", "supplier_name"}, searched: []column{"supplier_code", "supplier_name", "email"},
+		resource: "supplier",
+		label:    "supplier_code || ' - ' || supplier_name",
+		columns:  []column{"created_at", "updated_at"},
+		required: []column{"supplier_code", "supplier_name"},
+		searched: []column{"supplier_code", "supplier_name", "email"},
 	})
 	products = tableOf[product](table{
-		resource: "item-product", label: "product_code || ' - ' || product_name", columns: []column{"created_at", "updated_at"},
-		required: []column{"product_code", "product_name"}, searched: []column{"product_code", "product_name", "sku"},
+		resource: "item-product",
+		label:    "product_code || ' - ' || product_name",
+		columns:  []column{"created_at", "updated_at"},
+		required: []column{"product_code", "product_name"},
+		searched: []column{"product_code", "product_name", "sku"},
 	})
 	inbounds = tableOf[inbound](table{
-		resource: "stock-inbound", label: "inbound_number", columns: []column{"total_items", "total_qty", "total_amount", "created_at", "updated_at"},
-		required: []column{"inbound_number"}, searched: []column{"inbound_number", "notes"},
+		resource: "stock-inbound",
+		label:    "inbound_number",
+		columns:  []column{"total_items", "total_qty", "total_amount", "created_at", "updated_at"},
+		required: []column{"inbound_number"},
+		searched: []column{"inbound_number", "notes"},
 	})
 	// Lines have no routes: they change with their receipt.
 	lines = tableOf[line](table{
-		resource: "stock_inbound_item", columns: []column{"stock_inbound_id", "total_amount"}, required: []column{"item_product_id", "qty_received"},
+		resource: "stock_inbound_item",
+		columns:  []column{"stock_inbound_id", "total_amount"},
+		required: []column{"item_product_id", "qty_received"},
 	})
 )
 
 // tableOf names a table and its key, and adds the fields of F to the columns that the server fills.
 func tableOf[F any](t table) *table {
 	name := strings.ReplaceAll(t.resource, "-", "_")
-	t.name, t.key = "mini_inventory."+name, column(name+"_id")
+	t.name = "mini_inventory." + name
+	t.key = column(name + "_id")
 	for _, field := range patch.KnownPatchFields[F]() {
 		t.columns = append(t.columns, column(field))
 	}

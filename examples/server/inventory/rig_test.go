@@ -60,11 +60,15 @@ func (f codesFunc) Validate(ctx context.Context, tenant string, c refdata.Check)
 	return f(ctx, tenant, c)
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+// must(f())(t) returns the value of f, and ends the test if f fails.
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
 	}
-	return value
 }
 
 func newRig(t *testing.T, changes ...func(*Config)) *rig {
@@ -72,23 +76,23 @@ func newRig(t *testing.T, changes ...func(*Config)) *rig {
 }
 
 func rigOn(t *testing.T, pool *pgxpool.Pool, changes ...func(*Config)) *rig {
-	keys := must(pgstore.New(pool, pgstore.Config{CleanupInterval: pgstore.NoCleanup}))
+	keys := must(pgstore.New(pool, pgstore.Config{CleanupInterval: pgstore.NoCleanup}))(t)
 	t.Cleanup(keys.Close)
 	config := Config{
-		Pool: pool, Codes: must(contribution.StaticPort(samples.Module())), Authenticator: tokens, LocalDemo: true,
+		Pool: pool, Codes: must(contribution.StaticPort(samples.Module()))(t), Authenticator: tokens, LocalDemo: true,
 		Keys: keys, Locker: newLocker(t, lock.NewMemoryStore()), LockWait: 20 * time.Second,
 		Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}
 	for _, change := range changes {
 		change(&config)
 	}
-	server := httptest.NewServer(must(New(config)))
+	server := httptest.NewServer(must(New(config))(t))
 	t.Cleanup(server.Close)
 	return &rig{t, config, server.URL + Prefix}
 }
 
 func newLocker(t *testing.T, store lock.Store) *lock.Locker {
-	locker := must(lock.New(store, lock.Config{}))
+	locker := must(lock.New(store, lock.Config{}))(t)
 	t.Cleanup(func() { _ = locker.Close() })
 	return locker
 }
@@ -105,7 +109,7 @@ func (r *rig) post(path, body string, headers ...string) answer {
 }
 
 func (r *rig) do(method, path, body string, headers ...string) answer {
-	request := must(http.NewRequest(method, r.url+path, strings.NewReader(body)))
+	request := must(http.NewRequest(method, r.url+path, strings.NewReader(body)))(r.t)
 	for _, header := range headers {
 		switch name, value, _ := strings.Cut(header, ": "); {
 		case name == "Host":
@@ -116,9 +120,9 @@ func (r *rig) do(method, path, body string, headers ...string) answer {
 			request.Header.Set(name, value)
 		}
 	}
-	response := must(http.DefaultClient.Do(request))
+	response := must(http.DefaultClient.Do(request))(r.t)
 	defer response.Body.Close()
-	return answer{r.t, response, fmt.Sprintf("%s %.300s %.100q", path, body, headers), string(must(io.ReadAll(response.Body)))}
+	return answer{r.t, response, fmt.Sprintf("%s %.300s %.100q", path, body, headers), string(must(io.ReadAll(response.Body))(r.t))}
 }
 
 // get follows a path such as "data/0/stock". It gives text without its quotes, other
@@ -166,7 +170,8 @@ func (a answer) hasHeader(name, want string) answer {
 
 func (a answer) replays(first answer) {
 	a.t.Helper()
-	if a.is(first.StatusCode).hasHeader("Idempotent-Replayed", "true"); a.body != first.body {
+	a.is(first.StatusCode).hasHeader("Idempotent-Replayed", "true")
+	if a.body != first.body {
 		a.t.Errorf("the replay is %s, want %s", a.body, first.body)
 	}
 }

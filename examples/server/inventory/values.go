@@ -50,7 +50,8 @@ func (d *decimal) UnmarshalJSON(data []byte) error {
 	if parts == nil {
 		return errors.New("must be a number with at most 15 digits before the point and 4 after it, and no exponent")
 	}
-	if *d = decimal(parts[1] + parts[2]); *d == "-0" {
+	*d = decimal(parts[1] + parts[2])
+	if *d == "-0" {
 		*d = "0"
 	}
 	return nil

@@ -2,9 +2,9 @@
 // examples and benchmarks.
 //
 // [New] and [Start] give one server: a real redis-server where one is on PATH,
-// else miniredis running on the wall clock. [NewCluster] and [NewSentinel]
-// always need the real program, so their callers belong behind the build tag
-// deploy.
+// else miniredis running on the wall clock. [NewCluster], [NewSentinel] and
+// [NewMovingHost] always need the real program, so their callers belong behind
+// the build tag deploy.
 //
 // Two environment variables choose the server:
 //

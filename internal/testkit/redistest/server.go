@@ -58,13 +58,16 @@ func startReal(bin string, config []string, args ...string) (*Server, error) {
 func startOnFreePort(build func(port int) (engine, error)) (_ *Server, err error) {
 	for range 3 {
 		s := &Server{}
-		if s.port, err = freePort(); err != nil {
+		s.port, err = freePort()
+		if err != nil {
 			return nil, err
 		}
-		if s.engine, err = build(s.port); err != nil {
+		s.engine, err = build(s.port)
+		if err != nil {
 			return nil, err
 		}
-		if err = s.engine.start(false); err == nil {
+		err = s.engine.start(false)
+		if err == nil {
 			return s, nil
 		}
 		s.engine.remove()

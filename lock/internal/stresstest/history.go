@@ -73,10 +73,12 @@ func (h *history) hold(ctx context.Context, locker *lock.Locker, req lock.Reques
 	var lost bool
 	for {
 		now := h.now()
-		if lost = lease.Context().Err() != nil; lost {
+		lost = lease.Context().Err() != nil
+		if lost {
 			break
 		}
-		if lastGood = now; now-granted >= int64(d) {
+		lastGood = now
+		if now-granted >= int64(d) {
 			break
 		}
 		time.Sleep(time.Millisecond)

@@ -115,7 +115,8 @@ func TestMergeFillsNullableSQLTypes(t *testing.T) {
 		Until: pgtype.Timestamptz{Time: now, Valid: true}, Born: pgtype.Date{Time: time.Date(2026, 1, 31, 0, 0, 0, 0, time.UTC), Valid: true},
 		Owner: pgtype.UUID{Bytes: owner, Valid: true},
 	}
-	if err = errors.Join(err, want.Balance.Scan("12.50")); err != nil || !reflect.DeepEqual(got, want) {
+	err = errors.Join(err, want.Balance.Scan("12.50"))
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, %v, want %+v", got, err, want)
 	}
 
