@@ -12,7 +12,7 @@ import (
 	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
-	"github.com/acuan/acuan/refdata/migrations"
+	"github.com/acuan/acuan/refdata/refdatatest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -28,9 +28,7 @@ func must[T any](value T, err error) T {
 
 func newService(t *testing.T) *refdata.Service {
 	t.Parallel()
-	service := must(refdata.New(t.Context(), pgtest.New(t, migrations.Migrate), refdata.Config{}))
-	t.Cleanup(service.Close)
-	return service
+	return refdatatest.New(t)
 }
 
 func TestSyncIsSafeToRepeatAndAnswersLikeTheStaticPort(t *testing.T) {

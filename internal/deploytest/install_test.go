@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -98,6 +99,19 @@ func TestPublishedModule(t *testing.T) {
 		bin := openFolder(t)
 		tool(t, bin, append(env, "GOBIN="+bin), "go", "install", module+"/server/cmd/acuan@latest")
 		importsAndServes(t, filepath.Join(bin, "acuan"), nil)
+	})
+
+	t.Run("a user of patch downloads only what it compiles", func(t *testing.T) {
+		dir, cache := t.TempDir(), t.TempDir()
+		env := slices.Concat(env, []string{"GOMODCACHE=" + cache})
+		must(t, os.WriteFile(filepath.Join(dir, "user.go"), fmt.Appendf(nil, "package user\nimport _ %q\n", module+"/patch"), 0o600))
+		tool(t, dir, env, "go", "mod", "init", "example.invalid/user")
+		tool(t, dir, env, "go", "mod", "tidy")
+		tool(t, dir, env, "go", "mod", "download")
+		downloaded := tool(t, filepath.Join(cache, "cache", "download"), nil, "bash", "-c", `find . -name '*.zip' | sed 's,^./,,; s,/@v.*,,' | sort`)
+		if want := "github.com/go-json-experiment/json\n" + module; downloaded != want {
+			t.Errorf("it downloads:\n%s\nwant:\n%s", downloaded, want)
+		}
 	})
 
 	t.Run("a new module has every package and the README's code", func(t *testing.T) {

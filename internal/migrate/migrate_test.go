@@ -1,7 +1,6 @@
 package migrate_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,8 +9,6 @@ import (
 	"testing/fstest"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/acuan/acuan/internal/migrate"
@@ -166,32 +163,20 @@ func TestSeparateOwnerAndApplicationRoles(t *testing.T) {
 	must(t, errors.Join(notes.Check(ctx, app), notes.Up(ctx, app)))
 }
 
-func TestScriptsRunUnderOtherTools(t *testing.T) {
+func TestScriptsRunAsPlainSQL(t *testing.T) {
 	t.Parallel()
+	ctx, pool := t.Context(), pgtest.New(t)
 	notes := set("notes", createNotes, addNote)
-	plain := func(ctx context.Context, pool *pgxpool.Pool, name string) error {
+	run := func(name string) error {
 		sql, err := fs.ReadFile(notes.Scripts(), name)
 		must(t, err)
 		_, err = pool.Exec(ctx, string(sql))
 		return err
 	}
-	for name, tool := range map[string]pgtest.Migration{
-		"plain SQL": func(ctx context.Context, pool *pgxpool.Pool) error {
-			wantError(t, plain(ctx, pool, "00002_step.sql"), nil, "before number 2 first")
-			return errors.Join(plain(ctx, pool, "00001_step.sql"), plain(ctx, pool, "00002_step.sql"), plain(ctx, pool, "00002_step.sql"))
-		},
-		"goose": func(ctx context.Context, pool *pgxpool.Pool) error {
-			provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), notes.Scripts())
-			must(t, err)
-			_, err = provider.Up(ctx)
-			return errors.Join(err, provider.Close())
-		},
-	} {
-		t.Log(name)
-		pool := pgtest.New(t, tool)
-		must(t, errors.Join(notes.Check(t.Context(), pool), notes.Up(t.Context(), pool)))
-		wantEachRunOnce(t, pool)
-	}
+	wantError(t, run("00002_step.sql"), nil, "before number 2 first")
+	must(t, errors.Join(run("00001_step.sql"), run("00002_step.sql"), run("00002_step.sql")))
+	must(t, errors.Join(notes.Check(ctx, pool), notes.Up(ctx, pool)))
+	wantEachRunOnce(t, pool)
 }
 
 func TestUnfitDatabasesAreRefused(t *testing.T) {

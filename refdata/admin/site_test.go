@@ -23,6 +23,7 @@ import (
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/refdata/admin"
 	"github.com/acuan/acuan/refdata/migrations"
+	"github.com/acuan/acuan/refdata/refdatatest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -66,8 +67,7 @@ func newSite(t *testing.T, adjust ...func(*admin.Config)) *site {
 	settings.MinConns = 0
 	pool := must(pgxpool.NewWithConfig(t.Context(), settings))
 	t.Cleanup(pool.Close)
-	service := must(refdata.New(t.Context(), pool, refdata.Config{}))
-	t.Cleanup(service.Close)
+	service := refdatatest.NewOn(t, pool, refdata.Config{})
 	store := must(pgstore.New(pool, pgstore.Config{}))
 	t.Cleanup(store.Close)
 	config := admin.Config{

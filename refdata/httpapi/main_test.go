@@ -27,6 +27,7 @@ import (
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/refdata/migrations"
+	"github.com/acuan/acuan/refdata/refdatatest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -70,8 +71,7 @@ func newClient(t *testing.T, adjust ...func(*Config)) client {
 func (c client) node(pool *pgxpool.Pool, adjust ...func(*Config)) client {
 	t := c.t
 	logger := slog.New(slog.NewTextHandler(t.Output(), nil))
-	service := must(refdata.New(t.Context(), pool, refdata.Config{Logger: logger}))
-	t.Cleanup(service.Close)
+	service := refdatatest.NewOn(t, pool, refdata.Config{Logger: logger})
 	store := must(pgstore.New(pool, pgstore.Config{Logger: logger}))
 	t.Cleanup(store.Close)
 	config := Config{Service: service, Store: store, Authenticator: tokenIsName, Logger: logger, TempDir: t.TempDir()}

@@ -11,7 +11,7 @@ import (
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile"
-	"github.com/acuan/acuan/refdata/migrations"
+	"github.com/acuan/acuan/refdata/refdatatest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -27,9 +27,7 @@ type valueSet struct {
 
 func newValueSet(t *testing.T, in refdata.ValueSetInput) valueSet {
 	t.Helper()
-	service, err := refdata.New(t.Context(), pgtest.New(t, migrations.Migrate), refdata.Config{})
-	check(t, err)
-	t.Cleanup(service.Close)
+	service := refdatatest.New(t)
 	return valueSet{Service: service, t: t}.sibling("things", in)
 }
 

@@ -76,6 +76,10 @@ func start(opts Options, temporary bool) (*Cluster, error) {
 	if err := c.Start(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
+	// The role has the schema's name, so a test's own tables would otherwise land in that.
+	if err := c.exec("ALTER ROLE " + postgres.Role + " SET search_path = public"); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
 	return c, nil
 }
 
