@@ -31,7 +31,7 @@ var (
 	commandLine     = []string{"server/cli/...", "server/cmd/..."}
 	testSupport     = []string{
 		"idempotency/storetest", "lock/locktest", "internal/testkit/pgtest", "internal/testkit/redistest", "internal/testkit/realdata",
-		"internal/testkit/proctest", "internal/testkit/relay",
+		"internal/testkit/proctest", "internal/testkit/relay", "refdata/refdatatest",
 	}
 	public = slices.Concat([]string{"patch/...", "idempotency/...", "lock/..."}, refdataAndAbove)
 )
@@ -77,7 +77,7 @@ var rules = []rule{
 	{packages: []string{"refdata/...", "contribution/..."}, denied: slices.Concat(redis, []string{"lock/...", "server/..."})},
 	{
 		packages: public,
-		except:   commandLine,
+		except:   slices.Concat(commandLine, []string{"refdata/refdatatest"}),
 		denied: slices.Concat(commandLine, []string{
 			"internal/postgres", "github.com/fergusstrange/...", "github.com/alecthomas/kong/...", "github.com/joho/godotenv/...",
 		}),
