@@ -18,6 +18,8 @@ type (
 	ResolvedCode      = reftype.ResolvedCode
 	Snapshot          = reftype.Snapshot
 	Reason            = reftype.Reason
+	CodeCounts        = reftype.CodeCounts
+	CodeOverview      = reftype.CodeOverview
 )
 
 // Their constants.

@@ -1,11 +1,11 @@
 package refdata
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/limits"
 	"github.com/acuan/acuan/refdata/internal/paging"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
@@ -22,10 +22,32 @@ type ValueSetQuery struct {
 	Paging
 	Status Status
 	Scope  Scope
+	Search string // part of the key or the name, in any case
 }
 
 // ListValueSets returns value sets, newest first.
 func (s *Service) ListValueSets(ctx context.Context, q ValueSetQuery) (Page[ValueSet], error) {
+	filter, err := q.filter()
+	if err != nil {
+		return Page[ValueSet]{}, err
+	}
+	p, err := paging.Open(q.Paging, "sets", 200)
+	if err != nil {
+		return Page[ValueSet]{}, err
+	}
+	return store.ListSets(ctx, s.db(), filter, p)
+}
+
+// CountValueSets returns how many sets [Service.ListValueSets] lists on all its pages.
+func (s *Service) CountValueSets(ctx context.Context, q ValueSetQuery) (int, error) {
+	filter, err := q.filter()
+	if err != nil {
+		return 0, err
+	}
+	return store.CountSets(ctx, s.db(), filter)
+}
+
+func (q ValueSetQuery) filter() (store.SetFilter, error) {
 	var f refuse.Faults
 	if q.Status != "" && q.Status != StatusActive && q.Status != StatusDeprecated {
 		f.Add("status", "must be %s or %s", StatusActive, StatusDeprecated)
@@ -33,11 +55,8 @@ func (s *Service) ListValueSets(ctx context.Context, q ValueSetQuery) (Page[Valu
 	if q.Scope != "" && q.Scope != ScopeModule && q.Scope != ScopePlatform {
 		f.Add("scope", "must be %s or %s", ScopeModule, ScopePlatform)
 	}
-	p, err := paging.Open(q.Paging, "sets", 200)
-	if err := cmp.Or(f.Err(), err); err != nil {
-		return Page[ValueSet]{}, err
-	}
-	return store.ListSets(ctx, s.db(), store.SetFilter{Scope: q.Scope, Status: q.Status}, p)
+	f.Text("search", q.Search, limits.Label)
+	return store.SetFilter{Scope: q.Scope, Status: q.Status, Search: q.Search}, f.Err()
 }
 
 // CreateValueSet makes a value set that stewards look after.

@@ -1,10 +1,12 @@
 package admin
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/reftype"
 )
 
 // A calendar writes instants as a value set reads them: the text parses back to the same instant.
@@ -34,9 +36,9 @@ func (c calendar) write(t, withinDay time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	local := t.In(c.zone)
+	local := t.In(cmp.Or(c.zone, time.UTC))
 	if local.Day() != local.Add(-time.Millisecond).Day() {
-		return withinDay.In(c.zone).Format(time.DateOnly)
+		return withinDay.In(local.Location()).Format(time.DateOnly)
 	}
 	// ISO 8601 has no offsets with seconds, which zones had in the past, and no fifth digit of the year.
 	if _, offset := local.Zone(); offset%60 != 0 || local.Year() > 9999 {
@@ -55,4 +57,15 @@ func (c calendar) window(from, to time.Time) string {
 		return "until " + c.end(to)
 	}
 	return c.start(from) + " to " + c.end(to)
+}
+
+// span is window as part of a sentence.
+func (c calendar) span(w reftype.Window) string {
+	switch {
+	case w.From.IsZero() && w.To.IsZero():
+		return "for all time"
+	case w.From.IsZero() || w.To.IsZero():
+		return c.window(w.From, w.To)
+	}
+	return "from " + c.window(w.From, w.To)
 }

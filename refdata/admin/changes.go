@@ -19,6 +19,7 @@ var fieldNames = []fieldName{
 	{"heading", "Heading"}, {attributeField, "Metadata"}, {"metadata", "Metadata"}, {"status", "Status"}, {"successor", "Successor"}, {"codes", "Selected codes"},
 	{"overridePolicy", "Tenants may"}, {"defaultLocale", "Default language"}, {"timeZone", "Time zone"},
 	{"validationSchema", "Metadata schema"}, {"links", "Links"}, {"reason", "Reason"},
+	{"q", "Search"}, {"search", "Search"}, {"locale", "Language"}, {"cursor", "This page of the list"}, {"kind", "Kind of change"}, {"file", "File"},
 }
 
 // titleOf is a field's name in the pages' words.

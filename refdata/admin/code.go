@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 type codePage struct {
 	frame
 	Code     string
-	Label    refdata.Label
+	Current  refdata.ResolvedCode
 	Trail    []refdata.ResolvedCode
 	Children string
 	Baseline []periodCard
@@ -44,52 +43,24 @@ type historyRow struct {
 
 var bulkChanges = map[refdata.EventType]string{refdata.EventImportCommitted: "an import", refdata.EventImportRolledBack: "a rollback"}
 
+func (v *visit) describe(code string) (refdata.CodeOverview, error) {
+	return v.service.DescribeCode(v.ctx, v.who.TenantID, v.set.Key, code, v.locale())
+}
+
 func showCode(v *visit) error {
 	if err := v.require(access.ReadTenantCodes); err != nil { // it shows the tenant's rows too
 		return err
 	}
 	code := v.query.Get("code")
-	now := time.Now()
-	page := codePage{frame: v.frame(code, "/codes"), Code: code}
-	own, err := v.tenantCodes(code)
+	overview, err := v.describe(code)
 	if err != nil {
 		return err
 	}
-	periods, err := v.service.GetPeriods(v.ctx, v.set.Key, code)
-	if err != nil && (len(own[code]) == 0 || !errors.Is(err, refdata.ErrNotFound)) {
-		return err
-	}
-	for _, p := range periods {
-		card := v.card(p.Period, now)
-		card.Kind = string(p.Provenance)
-		card.Declared = p.ManagedByDescriptor
-		card.Successor = p.SupersededBy
-		card.Overridable = v.mayOverride(p.ID, own[code])
-		page.Baseline = append(page.Baseline, card)
-	}
-	for _, c := range own[code] {
-		card := v.card(c.Period, now)
-		card.Kind = tenantKind(c)
-		card.Own = true
-		if card.State == deprecated {
-			card.State = withdrawn
-		}
-		page.Own = append(page.Own, card)
-	}
-	cards := slices.Concat(page.Baseline, page.Own)
-	current := max(slices.IndexFunc(cards, func(c periodCard) bool { return c.State == "" && c.Kind != override }), 0)
-	page.Label = labelOf(cards[current].Period, v.locale())
-	page.Timeline = v.timeline(cards, now)
-
-	if len(periods) > 0 {
-		opts := refdata.Options{IncludeDeprecated: true}
-		page.Trail, err = v.trail(code, opts)
-		if err != nil {
-			return err
-		}
-		page.Trail = page.Trail[:max(len(page.Trail)-1, 0)]
-		page.Children, err = v.childrenURL(code, opts)
-		if err != nil {
+	page := codePage{frame: v.frame(code, "/codes"), Code: code, Current: overview.Current}
+	page.addCards(overview)
+	page.Timeline = v.timeline(slices.Concat(page.Baseline, page.Own), time.Now())
+	if len(overview.Periods) > 0 {
+		if err := page.addRelatives(); err != nil {
 			return err
 		}
 	}
@@ -104,15 +75,41 @@ func showCode(v *visit) error {
 	return v.render("code", page)
 }
 
-func (v *visit) card(p refdata.Period, now time.Time) periodCard {
-	card := periodCard{Period: p, Window: v.calendar.window(p.ValidFrom, p.ValidTo), JSON: indented(p.Metadata)}
-	switch {
-	case !p.DeprecatedAt.IsZero():
-		card.State = deprecated
-	case now.Before(p.ValidFrom):
-		card.State = words(refdata.ReasonNotYetValid)
-	case !p.ValidTo.IsZero() && !now.Before(p.ValidTo):
-		card.State = words(refdata.ReasonExpired)
+func (page *codePage) addCards(overview refdata.CodeOverview) {
+	v := page.v
+	cardOf := func(p refdata.Period) periodCard {
+		card := periodCard{Period: p, State: words(overview.States[p.ID]), Window: v.calendar.window(p.ValidFrom, p.ValidTo), JSON: indented(p.Metadata)}
+		if v.set.Status == refdata.StatusDeprecated && p.DeprecatedAt.IsZero() {
+			card.State = "set deprecated"
+		}
+		return card
 	}
-	return card
+	for _, p := range overview.Periods {
+		card := cardOf(p.Period)
+		card.Kind = string(p.Provenance)
+		card.Declared = p.ManagedByDescriptor
+		card.Successor = p.SupersededBy
+		card.Overridable = v.mayOverride(p.ID, overview.Own)
+		page.Baseline = append(page.Baseline, card)
+	}
+	for _, c := range overview.Own {
+		card := cardOf(c.Period)
+		card.Kind = tenantKind(c)
+		card.Own = true
+		if !c.DeprecatedAt.IsZero() {
+			card.State = withdrawn
+		}
+		page.Own = append(page.Own, card)
+	}
+}
+
+func (page *codePage) addRelatives() error {
+	opts := refdata.Options{Locale: page.v.place.query.Get("locale"), IncludeDeprecated: true}
+	trail, err := page.v.trail(page.Code, opts)
+	if err != nil {
+		return err
+	}
+	page.Trail = trail[:max(len(trail)-1, 0)]
+	page.Children, err = page.v.childrenURL(page.Code, opts)
+	return err
 }

@@ -35,9 +35,11 @@ type filters struct {
 
 // coverage is how many of the baseline's codes have a label in one locale.
 type coverage struct {
-	Locale         string
-	Count, Percent int
+	Locale       string
+	Count, Total int
 }
+
+func (c coverage) Percent() int { return 100 * c.Count / max(c.Total, 1) }
 
 // filters offers the baseline's locales and further ones, the default first.
 func (v *visit) filters(further ...string) (filters, error) {
@@ -45,13 +47,13 @@ func (v *visit) filters(further ...string) (filters, error) {
 	if v.partial() {
 		return f, nil
 	}
-	stored, err := v.service.Coverage(v.ctx, v.set.Key)
+	counts, err := v.service.CountCodes(v.ctx, *v.set)
 	if err != nil {
 		return f, err
 	}
-	locales := slices.AppendSeq(append(further, f.Locale), maps.Keys(stored))
+	locales := slices.AppendSeq(append(further, f.Locale), maps.Keys(counts.Labelled))
 	for _, locale := range defaultFirst(v.set.DefaultLocale, locales) {
-		f.Locales = append(f.Locales, coverage{locale, stored[locale], 100 * stored[locale] / max(v.set.Size, 1)})
+		f.Locales = append(f.Locales, coverage{Locale: locale, Count: counts.Labelled[locale], Total: counts.Codes})
 	}
 	return f, nil
 }

@@ -8,7 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/refdata/internal/web"
@@ -29,20 +28,17 @@ type refusal struct {
 	Faults     []refdata.Fault
 	FaultCount int
 	code       refdata.ErrorCode
-	inFlight   bool
 	mayPass    bool // the same request may succeed later
 	retryAfter string
 }
 
 // Outcome heads the refusal of a form. After a failure, a commit may have gone through unheard.
 func (r *refusal) Outcome() string {
-	if r.inFlight || r.Status >= http.StatusInternalServerError {
+	if r.code == web.CodeKeyInProgress || r.Status >= http.StatusInternalServerError {
 		return "It is not known whether this was saved."
 	}
 	return "Nothing was saved."
 }
-
-var errTryAgain = pageError{http.StatusServiceUnavailable, "The database is not answering just now. Try again in a moment."}
 
 // errStale is for a form whose record has no version of its own.
 var errStale = &refdata.Error{Code: refdata.ErrStaleEdit}
@@ -56,28 +52,11 @@ func (v *visit) explain(err error) *refusal {
 	if e.Cause != nil {
 		v.logFailure(e.Cause)
 	}
-	r := &refusal{Status: e.Status, Message: sentence(e.Message), Faults: e.Faults, FaultCount: e.FaultCount, code: e.Code, retryAfter: e.RetryAfter}
-	r.mayPass = e.ByHost || e.Code == refdata.ErrUnavailable
-	_, aboutKey := errors.AsType[*idempotency.Error](err)
-	switch {
-	case e.ByHost:
-	case e.Lacks != "":
-		r.Message = "Your role does not allow this. Only " + whoMay(e.Lacks) + " can do it."
-	case e.Code == refdata.ErrUnavailable:
-		r.Message = errTryAgain.message
-	case e.Code == web.CodeInternal:
-		r.Message = "Something went wrong on the server. Its log has the cause."
-	case e.Code == refdata.ErrMassDeprecation:
-		r.Message = "This import deprecates a large part of the set. Tick the box to confirm that this is meant."
-	case e.Code == web.CodeKeyConflict:
-		r.Message = "This form has been saved once already, with other values. Send it again if you want these too."
-	case e.Code == web.CodeKeyInProgress:
-		r.Message = "An earlier click is still at work. Wait a little, and look at the result before you send it again."
-		r.inFlight = true
-	case aboutKey:
-		r.Message = "This form is out of date. Check it and send it again."
+	faults := v.wordFaults(e.Faults)
+	return &refusal{
+		Status: e.Status, Message: v.wordRefusal(err, e, faults), Faults: faults, FaultCount: max(e.FaultCount, len(faults)),
+		code: e.Code, retryAfter: e.RetryAfter, mayPass: e.ByHost || e.Code == refdata.ErrUnavailable,
 	}
-	return r
 }
 
 func (v *visit) logFailure(err error) {

@@ -103,14 +103,12 @@ func (f *form) problems() map[string]string {
 	}
 	for _, fault := range f.Refusal.Faults {
 		name := fault.Field
-		problem := fault.Problem
-		switch name {
-		case "supersededByCodeId":
-			name = "successor"
-		case "validTo":
-			problem = strings.Replace(problem, "than validFrom", "than “Valid from”", 1)
+		problem := sentence(fault.Problem)
+		if kind, key := splitField(name); kind == attributeField && !f.hasField(name) {
+			name = "metadata"
+			problem = "“" + key + "” " + fault.Problem + "."
 		}
-		problems[name] = strings.TrimSpace(problems[name] + " " + sentence(problem))
+		problems[name] = strings.TrimSpace(problems[name] + " " + problem)
 	}
 	if len(f.Refusal.Faults) == 0 && f.Refusal.code != refdata.ErrStaleEdit {
 		problems[faultFields[f.Refusal.code]] = f.Refusal.Message
@@ -118,28 +116,42 @@ func (f *form) problems() map[string]string {
 	return problems
 }
 
-// fill gives each field its value and its error.
-func (f *form) fill() *form {
-	problems := f.problems()
-	placed := map[string]bool{}
+// fields yields each field of the form.
+func (f *form) fields(yield func(*field) bool) {
 	for _, group := range f.Groups {
-		for _, fields := range group.Rows {
-			for i := range fields {
-				field := &fields[i]
-				field.Value = f.shown[field.Name]
-				field.Error = problems[field.Name]
-				placed[field.Name] = true
-				// A one-line input would drop the line breaks.
-				if strings.ContainsAny(field.Value, "\r\n") {
-					field.Lines = cmp.Or(field.Lines, 2)
+		for _, row := range group.Rows {
+			for i := range row {
+				if !yield(&row[i]) {
+					return
 				}
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(problems)) {
-		if !placed[name] {
-			f.Problems = append(f.Problems, strings.TrimPrefix(titleOf(name)+": ", ": ")+problems[name])
+}
+
+func (f *form) hasField(name string) bool {
+	for field := range f.fields {
+		if field.Name == name {
+			return true
 		}
+	}
+	return false
+}
+
+// fill gives each field its value and its error.
+func (f *form) fill() *form {
+	problems := f.problems()
+	for field := range f.fields {
+		field.Value = f.shown[field.Name]
+		field.Error = problems[field.Name]
+		delete(problems, field.Name)
+		// A one-line input would drop the line breaks.
+		if strings.ContainsAny(field.Value, "\r\n") {
+			field.Lines = cmp.Or(field.Lines, 2)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(problems)) {
+		f.Problems = append(f.Problems, strings.TrimPrefix(titleOf(name)+": ", ": ")+problems[name])
 	}
 	return f
 }

@@ -45,11 +45,11 @@ func (v *visit) pick(tenant string, limit int) (pickerPage, error) {
 		return page, err
 	}
 	if len(found.Items) == 0 && v.searchText() != "" {
-		coverage, err := v.service.Coverage(v.ctx, v.set.Key)
+		counts, err := v.service.CountCodes(v.ctx, *v.set)
 		if err != nil {
 			return page, err
 		}
-		for _, q.Locale = range slices.Sorted(maps.Keys(coverage)) {
+		for _, q.Locale = range slices.Sorted(maps.Keys(counts.Labelled)) {
 			found, err = v.findCodes(tenant, q)
 			if err != nil {
 				return page, err
@@ -65,4 +65,17 @@ func (v *visit) pick(tenant string, limit int) (pickerPage, error) {
 		page.More = v.url(page.route(), "valueSet", v.set.Key, "q", v.searchText(), "locale", q.Locale, "cursor", found.NextCursor)
 	}
 	return page, nil
+}
+
+// suggestSets answers a field that takes a set's key.
+func suggestSets(v *visit) error {
+	sets, err := v.service.ListValueSets(v.ctx, refdata.ValueSetQuery{Paging: refdata.Paging{Limit: suggestions}, Search: v.searchText()})
+	if err != nil {
+		return err
+	}
+	page := pickerPage{frame: v.frame("Find a value set", "/value-sets"), More: sets.NextCursor}
+	for _, set := range sets.Items {
+		page.Found = append(page.Found, refdata.Found{ResolvedCode: refdata.ResolvedCode{Code: set.Key, Label: set.Name}})
+	}
+	return v.render("suggestions", page)
 }

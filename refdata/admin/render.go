@@ -109,6 +109,12 @@ func (f frame) Action(route string, pairs ...string) (string, error) {
 	return f.Link(route, pairs...)
 }
 
+// Size is the number of a set's codes.
+func (f frame) Size(set refdata.ValueSet) (int, error) {
+	counts, err := f.v.service.CountCodes(f.v.ctx, set)
+	return counts.Codes, err
+}
+
 // Back is the address of the list that the visitor came from.
 func (f frame) Back() string { return f.v.backURL("") }
 

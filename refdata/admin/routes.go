@@ -58,6 +58,7 @@ const section = "/reference-data"
 func routes() map[string]route {
 	return map[string]route{
 		"/value-sets":           page(access.ReadValueSets, showSets).withoutSet(),
+		"/value-sets/suggest":   page(access.ReadValueSets, suggestSets).withoutSet(),
 		"/value-sets/new":       formPage(access.CreateValueSets, showNewSet, createSet).withoutSet(),
 		"/value-sets/edit":      formPage(access.UpdateValueSets, showEditSet, updateSet),
 		"/value-sets/deprecate": formPage(access.DeleteValueSets, showDeprecateSet, deprecateSet),

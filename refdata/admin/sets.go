@@ -8,6 +8,7 @@ type setsPage struct {
 	frame
 	Opens string // the route to which a set's name leads
 	Sets  []refdata.ValueSet
+	Total int // on all pages
 	Pager pager
 }
 
@@ -15,11 +16,17 @@ func showSets(v *visit) error { return v.listSets("Value sets", "/value-sets", "
 
 func (v *visit) listSets(title, tab, opens string) error {
 	v.set = nil
-	page, err := v.service.ListValueSets(v.ctx, refdata.ValueSetQuery{Paging: v.paging()})
+	q := refdata.ValueSetQuery{Paging: v.paging(), Search: v.searchText()}
+	sets, err := v.service.ListValueSets(v.ctx, q)
 	if err != nil {
 		return err
 	}
-	return v.render("sets", setsPage{v.frame(title, tab), opens, page.Items, v.pager(page.NextCursor)})
+	page := setsPage{frame: v.frame(title, tab), Opens: opens, Sets: sets.Items, Pager: v.pager(sets.NextCursor)}
+	page.Total, err = v.service.CountValueSets(v.ctx, q)
+	if err != nil {
+		return err
+	}
+	return v.render("sets", page)
 }
 
 var (

@@ -44,13 +44,13 @@ type tenantRow struct {
 	Overridable bool
 }
 
-// tenantCodes is the tenant's rows whose code contains a text, withdrawn ones too, by code.
-func (v *visit) tenantCodes(containing string) (map[string][]refdata.TenantCode, error) {
+// tenantCodes is the tenant's rows, withdrawn ones too, by code.
+func (v *visit) tenantCodes() (map[string][]refdata.TenantCode, error) {
 	if v.who.TenantID == "" {
 		return nil, nil
 	}
 	all, err := everyPage(func(paging refdata.Paging) (refdata.Page[refdata.TenantCode], error) {
-		return v.service.ListTenantCodes(v.ctx, v.who.TenantID, v.set.Key, refdata.CodeQuery{Paging: paging, IncludeDeprecated: true, Search: containing})
+		return v.service.ListTenantCodes(v.ctx, v.who.TenantID, v.set.Key, refdata.CodeQuery{Paging: paging, IncludeDeprecated: true})
 	})
 	byCode := map[string][]refdata.TenantCode{}
 	for _, c := range all {
@@ -81,7 +81,7 @@ func showTenantCodes(v *visit) error {
 	if err != nil {
 		return err
 	}
-	own, err := v.tenantCodes("")
+	own, err := v.tenantCodes()
 	if err != nil {
 		return err
 	}

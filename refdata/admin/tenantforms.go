@@ -43,7 +43,7 @@ func showNewOverride(v *visit) error {
 	if err != nil {
 		return err
 	}
-	own, err := v.tenantCodes(base.Code)
+	overview, err := v.describe(base.Code)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func showNewOverride(v *visit) error {
 	f.Subject = labelOf(base.Period, v.locale())
 	f.Intro = "Fill in only what should differ from the baseline. The rest follows the baseline, also when that changes."
 	f.blockIf(!v.set.OverridePolicy.AllowsOverride(), noOverrides)
-	f.blockIf(!v.mayOverride(base.ID, own[base.Code]), "This tenant has its own version of this code already. Edit or restore that one.")
+	f.blockIf(!v.mayOverride(base.ID, overview.Own), "This tenant has its own version of this code already. Edit or restore that one.")
 	f.addCodeFields(&base)
 	return f.render()
 }

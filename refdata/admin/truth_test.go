@@ -2,10 +2,12 @@ package admin_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/acuan/acuan/internal/testkit/pgtest"
@@ -91,5 +93,60 @@ func TestADatabaseThatRefusesConnectionsGetsAPage(t *testing.T) {
 	for _, p := range []page{steward.get(base + "/value-sets"), steward.get(inUnits("/codes")), form.submit("code", "g", "labels.en", "Gram")} {
 		p.is(http.StatusServiceUnavailable).says("The database is not answering")
 		equal(t, "Retry-After", p.Header().Get("Retry-After"), "30")
+	}
+}
+
+func TestCountsAreOfCodesAndStatesAreTheResolvers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	reader := s.as("acme reader")
+	s.add(refdata.CodeInput{Code: "t", Labels: english("Ton"), ValidTo: refdata.Day(1999, 12, 31)})
+	s.add(refdata.CodeInput{Code: "t", Labels: english("Tonne"), ValidFrom: refdata.Day(2000, 1, 1)})
+	reader.open(inUnits("/codes")).says("Codes 3", "English 100%")
+	reader.open(base + "/value-sets").says("Add and override 3")
+
+	must(s.service.CreateTenantCode(s.ctx, someone, refdata.TenantCodeInput{ValueSet: "units", BaseCodeID: s.code("t").ID, Code: "t", Labels: english("Ours")}))
+	must(s.service.DeprecateCode(s.ctx, someone, ref("t"), refdata.Deprecation{Reason: "unused"}))
+	reader.open(inUnits("/codes/view", "code", "t")).says("t Tonne deprecated").lacks("in force")
+
+	must(s.service.DeprecateValueSet(s.ctx, someone, "units", "gone"))
+	reader.open(inUnits("/codes/view", "code", "kg")).says("set deprecated").lacks("in force")
+	reader.open(inUnits("/codes")).lacks("in force")
+}
+
+func TestSetsAreSearchedAndCounted(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for i := range 60 {
+		must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: fmt.Sprint("list_", i), Name: fmt.Sprint("Daftar ", i)}))
+	}
+	reader := s.as("acme reader")
+	reader.open(base + "/value-sets").says("61 value sets")
+	reader.open(base+"/value-sets?q=DAFTAR+5").says("11 value sets found", "Daftar 59").lacks("Daftar 4")
+	reader.open(base + "/tenant-codes?q=list_").says("60 value sets found").click("Next").says("Daftar 0").lacks("Units")
+	reader.open(base + "/value-sets?q=%25").says("No value set matches")
+}
+
+func TestErrorsAreInThePagesOwnWords(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	steward := s.as("acme steward")
+	s.add(refdata.CodeInput{Code: "t", Labels: english("Ton"), ValidFrom: refdata.Day(1990, 1, 1), ValidTo: refdata.Day(1999, 12, 31)})
+	later := s.add(refdata.CodeInput{Code: "t", Labels: english("Tonne"), ValidFrom: refdata.Day(2000, 1, 1)})
+	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "money", Name: "Money", ValidationSchema: currencySchema}))
+	id := uuid.NewString()
+	backwards := "code,name,from,to\na,A,2026-01-01,2025-01-01\n"
+	for _, p := range []page{
+		steward.open(inUnits("/codes/new")).submit("code", "t", "labels.en", "T", "validTo", "1995").blames("code", "from 1990-01-01 to 1999-12-31"),
+		steward.open(periodPage("/codes/edit", later)).submit("validFrom", "1995").blames("validFrom", "from 1995-01-01;"),
+		steward.open(base+"/codes/new?valueSet=money").submit("code", "IDR", "labels.en", "Rupiah", "metadata.minor", "-1", "metadata", `{"issuers":1}`).
+			blames("metadata.minor", "Must be at least 0.").blames("metadata", "“issuers” must be a list."),
+		steward.open(base+"/value-sets/new").submit("name", "N", "key", "n", "validationSchema", `{"required":1}`).blames("validationSchema", "'required' must be a list"),
+		steward.upload("/imports/check", backwards, steward.upload("/imports/preview", backwards, nil).fields("validFrom", "from", "validTo", "to")).says("later than “Valid from”"),
+		steward.get(inUnits("/imports/view", "id", id)).is(http.StatusNotFound),
+		steward.get(inUnits("/tenant-codes/edit", "id", id)).is(http.StatusNotFound),
+		steward.get(inUnits("/codes", "cursor", "x")).says("This page of the list"),
+	} {
+		p.lacks("validFrom", "validationSchema", ":00.000Z", id, "urn:", "at '/", "--", "mapping.")
 	}
 }

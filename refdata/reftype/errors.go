@@ -40,6 +40,8 @@ func (c ErrorCode) Error() string { return string(c) }
 type Error struct {
 	Code    ErrorCode
 	Message string // for people
+	// Phrase is Message in parts, where an interface may have its own words for one of them.
+	Phrase *Phrase `json:"-"`
 
 	// Faults lists what is wrong with the input when Code is [ErrInvalid].
 	// FaultCount is their number, which can exceed the [MaxFaults] listed.
@@ -73,6 +75,8 @@ type Fault struct {
 	Row     int    `json:"row,omitzero"` // counted from 1; 0 outside an import or a declaration
 	Field   string `json:"field"`        // the column, where the input was a file
 	Problem string `json:"problem"`
+	// Phrase is Problem in parts, where an interface may have its own words for one of them.
+	Phrase *Phrase `json:"-"`
 	// Fix has the keys of a file's mapping that would get past the fault, such as
 	// {"headerRow":0}. Each interface words it in its own terms.
 	Fix JSON `json:"fix,omitzero"`

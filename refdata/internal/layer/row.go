@@ -185,17 +185,7 @@ func GroupByCode(rows []Row) map[string]Periods {
 }
 
 // Window words a row's window for a message.
-func (r *Row) Window() string {
-	switch {
-	case r.From == Earliest && r.To == Never:
-		return "for all time"
-	case r.From == Earliest:
-		return "until " + r.To.String()
-	case r.To == Never:
-		return "from " + r.From.String()
-	}
-	return "from " + r.From.String() + " to " + r.To.String()
-}
+func (r *Row) Window() reftype.Window { return reftype.Window{From: r.From.Time(), To: r.To.Time()} }
 
 func (r *Row) TenantKind() string {
 	if r.IsOverride() {

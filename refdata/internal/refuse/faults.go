@@ -21,7 +21,7 @@ type Faults struct {
 func (f *Faults) Add(field, format string, args ...any) {
 	f.Count++
 	if len(f.List) < reftype.MaxFaults {
-		f.List = append(f.List, reftype.Fault{Row: f.Row, Field: field, Problem: fmt.Sprintf(format, args...)})
+		f.List = append(f.List, reftype.Fault{Row: f.Row, Field: field, Problem: fmt.Sprintf(format, args...), Phrase: phraseOf(format, args)})
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func With(code reftype.ErrorCode, format string, args ...any) error {
-	return &reftype.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &reftype.Error{Code: code, Message: fmt.Sprintf(format, args...), Phrase: phraseOf(format, args)}
 }
 
 func UnknownSet(key string) error {

@@ -89,8 +89,8 @@ func (r *codeRules) checkMetadata(c, base *layer.Row, f *refuse.Faults) {
 		metadata = layer.LayOver(base.Metadata, metadata)
 	}
 	if metadata != r.matched {
-		if err := matchSchema(r.schema, metadata); err != nil {
-			f.Add("metadata", "%v", err)
+		if mismatches := matchSchema(r.schema, metadata); mismatches != nil {
+			f.Add("metadata", "does not match the set's %s: %s", reftype.FieldName("validationSchema"), mismatches)
 			return
 		}
 		r.matched = metadata

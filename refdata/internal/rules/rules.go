@@ -97,7 +97,7 @@ func (r *codeRules) check(c, base *layer.Row) error {
 
 func checkWindow(from, to layer.Instant, f *refuse.Faults) {
 	if to <= from {
-		f.Add("validTo", "must be later than validFrom")
+		f.Add("validTo", "must be later than %s", reftype.FieldName("validFrom"))
 	}
 }
 

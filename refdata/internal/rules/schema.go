@@ -54,6 +54,11 @@ var compileSchema = memo.Func(256, func(text string) (*jsonschema.Schema, error)
 		return nil, err
 	}
 	schema, err := compiler.Compile(schemaURL)
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if mismatch, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			return nil, fmt.Errorf("is not a usable JSON Schema: %s", mismatchesOf(mismatch))
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("is not a usable JSON Schema: %s", oneLine(err))
 	}
@@ -122,15 +127,14 @@ func (e *expansion) target(ref string) any {
 	return node
 }
 
-func matchSchema(schema *jsonschema.Schema, metadata reftype.JSON) error {
+// matchSchema returns the ways in which checked metadata fails a schema.
+func matchSchema(schema *jsonschema.Schema, metadata reftype.JSON) reftype.Mismatches {
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(string(metadata)))
 	if err != nil {
-		return err
+		return reftype.Mismatches{{Problem: "is not valid JSON"}}
 	}
 	if mismatch, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(value)); ok {
-		// The first line only names the schema.
-		_, causes, _ := strings.Cut(mismatch.Error(), "\n")
-		return fmt.Errorf("does not match the set's validationSchema: %s", oneLine(errors.New(causes)))
+		return mismatchesOf(mismatch)
 	}
 	return nil
 }

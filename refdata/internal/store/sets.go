@@ -64,6 +64,21 @@ func queueSaveSet(b *pgx.Batch, s reftype.ValueSet) {
 type SetFilter struct {
 	Scope  reftype.Scope
 	Status reftype.Status
+	Search string
+}
+
+// setsMatching takes a filter's args as $1 to $3.
+const setsMatching = ` WHERE $1 IN ('', scope) AND ($2 = '' OR (deprecated_at IS NULL) = ($2 = 'active'))
+	AND (strpos(key, lower($3) COLLATE "C") > 0 OR strpos(lower(name), lower($3)) > 0)`
+
+func (f SetFilter) args() args { return args{string(f.Scope), string(f.Status), f.Search} }
+
+// CountSets counts the value sets that a filter picks.
+func CountSets(ctx context.Context, db DB, filter SetFilter) (count int, err error) {
+	err = send(ctx, db, func(b *pgx.Batch) {
+		queueScan(b, `SELECT count(*) FROM acuan.value_sets`+setsMatching, filter.args(), &count)
+	})
+	return count, Translate(err)
 }
 
 // ListSets returns a page of value sets, newest first.
@@ -71,9 +86,8 @@ func ListSets(ctx context.Context, db DB, filter SetFilter, p paging.Pager) (ref
 	var sets []reftype.ValueSet
 	created, key := p.OlderThan()
 	err := send(ctx, db, func(b *pgx.Batch) {
-		queueList(b, selectSets+` WHERE (created_at, key) < ($1, $2) AND $3 IN ('', scope)
-			AND ($4 = '' OR (deprecated_at IS NULL) = ($4 = 'active')) ORDER BY created_at DESC, key DESC LIMIT $5`,
-			args{created, key, string(filter.Scope), string(filter.Status), p.Limit + 1}, &sets, scanSet)
+		queueList(b, selectSets+setsMatching+` AND (created_at, key) < ($4, $5) ORDER BY created_at DESC, key DESC LIMIT $6`,
+			append(filter.args(), created, key, p.Limit+1), &sets, scanSet)
 	})
 	place := func(s reftype.ValueSet) paging.Position {
 		return paging.Position{Rank: s.CreatedAt.UnixMicro(), Code: s.Key}

@@ -14,6 +14,7 @@ import (
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/refdata/listfile"
+	"github.com/acuan/acuan/refdata/reftype"
 )
 
 // The error codes that HTTP adds to the Service's.
@@ -37,6 +38,7 @@ type Refusal struct {
 	Status     int
 	Code       refdata.ErrorCode
 	Message    string
+	Phrase     *reftype.Phrase // Message in parts, or nil
 	Faults     []refdata.Fault
 	FaultCount int
 
@@ -97,7 +99,7 @@ func Classify(err error) *Refusal {
 }
 
 func serviceRefusal(e *refdata.Error, tooLarge bool) *Refusal {
-	refusal := &Refusal{Status: http.StatusConflict, Code: e.Code, Message: e.Message, Faults: e.Faults, FaultCount: e.FaultCount}
+	refusal := &Refusal{Status: http.StatusConflict, Code: e.Code, Message: e.Message, Phrase: e.Phrase, Faults: e.Faults, FaultCount: e.FaultCount}
 	switch {
 	case tooLarge:
 		refusal.Status = http.StatusRequestEntityTooLarge
