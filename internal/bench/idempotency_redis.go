@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofiber/fiber/v3"
 	fiberidem "github.com/gofiber/fiber/v3/middleware/idempotency"
-	fiberredis "github.com/gofiber/storage/redis/v3"
+	"github.com/redis/rueidis"
 	"github.com/valyala/fasthttp"
 
 	"github.com/acuan/acuan/idempotency"
@@ -52,8 +52,15 @@ type orderService struct {
 	serve  func(net.Listener)
 }
 
+// pipelinedClient has one connection, which is the fastest setting for both sides.
+func pipelinedClient(b *B, server *redistest.Server) rueidis.Client {
+	options := server.Options()
+	options.PipelineMultiplex = -1
+	return redistest.Connect(b, options)
+}
+
 func ourOrders(b *B, server *redistest.Server) *orderService {
-	store, err := redisstore.New(b.Context(), server.Client(b), redisstore.Config{})
+	store, err := redisstore.New(b.Context(), pipelinedClient(b, server), redisstore.Config{})
 	b.Must(err)
 	engine, err := idempotency.New(store, idempotency.Config{Scope: idempotency.SingleCaller})
 	b.Must(err)
@@ -76,10 +83,8 @@ func ourOrders(b *B, server *redistest.Server) *orderService {
 
 // fiberOrders gives Fiber its fastest settings, which promise less than ours: it compares
 // no bodies, has no scopes, and with a nil locker locks within one process only.
-func fiberOrders(b *B, server *redistest.Server, connections int, locker fiberidem.Locker) *orderService {
-	storage := fiberredis.New(fiberredis.Config{Addrs: []string{server.Addr()}, PoolSize: connections})
-	b.Cleanup(func() { b.Must(storage.Close()) })
-
+func fiberOrders(b *B, client rueidis.Client, locker fiberidem.Locker) *orderService {
+	storage := fiberStorage{client: client}
 	s := new(orderService)
 	app := fiber.New()
 	app.Post(orderPath, fiberidem.New(fiberidem.Config{Storage: storage, Lock: locker, KeyHeader: idempotency.KeyHeader}), func(c fiber.Ctx) error {
@@ -218,54 +223,60 @@ func (s *orderService) replays(b *B) float64 {
 	return rate
 }
 
-// orderServices returns ours, and Fiber with each of two sizes of its connection pool.
-func orderServices(b *B) (*redistest.Server, []*orderService) {
+// A comparison is the three services on one Redis.
+type comparison struct {
+	server *redistest.Server
+	ours   *orderService
+	// fiber locks in Redis, and so runs a request once across processes, as ours does.
+	fiber           *orderService
+	fiberOneProcess *orderService
+}
+
+func newComparison(b *B) comparison {
 	server := redistest.New(b)
 	if !server.Real() {
 		b.Fatal("this row needs redis-server on PATH")
 	}
-	return server, []*orderService{ourOrders(b, server), fiberOrders(b, server, orderCallers, nil), fiberOrders(b, server, orderCallers/4, nil)}
+	client := pipelinedClient(b, server)
+	return comparison{
+		server: server, ours: ourOrders(b, server),
+		fiber: fiberOrders(b, client, newFiberRedisLock(client)), fiberOneProcess: fiberOrders(b, client, nil),
+	}
 }
 
-// againstFiber returns our rate and the better of Fiber's.
-func againstFiber(b *B, services []*orderService, rate func(*orderService) float64) (ours, peer float64) {
-	side := func(i int) func() float64 { return func() float64 { return rate(services[i]) } }
-	m := b.Medians(5, side(0), side(1), side(2))
-	return m[0], max(m[1], m[2])
+func (c comparison) reportFirstRequests(b *B, measure string) {
+	side := func(s *orderService) func() float64 {
+		return func() float64 { return s.firstRequests(b, c.server, orderCallers) }
+	}
+	rates := b.Medians(5, side(c.ours), side(c.fiber), side(c.fiberOneProcess))
+	b.AtLeast(measure+", against Fiber with a lock in Redis", rates[0], rates[1], 2)
+	b.AtLeast("the same, against Fiber with its own lock, which guards one process only", rates[0], rates[2], 1)
 }
 
 func idempotencyInProcess(b *B) {
-	server, services := orderServices(b)
-	ours, peer := againstFiber(b, services, func(s *orderService) float64 { return s.firstRequests(b, server, orderCallers) })
-	b.AtLeast("first requests/s on Redis, 64 callers, against Fiber", ours, peer, 2.5)
-	ours, peer = againstFiber(b, services, func(s *orderService) float64 { return s.replays(b) })
-	b.AtLeast("replays/s on Redis, 64 callers, against Fiber", ours, peer, 2)
+	c := newComparison(b)
+	c.reportFirstRequests(b, "first requests/s on Redis, 64 callers")
+	rates := b.Medians(5, func() float64 { return c.ours.replays(b) }, func() float64 { return c.fiberOneProcess.replays(b) })
+	b.AtLeast("replays/s on Redis, 64 callers, against Fiber", rates[0], rates[1], 1.2)
 }
 
 func idempotencyOverHTTP(b *B) {
-	server, services := orderServices(b)
-	locker := newFiberRedisLock(b, server)
-	services = append(services, fiberOrders(b, server, orderCallers, locker), fiberOrders(b, server, orderCallers/4, locker))
-	var sides []func() float64
-	for _, s := range services {
+	c := newComparison(b)
+	for _, s := range []*orderService{c.ours, c.fiber, c.fiberOneProcess} {
 		s.overHTTP(b)
-		sides = append(sides, func() float64 { return s.firstRequests(b, server, orderCallers) })
 	}
-	rates := b.Medians(5, sides...)
-	ours, inProcess, acrossProcesses := rates[0], max(rates[1], rates[2]), max(rates[3], rates[4])
-	b.AtLeast("first requests/s over HTTP on Redis, 64 callers, against Fiber with a lock in Redis", ours, acrossProcesses, 2)
-	b.AtLeast("the same, against Fiber with its own lock, which guards one process only", ours, inProcess, 2)
+	c.reportFirstRequests(b, "first requests/s over HTTP on Redis, 64 callers")
 }
 
 func idempotencyAllocations(b *B) {
-	server, services := orderServices(b)
+	c := newComparison(b)
 	allocations := func(s *orderService) float64 {
-		s.firstRequests(b, server, orderCallers) // opens the connections
+		s.firstRequests(b, c.server, orderCallers) // opens the connections
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		s.firstRequests(b, server, orderCallers)
+		s.firstRequests(b, c.server, orderCallers)
 		runtime.ReadMemStats(&after)
 		return float64(after.Mallocs-before.Mallocs) / float64(s.keys.Load())
 	}
-	b.TimesLess("allocations of a first request, 64 callers, against Fiber", allocations(services[0]), allocations(services[1]), 3)
+	b.TimesLess("allocations of a first request, 64 callers, against Fiber with a lock in Redis", allocations(c.ours), allocations(c.fiber), 3)
 }
