@@ -18,8 +18,8 @@ type driver struct {
 	level pgx.TxIsoLevel
 }
 
-func (d driver) Scan(ctx context.Context, s pgrecords.Statement, into ...any) error {
-	return d.pool.QueryRow(ctx, s.SQL, s.Args...).Scan(into...)
+func (d driver) Run(ctx context.Context, s pgrecords.Statement) error {
+	return s.ScanPgx(d.pool.QueryRow(ctx, s.SQL, s.Args...))
 }
 
 func (d driver) Acquire(ctx context.Context) (pgrecords.Conn, error) {
@@ -46,11 +46,15 @@ type conn struct {
 
 func (c *conn) MarkID() *int32 { return &c.pooled.Mark.ID }
 
-func (c *conn) Begin(ctx context.Context, first pgrecords.Statement, into ...any) error {
-	tx, err := pgrecords.BeginPgx(ctx, c.pooled.Conn(), c.level, first, into...)
+func (c *conn) Begin(ctx context.Context, first ...pgrecords.Statement) error {
+	tx, err := pgrecords.BeginPgx(ctx, c.pooled.Conn(), c.level, first)
 	c.work = workTx{tx: tx, conn: c}
 	c.super = c.isSuperuser()
 	return err
+}
+
+func (c *conn) Run(ctx context.Context, s pgrecords.Statement) error {
+	return s.ScanPgx(c.pooled.Conn().QueryRow(ctx, s.SQL, s.Args...))
 }
 
 // isSuperuser costs no round trip: the server announces every change.
@@ -69,7 +73,7 @@ func (c *conn) closeToWork(ctx context.Context) {
 	c.closed = true
 }
 
-func (c *conn) Commit(ctx context.Context, last pgrecords.Statement) error {
+func (c *conn) Commit(ctx context.Context, last ...pgrecords.Statement) error {
 	c.closeToWork(ctx)
 	if c.rolledBack {
 		return pgrecords.ErrRolledBack

@@ -6,7 +6,7 @@
 // it to idempotency.New. The work writes through the *sql.Tx that [Tx] returns. Both packages use
 // one table, so they share their keys.
 //
-// With pgx's driver a first request adds no round trip to the transaction; lib/pq needs more.
+// A first request adds no round trip to the transaction, unless a tracing library wraps the driver.
 //
 // A store keeps one connection of the pool, with which it ends the transactions of stopped
 // nodes. Claims leave another free, for work that needs a second.

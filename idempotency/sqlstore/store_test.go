@@ -3,6 +3,7 @@ package sqlstore_test
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"log/slog"
 	"strconv"
@@ -12,7 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-	_ "github.com/jackc/pgx/v5/stdlib"
+	"github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/lib/pq"
 
 	"github.com/acuan/acuan/idempotency"
@@ -26,6 +27,30 @@ import (
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// wrapped hides pgx, as a tracing library does.
+type wrapped struct{}
+
+type wrappedConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ConnPrepareContext
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.NamedValueChecker
+	driver.SessionResetter
+	driver.Pinger
+}
+
+func (wrapped) Open(url string) (driver.Conn, error) {
+	conn, err := stdlib.GetDefaultDriver().Open(url)
+	if err != nil {
+		return nil, err
+	}
+	return struct{ wrappedConn }{conn.(wrappedConn)}, nil
+}
+
+func init() { sql.Register("wrapped", wrapped{}) }
 
 var quiet = slog.New(slog.DiscardHandler)
 
@@ -50,7 +75,7 @@ type rig struct {
 
 func onEachDriver(t *testing.T, test func(rig)) {
 	t.Parallel()
-	for _, driver := range []string{"pgx", "postgres"} {
+	for _, driver := range []string{"pgx", "postgres", "wrapped"} {
 		t.Run(driver, func(t *testing.T) {
 			t.Parallel()
 			r := rig{T: t, driver: driver, pool: pgtest.New(t, createCharges)}

@@ -32,11 +32,11 @@ func (w watchedDB) Reset() {
 type session struct{ heldConn }
 
 func (s session) Exec(ctx context.Context, sql string) error {
-	return s.exec(ctx, pgrecords.Statement{SQL: sql})
+	return s.Run(ctx, pgrecords.Statement{SQL: sql})
 }
 
 func (s session) QueryText(ctx context.Context, sql string) (text string, err error) {
-	err = s.scan(ctx, pgrecords.Statement{SQL: sql}, &text)
+	err = s.Run(ctx, pgrecords.Statement{SQL: sql, Into: []any{&text}})
 	return text, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -15,12 +16,34 @@ import (
 	"github.com/acuan/acuan/internal/pgbound"
 )
 
-// The transaction's start, in microseconds, comes back with the claim.
+// startedSQL tells a connection's transactions apart.
 const startedSQL = `(date_part('epoch', now()) * 1000000)::int8`
 
-var claimSQL = `
-	SELECT state, stored, coalesce(micros_left, 0), ` + startedSQL + `, ` + pgbound.MarkCall("$6") + `
-	FROM acuan.idempotency_claim($1, $2, $3, $4, $5)`
+// The first lock is the claim. Its holder takes a second one, which nobody waits for, to show
+// other nodes its fingerprint, and then its mark, if it has one. Others get NULL.
+var lockSQL = `
+	SELECT CASE WHEN pg_try_advisory_xact_lock($1) AND pg_try_advisory_xact_lock_shared($2, $3)
+		AND ` + pgbound.MarkCall("$4") + ` IS NOT false THEN ` + startedSQL + ` END`
+
+const (
+	// A statement of its own, so that its snapshot has whatever the lock's last holder committed.
+	// The time left is a number, since the text of a time depends on the session's DateStyle.
+	// It names the newest column, so that a missing migration stops the work before it starts.
+	readSQL = `
+		SELECT fingerprint = $2, result, date_part('epoch', expires_at - clock_timestamp())
+		FROM acuan.idempotency_records WHERE id = $1 AND (true OR owner IS NULL)`
+
+	// pg_locks shows a lock's key as two unsigned halves; objsubid tells the two kinds of key apart.
+	heldForOtherSQL = `
+		SELECT EXISTS (
+			SELECT FROM pg_locks
+			WHERE locktype = 'advisory' AND granted AND classid::int4 = $1
+				AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+			GROUP BY pid
+			HAVING bool_or(objsubid = 1 AND objid::int4 = $2) AND bool_or(objsubid = 2 AND objid::int4 <> $3))`
+
+	deleteExpiredSQL = `DELETE FROM acuan.idempotency_records WHERE id = $1 AND expires_at <= clock_timestamp()`
+)
 
 // The id is NULL, and so refused, in any transaction but the claim's: the work may have sent
 // ROLLBACK as SQL. There is no ON CONFLICT: should a record be there after all, the error keeps
@@ -29,16 +52,14 @@ const insertSQL = `
 	INSERT INTO acuan.idempotency_records (id, fingerprint, expires_at, result, owner)
 	VALUES (CASE WHEN ` + startedSQL + ` = $6 THEN $1::uuid END, $2, clock_timestamp() + $3::int8 * interval '1 microsecond', $4, $5)`
 
-// states translates the numbers that acuan.idempotency_claim gives.
-var states = [...]idempotency.State{idempotency.StateInFlight, idempotency.StateAcquired, idempotency.StateCompleted, idempotency.StateConflict}
-
 // A claim is an open transaction that holds a key's advisory lock.
 type claim struct {
 	store   *Store
 	attempt idempotency.Attempt
 	conn    Conn
-	started int64
-	outer   *claim // of the work that this work runs inside
+	started pgtype.Int8 // NULL unless it has the lock
+	expired bool        // an expired record is in the way
+	outer   *claim      // of the work that this work runs inside
 	owner   atomic.Pointer[idempotency.Digest]
 	ended   atomic.Bool
 }
@@ -98,35 +119,59 @@ func (s *Store) acquire(ctx context.Context) (Conn, error) {
 	return conn, err
 }
 
-func (c *claim) begin(ctx context.Context) (idempotency.Answer, error) {
-	id, fingerprint := c.attempt.ID, c.attempt.Fingerprint
-	args := []any{uuid(id), uuid(fingerprint), int32At(id[:]), int32At(id[4:]), int32At(fingerprint[:]), c.conn.MarkID()}
-	var row struct {
-		state      int32
-		result     []byte
-		microsLeft int64
-		marked     pgtype.Bool
-	}
-	err := c.conn.Begin(ctx, Statement{claimSQL, args}, &row.state, &row.result, &row.microsLeft, &c.started, &row.marked)
-	if err != nil {
-		return idempotency.Answer{}, err
-	}
-	answer := idempotency.Answer{State: states[row.state]}
-	switch answer.State {
-	case idempotency.StateAcquired:
-		answer.Claim = c
-	case idempotency.StateCompleted:
-		answer.Result = row.result
-		answer.Remaining = time.Duration(row.microsLeft) * time.Microsecond
-	}
-	return answer, nil
+// A record is the row of readSQL. Its fields stay zero if there is none.
+type record struct {
+	sameRequest pgtype.Bool
+	result      []byte
+	secondsLeft float64
 }
 
-// explain adds the likely cause to the error for a missing schema or function.
+func (c *claim) readInto(r *record) Statement {
+	return Statement{SQL: readSQL, Args: []any{uuid(c.attempt.ID), uuid(c.attempt.Fingerprint)}, Into: []any{&r.sameRequest, &r.result, &r.secondsLeft}}
+}
+
+func (c *claim) begin(ctx context.Context) (idempotency.Answer, error) {
+	high, low, request := int32At(c.attempt.ID[:]), int32At(c.attempt.ID[4:]), int32At(c.attempt.Fingerprint[:])
+	key := int64(high)<<32 | int64(uint32(low))
+	lock := Statement{SQL: lockSQL, Args: []any{key, high, request, c.conn.MarkID()}, Into: []any{&c.started}}
+	var found record
+	if err := c.conn.Begin(ctx, lock, c.readInto(&found)); err != nil {
+		return idempotency.Answer{}, err
+	}
+	if found.secondsLeft > 0 {
+		return c.answerFrom(found), nil
+	}
+	if c.started.Valid {
+		c.expired = found.sameRequest.Valid
+		return idempotency.Answer{State: idempotency.StateAcquired, Claim: c}, nil
+	}
+
+	// Another transaction holds the key. It is a duplicate's, or a different request's.
+	var heldForOther bool
+	err := c.conn.Run(ctx, Statement{SQL: heldForOtherSQL, Args: []any{high, low, request}, Into: []any{&heldForOther}})
+	if err != nil || !heldForOther {
+		return idempotency.Answer{State: idempotency.StateInFlight}, err
+	}
+	// That holder may only be on its way to a refusal, because this attempt's own first
+	// request has committed since the read.
+	err = c.conn.Run(ctx, c.readInto(&found))
+	return c.answerFrom(found), err
+}
+
+func (c *claim) answerFrom(r record) idempotency.Answer {
+	if r.secondsLeft <= 0 || !r.sameRequest.Bool {
+		return idempotency.Answer{State: idempotency.StateConflict}
+	}
+	remaining := time.Duration(r.secondsLeft * float64(time.Second))
+	return idempotency.Answer{State: idempotency.StateCompleted, Result: r.result, Remaining: remaining}
+}
+
+// explain adds the likely cause to the error for a missing table or column.
 func explain(err error) error {
+	const undefinedTable, undefinedColumn = "42P01", "42703"
 	var coded interface{ SQLState() string }
-	if errors.As(err, &coded) && (coded.SQLState() == "3F000" || coded.SQLState() == "42883") {
-		return fmt.Errorf("%w; call Migrate to create or update acuan.idempotency_records", err)
+	if errors.As(err, &coded) && (coded.SQLState() == undefinedTable || coded.SQLState() == undefinedColumn) {
+		return fmt.Errorf("%w; is a call of Migrate due?", err)
 	}
 	return err
 }
@@ -145,10 +190,14 @@ func (c *claim) Complete(ctx context.Context, result []byte) error {
 	if named := c.owner.Load(); named != nil {
 		owner = *named
 	}
-	args := []any{uuid(c.attempt.ID), uuid(c.attempt.Fingerprint), c.attempt.TTL.Microseconds(), result, uuid(owner), c.started}
+	args := []any{uuid(c.attempt.ID), uuid(c.attempt.Fingerprint), c.attempt.TTL.Microseconds(), result, uuid(owner), c.started.Int64}
+	last := []Statement{{SQL: insertSQL, Args: args}}
+	if c.expired {
+		last = slices.Insert(last, 0, Statement{SQL: deleteExpiredSQL, Args: []any{uuid(c.attempt.ID)}})
+	}
 	bounded, cancel := context.WithTimeout(ctx, c.store.config.CommitTimeout)
 	defer cancel()
-	if err := c.conn.Commit(bounded, Statement{insertSQL, args}); err != nil {
+	if err := c.conn.Commit(bounded, last...); err != nil {
 		_ = c.Release(ctx) // on failure the connection is closed, which rolls back too
 		return fmt.Errorf("%s: committing: %w", c.store.config.Name, err)
 	}

@@ -56,13 +56,13 @@ func (s *Store) WatchGeneration(confirm func(context.Context, idempotency.Genera
 func (s *Store) readGeneration() (idempotency.Generation, error) {
 	asked := time.Now()
 	var text string
-	if err := s.scan(s.life, Statement{SQL: generationSQL}, &text); err != nil {
+	if err := s.run(s.life, Statement{SQL: generationSQL, Into: []any{&text}}); err != nil {
 		return idempotency.Generation{}, err
 	}
 	if text != "" {
 		return idempotency.Generation{ID: digestOf(text), ValidUntil: asked.Add(generationLife)}, nil
 	}
-	if err := s.scan(s.life, Statement{SQL: addMarkerSQL + " RETURNING ''"}, &text); err != nil {
+	if err := s.run(s.life, Statement{SQL: addMarkerSQL}); err != nil {
 		return idempotency.Generation{}, err
 	}
 	return s.readGeneration()

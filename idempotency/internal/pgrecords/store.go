@@ -102,10 +102,10 @@ func (s *Store) pause(d time.Duration) bool {
 	}
 }
 
-func (s *Store) scan(ctx context.Context, statement Statement, into ...any) error {
+func (s *Store) run(ctx context.Context, statement Statement) error {
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
-	return s.pool.Scan(ctx, statement, into...)
+	return s.pool.Run(ctx, statement)
 }
 
 func (s *Store) keepClean() {
@@ -127,7 +127,7 @@ func (s *Store) Cleanup(ctx context.Context) (deleted int64, err error) {
 		SELECT count(*) FROM deleted`
 	for {
 		var count int64
-		if err := s.scan(ctx, Statement{deleteBatch, []any{cleanupBatch}}, &count); err != nil {
+		if err := s.run(ctx, Statement{SQL: deleteBatch, Args: []any{cleanupBatch}, Into: []any{&count}}); err != nil {
 			return deleted, fmt.Errorf("%s: deleting expired records: %w", s.config.Name, err)
 		}
 		deleted += count
