@@ -14,7 +14,7 @@ type Lease struct {
 	parent context.Context // for its values
 
 	// These are final once the lease is granted or refused.
-	decided  chan struct{} // closed then
+	decided  chan struct{} // closed then; nil if the caller asks the store itself
 	refusal  error
 	turn     *turn
 	fence    int64
@@ -212,6 +212,12 @@ func (s *Lease) run(ctx context.Context, fn func(context.Context, *Lease) error)
 		}
 	}()
 	return fn(s.ctx, s)
+}
+
+func (s *Lease) announceDecision() {
+	if s.decided != nil {
+		close(s.decided)
+	}
 }
 
 // end needs Locker.mu, given up through unlock.

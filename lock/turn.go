@@ -125,7 +125,7 @@ func (t *turn) serveNext() {
 	if t.locker.config.Observe != nil {
 		t.holder.acquired = time.Now()
 	}
-	close(t.holder.decided)
+	t.holder.announceDecision()
 }
 
 // canPassOn reports whether the next waiter can take over the lock as it
@@ -137,7 +137,7 @@ func (t *turn) canPassOn() bool {
 func (t *turn) failWaiters(err error) {
 	for _, lease := range t.waiters {
 		lease.refusal = err
-		close(lease.decided)
+		lease.announceDecision()
 	}
 	t.waiters = nil
 	t.wakeUp()

@@ -106,7 +106,7 @@ func (b lockBench) contendAll(clients [][]lockClient, work func() error) []conte
 		}
 	}
 	var figures []contention
-	for i, changes := range b.Medians(5, sides...) {
+	for i, changes := range b.Medians(9, sides...) {
 		figures = append(figures, contention{changes: changes, p99: quantile(p99s[i], 0.5)})
 	}
 	return figures
@@ -120,7 +120,7 @@ func (b lockBench) contend(clients []lockClient, work func() error) contention {
 	defer time.AfterFunc(2*lockTTL, cancel).Stop()
 	defer cancel()
 	began := time.Now()
-	b.Rate(hotWorkers, 250*time.Millisecond, func(worker, _ int) error {
+	b.Rate(hotWorkers, 150*time.Millisecond, func(worker, _ int) error {
 		asked := time.Now()
 		return clients[worker%len(clients)](ctx, "hot", func() error {
 			waits[worker] = append(waits[worker], time.Since(asked).Seconds()*1000)
@@ -159,12 +159,12 @@ func distinctLocks(base *B) {
 		for _, setup := range setups {
 			client := setup.connect()
 			sides = append(sides, func() float64 {
-				return b.Rate(load.n, 300*time.Millisecond, func(caller, n int) error {
+				return b.Rate(load.n, 100*time.Millisecond, func(caller, n int) error {
 					return client(load.ctx, "item:"+strconv.Itoa(n*load.n+caller), func() error { return nil })
 				})
 			})
 		}
-		rates := b.Medians(5, sides...)
+		rates := b.Medians(21, sides...)
 		for i, setup := range setups {
 			b.Logf("%s: %s (%s): %.0f/s", load.callers, setup.library, setup.settings, rates[i])
 		}

@@ -54,13 +54,15 @@ func (s *Store) encode(namespace string, steps []*step) (keys, args []string) {
 	room := len(namespaceKeys) + len(steps) // exact if each step has one key
 	keys = make([]string, 0, room)
 	args = make([]string, len(namespaceKeys), room)
+	var text redisbatch.Text
+	text.Grow(room * (len(stem) + 2*lock.TokenLength)) // a guess
 	for _, name := range namespaceKeys {
-		keys = append(keys, stem+name)
+		keys = append(keys, text.Join(stem, name))
 	}
 	add := func(st *step, value string) {
 		st.first = len(keys) + 1
 		for _, key := range st.claim.Keys {
-			keys = append(keys, lockKey(stem, key))
+			keys = append(keys, lockKey(&text, stem, key))
 			args = append(args, value)
 		}
 	}
@@ -79,7 +81,7 @@ func (s *Store) encode(namespace string, steps []*step) (keys, args []string) {
 		if st.release {
 			continue
 		}
-		add(st, st.claim.Token+st.claim.Owner)
+		add(st, text.Join(st.claim.Token, st.claim.Owner))
 		terms = appendTerms(terms, &st.claim)
 		ttl := redisbatch.Millis(st.claim.TTL)
 		commonTTL = cmp.Or(commonTTL, ttl)
@@ -90,7 +92,7 @@ func (s *Store) encode(namespace string, steps []*step) (keys, args []string) {
 	if commonTTL > 0 {
 		args[2] = strconv.FormatInt(commonTTL, 10)
 	}
-	args[3] = string(terms)
+	args[3] = text.Join(rueidis.BinaryString(terms))
 	return keys, args
 }
 

@@ -158,9 +158,10 @@ func (s *Store) run(ctx context.Context, script *rueidis.Lua, namespace string, 
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
 	stem := s.stem(namespace)
+	var text redisbatch.Text
 	redisKeys := make([]string, len(keys))
 	for i, key := range keys {
-		redisKeys[i] = lockKey(stem, key)
+		redisKeys[i] = lockKey(&text, stem, key)
 	}
 	return script.Exec(ctx, s.client, redisKeys, args)
 }
@@ -171,7 +172,7 @@ func (s *Store) stem(namespace string) string {
 	return s.config.Prefix + "{" + strconv.Itoa(len(namespace)) + ":" + namespace + "}"
 }
 
-func lockKey(stem, key string) string { return stem + ":" + key }
+func lockKey(text *redisbatch.Text, stem, key string) string { return text.Join(stem, ":", key) }
 
 func tuple(reply rueidis.RedisMessage, n int) ([]rueidis.RedisMessage, error) {
 	items, err := reply.ToArray()

@@ -43,6 +43,38 @@ local function nextSerial()
   return serial
 end
 
+local undecided = lastReleased + 1 -- the first key of the next claim
+
+-- With nobody waiting, two commands release the whole batch, and one grants each plain claim.
+-- That gives a fifth more locks a second in benchmark S13.
+if not contended then
+  if lastReleased > 4 then
+    local values = call('MGET', unpack(KEYS, 5, lastReleased))
+    local freed, count, isFreed = {}, 0, {}
+    for i = 5, lastReleased do
+      local key, held = KEYS[i], values[i - 4]
+      if held and sub(held, 1, 32) == ARGV[i] and not isFreed[key] then
+        count = count + 1
+        freed[count] = key
+        isFreed[key] = true
+      else
+        reply[#reply + 1] = i
+      end
+    end
+    if count > 0 then call('DEL', unpack(freed)) end
+  end
+  if ARGV[3] ~= '' then
+    -- The claims of a batch give a key to one token at most, so they can share a serial.
+    reply[1] = nextSerial()
+    while KEYS[undecided] and call('SET', KEYS[undecided], ARGV[undecided], 'NX', 'PX', ARGV[3]) do
+      undecided = undecided + 1
+    end
+  end
+  if not KEYS[undecided] then return reply[2] and reply or reply[1] end
+end
+
+-- The rest is for queues, held keys and claims of several keys.
+
 local function dropPlace(member)
   call('ZREM', queue, member)
   call('ZREM', deadlines, member)
@@ -101,40 +133,11 @@ local function releaseToWaiters()
   end
 end
 
--- With nobody waiting, two commands release the whole batch.
-local function releaseTogether()
-  local values = call('MGET', unpack(KEYS, 5, lastReleased))
-  local freed, isFreed = {}, {}
-  for i = 5, lastReleased do
-    local key, held = KEYS[i], values[i - 4]
-    if held and sub(held, 1, 32) == ARGV[i] and not isFreed[key] then
-      freed[#freed + 1] = key
-      isFreed[key] = true
-    else
-      reply[#reply + 1] = i
-    end
-  end
-  if freed[1] then call('DEL', unpack(freed)) end
-end
-
 if contended then
   -- A lapsed place blocks nobody, so it is enough to clear them away in one script of about 16.
   if micros % 16 == 0 then dropLapsedPlaces() end
   releaseToWaiters()
-elseif lastReleased > 4 then
-  releaseTogether()
 end
-
-local undecided = lastReleased + 1 -- the first key of the next claim
--- One command for each plain claim gives a fifth more locks a second in benchmark S13.
-if not contended and ARGV[3] ~= '' then
-  -- The claims of a batch give a key to one token at most, so they can share a serial.
-  reply[1] = nextSerial()
-  while KEYS[undecided] and call('SET', KEYS[undecided], ARGV[undecided], 'NX', 'PX', ARGV[3]) do
-    undecided = undecided + 1
-  end
-end
-if not KEYS[undecided] then return reply[2] and reply or reply[1] end
 
 -- Grants the keys from first to last, or returns the refusal.
 local function claim(first, last, ttl, wait, ticket, handOver)
