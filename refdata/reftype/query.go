@@ -31,8 +31,8 @@ type ListQuery struct {
 	Sort   Sort
 }
 
-// SearchQuery asks for the codes whose code or label contains Text, whatever
-// the case, accents and kind of apostrophe. The label is the one that the
+// SearchQuery asks for the codes whose code and label have the words of Text, in any
+// order and whatever the case, accents and punctuation. The label is the one that the
 // answer shows. A page has 20 codes by default.
 type SearchQuery struct {
 	Options

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"bytes"
 	"context"
 	"iter"
 	"slices"
@@ -13,9 +12,9 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
-// Search returns exact matches, then those that begin with the text, then the
-// rest, each by sortOrder and code. The first search of a set in a locale
-// builds an index.
+// Search returns exact matches, then those that begin with the text, then those
+// that have all its words, each by sortOrder and code. The first search of a set
+// in a locale builds an index.
 func (r *Resolver) Search(ctx context.Context, tenantID, valueSet string, q reftype.SearchQuery) (reftype.Page[reftype.Found], error) {
 	var none reftype.Page[reftype.Found]
 	if problem := refuse.TextProblem(q.Text, limits.Query); problem != "" {
@@ -32,12 +31,12 @@ func (r *Resolver) Search(ctx context.Context, tenantID, valueSet string, q reft
 	if err := requireCode(v, q.Parent); err != nil {
 		return none, err
 	}
-	s := search{View: v, pager: p, parent: q.Parent, needles: needlesOf(q.Text), below: map[string]bool{q.Parent: true}}
-	settled := func(func(layer.Hit) bool) {}
+	s := search{View: v, pager: p, parent: q.Parent, words: parseWords(q.Text), below: map[string]bool{q.Parent: true}}
+	indexed := layer.NoHits
 	if v.Own.Selected == nil {
-		settled = s.settled(r.textIndex(v))
+		indexed = s.indexedHits(r.textIndex(v))
 	}
-	matches, next := layer.Take(p, settled, s.touchedHits())
+	matches, next := layer.Take(p, indexed, s.hitsAmong(v.Touched()))
 	page := reftype.Page[layer.Match]{Items: matches, NextCursor: next}
 	return paging.Map(page, func(m layer.Match) reftype.Found { return found(v, m) }), nil
 }
@@ -52,48 +51,27 @@ func found(v *layer.View, m layer.Match) reftype.Found {
 	return found
 }
 
-// A code's searchable text is "\x00code\x00label\x00", so that each rank is a
-// plain substring: exact, prefix, anywhere.
-type needles [3][]byte
-
-func needlesOf(text string) needles {
-	exact := append(appendFolded([]byte{0}, text), 0)
-	if len(exact) == 2 {
-		return needles{nil, nil, {0}} // no text: everything, in order
-	}
-	return needles{exact, exact[:len(exact)-1], exact[1 : len(exact)-1]}
-}
-
-// rank is the first needle that text contains, or -1.
-func (n needles) rank(text []byte) int64 {
-	return int64(slices.IndexFunc(n[:], func(needle []byte) bool { return needle != nil && bytes.Contains(text, needle) }))
-}
-
-func appendSearchText(v *layer.View, dst []byte, m layer.Match) []byte {
-	dst = appendFolded(append(dst, 0), m.Main().Code)
-	return append(appendFolded(append(dst, 0), v.Label(m).Label), 0)
-}
-
+// search is one call of Search under way.
 type search struct {
 	*layer.View
-	pager   paging.Pager
-	parent  string
-	needles needles
-	below   map[string]bool // whether each code climbed so far is parent or under it
+	pager  paging.Pager
+	parent string
+	words  searchWords
+	below  map[string]bool // whether each code climbed so far is parent or under it
 }
 
-func (s search) hit(m layer.Match, rank int64) (layer.Hit, bool) {
-	h := layer.Hit{Match: m, At: layer.PlaceByOrder(m)}
-	h.At.Rank = rank
-	return h, s.parent == "" || m.Main().Code != s.parent && s.climb(m)
+// accepts applies all of the query but its text.
+func (s search) accepts(m layer.Match) bool {
+	return s.parent == "" || m.Main().Code != s.parent && s.climb(m)
 }
 
-// climb is isUnder for many codes, which passes each ancestor once.
+// climb is IsUnder for many codes, which passes each ancestor once.
 func (s search) climb(m layer.Match) (under bool) {
 	var path []string
 	for above := range s.Ancestors(m) {
 		var known bool
-		if under, known = s.below[above.Main().Code]; known {
+		under, known = s.below[above.Main().Code]
+		if known {
 			break
 		}
 		path = append(path, above.Main().Code)
@@ -104,32 +82,39 @@ func (s search) climb(m layer.Match) (under bool) {
 	return under
 }
 
-func (s search) touchedHits() (hits []layer.Hit) {
-	var text []byte
-	for m := range s.Touched() {
-		text = appendSearchText(s.View, text[:0], m)
-		if rank := s.needles.rank(text); rank >= 0 {
-			if h, ok := s.hit(m, rank); ok {
-				hits = append(hits, h)
-			}
+func rankedHit(m layer.Match, rank int64) layer.Hit {
+	h := layer.Hit{Match: m, At: layer.PlaceByOrder(m)}
+	h.At.Rank = rank
+	return h
+}
+
+// hitsAmong reads the text of each code, without an index.
+func (s search) hitsAmong(matches iter.Seq[layer.Match]) (hits []layer.Hit) {
+	var text searchText
+	for m := range matches {
+		text = searchText{folded: text.folded[:0], bare: text.bare[:0]}
+		text.add(s.View, m)
+		if rank := s.words.rank(text); rank != noMatch && s.accepts(m) {
+			hits = append(hits, rankedHit(m, rank))
 		}
 	}
 	return hits
 }
 
-func (s search) settled(index *textIndex) iter.Seq[layer.Hit] {
+// indexedHits yields, in order, the hits for which the table alone answers.
+func (s search) indexedHits(index *textIndex) iter.Seq[layer.Hit] {
 	order := s.Order()
 	return func(yield func(layer.Hit) bool) {
-		for rank := s.pager.Rank(0); rank < int64(len(s.needles)); rank++ {
+		for rank := s.pager.Rank(rankExact); rank <= rankWords; rank++ {
 			rest := s.pager.Resume(order, func(i int32) paging.Position {
 				return paging.Position{Rank: rank, Order: s.Rows[i].SortOrder, Code: s.Rows[i].Code}
 			})
-			for place := range index.containing(s.needles[rank], len(order)-len(rest)) {
-				m, listed := s.Untouched(order[place])
-				if !listed || s.needles.rank(index.entry(place)) != rank {
+			for place := range index.candidates(s.words.needles(rank), len(order)-len(rest)) {
+				if s.words.rank(index.text(place)) != rank {
 					continue
 				}
-				if h, ok := s.hit(m, rank); ok && !yield(h) {
+				m, listed := s.Untouched(order[place])
+				if listed && s.accepts(m) && !yield(rankedHit(m, rank)) {
 					return
 				}
 			}

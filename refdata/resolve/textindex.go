@@ -11,11 +11,13 @@ import (
 	"github.com/acuan/acuan/refdata/internal/layer"
 )
 
-// textIndex finds substrings in a table's codes and labels of one locale.
+// textIndex finds substrings in a table's codes and labels of one locale. A place
+// is a row's position in the table's Order.
 type textIndex struct {
-	text     []byte // the searchable texts, in the table's order
-	starts   []int  // where each begins, and then the end
-	suffixes *suffixarray.Index
+	all searchText // of every row, by place
+	// Where the text of each place begins, and then the end.
+	foldedStarts, bareStarts []int
+	suffixes                 *suffixarray.Index // of the bare text
 }
 
 func (r *Resolver) textIndex(v *layer.View) *textIndex {
@@ -23,47 +25,72 @@ func (r *Resolver) textIndex(v *layer.View) *textIndex {
 	present := slices.DeleteFunc(slices.Clone(v.Chain), func(locale string) bool { return v.Locales[locale] == 0 })
 	name := strings.Join(slices.Compact(append(present, v.Set.DefaultLocale)), " ")
 	return cache.Build(r.cache, cache.DerivedKey{Kind: "text index", Table: v.ID, Name: name}, func() (*textIndex, int) {
-		index := &textIndex{starts: make([]int, 1, len(v.Rows)+1)}
+		x := &textIndex{foldedStarts: make([]int, 1, len(v.Rows)+1), bareStarts: make([]int, 1, len(v.Rows)+1)}
 		for _, i := range v.Order() {
-			index.text = appendSearchText(v, index.text, layer.Match{Base: &v.Rows[i]})
-			index.starts = append(index.starts, len(index.text))
+			x.all.add(v, layer.Match{Base: &v.Rows[i]})
+			x.foldedStarts = append(x.foldedStarts, len(x.all.folded))
+			x.bareStarts = append(x.bareStarts, len(x.all.bare))
 		}
-		index.suffixes = suffixarray.New(index.text)
-		return index, cap(index.text) + 4*len(index.text) + 8*len(index.starts)
+		x.suffixes = suffixarray.New(x.all.bare)
+		return x, cap(x.all.folded) + cap(x.all.bare) + 4*len(x.all.bare) + 16*len(v.Rows)
 	})
 }
 
-func (x *textIndex) entry(place int) []byte { return x.text[x.starts[place]:x.starts[place+1]] }
+func (x *textIndex) text(place int) searchText {
+	return searchText{
+		folded: x.all.folded[x.foldedStarts[place]:x.foldedStarts[place+1]],
+		bare:   x.all.bare[x.bareStarts[place]:x.bareStarts[place+1]],
+	}
+}
 
 // commonNeedle is the number of occurrences past which reading the text in
 // order fills a page sooner than sorting them would.
 const commonNeedle = 512
 
-// containing yields, in order and from first on, the entries that hold needle.
-func (x *textIndex) containing(needle []byte, first int) iter.Seq[int] {
+// candidates yields, in order and from first on, the places that hold the rarest of the needles.
+func (x *textIndex) candidates(needles [][]byte, first int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		offsets := x.suffixes.Lookup(needle, commonNeedle)
-		common := len(offsets) == commonNeedle
-		if !common {
-			slices.Sort(offsets)
+		if len(needles) == 0 {
+			return
 		}
-		for next := first; next < len(x.starts)-1; {
-			var offset int
-			if common {
-				if offset = bytes.Index(x.text[x.starts[next]:], needle); offset < 0 {
-					return
-				}
-				offset += x.starts[next]
-			} else {
-				skip, _ := slices.BinarySearch(offsets, x.starts[next])
-				if offsets = offsets[skip:]; len(offsets) == 0 {
-					return
-				}
-				offset = offsets[0]
+		find := x.finder(needles)
+		for next := first; next < len(x.bareStarts)-1; {
+			offset := find(x.bareStarts[next])
+			if offset < 0 {
+				return
 			}
-			if next, _ = slices.BinarySearch(x.starts, offset+1); !yield(next - 1) {
+			next, _ = slices.BinarySearch(x.bareStarts, offset+1)
+			if !yield(next - 1) {
 				return
 			}
 		}
+	}
+}
+
+// finder returns a function that gives the next offset of the rarest needle, or -1.
+func (x *textIndex) finder(needles [][]byte) func(from int) int {
+	var rarest []int
+	fewest := commonNeedle
+	for _, needle := range needles {
+		if offsets := x.suffixes.Lookup(needle, fewest); len(offsets) < fewest {
+			rarest = offsets
+			fewest = len(offsets)
+		}
+	}
+	if fewest == commonNeedle {
+		longest := slices.MaxFunc(needles, func(a, b []byte) int { return len(a) - len(b) })
+		return func(from int) int {
+			if offset := bytes.Index(x.all.bare[from:], longest); offset >= 0 {
+				return from + offset
+			}
+			return -1
+		}
+	}
+	slices.Sort(rarest)
+	return func(from int) int {
+		if i, _ := slices.BinarySearch(rarest, from); i < len(rarest) {
+			return rarest[i]
+		}
+		return -1
 	}
 }

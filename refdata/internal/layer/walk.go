@@ -11,13 +11,17 @@ import (
 // alone, and come in order from one of its indexes. The few that a recent edit
 // or the tenant has touched are resolved and sorted for each request.
 
+// Hit is a code of a list, with its place there.
 type Hit struct {
 	Match
 	At paging.Position
 }
 
+// NoHits is the empty stream.
+var NoHits iter.Seq[Hit] = func(func(Hit) bool) {}
+
 // Take merges the streams into one page, and returns the cursor to the next.
-func Take(p paging.Pager, settled iter.Seq[Hit], touched []Hit) (page []Match, next string) {
+func Take(p paging.Pager, indexed iter.Seq[Hit], touched []Hit) (page []Match, next string) {
 	touched = slices.DeleteFunc(touched, func(h Hit) bool { return p.Passed(h.At) })
 	slices.SortFunc(touched, func(a, b Hit) int { return a.At.Compare(b.At) })
 	page = make([]Match, 0, p.Expected)
@@ -27,10 +31,11 @@ func Take(p paging.Pager, settled iter.Seq[Hit], touched []Hit) (page []Match, n
 			next = p.Cursor(last)
 			return false
 		}
-		page, last = append(page, h.Match), h.At
+		page = append(page, h.Match)
+		last = h.At
 		return true
 	}
-	for h := range settled {
+	for h := range indexed {
 		for ; len(touched) > 0 && touched[0].At.Compare(h.At) < 0; touched = touched[1:] {
 			if !add(touched[0]) {
 				return page, next
@@ -113,6 +118,7 @@ func (v *View) Walk(index []int32, place func(Match) paging.Position, keep func(
 	}, touched)
 }
 
+// PlaceByOrder is where a code stands in a list by sortOrder.
 func PlaceByOrder(m Match) paging.Position {
 	return paging.Position{Order: m.sortOrder(), Code: m.Main().Code}
 }
