@@ -104,6 +104,9 @@ type (
 	ImportInput  = reftype.ImportInput
 	Duplicates   = reftype.Duplicates
 	SourceFile   = reftype.SourceFile
+	Account      = reftype.Account
+	RowGroup     = reftype.RowGroup
+	RowFate      = reftype.RowFate
 	Import       = reftype.Import
 	ImportStatus = reftype.ImportStatus
 	Diff         = reftype.Diff
@@ -119,6 +122,12 @@ type (
 const (
 	DuplicatesRefuse = reftype.DuplicatesRefuse
 	DuplicatesMerge  = reftype.DuplicatesMerge
+	RowTitle         = reftype.RowTitle
+	RowHeader        = reftype.RowHeader
+	RowBlank         = reftype.RowBlank
+	RowFiltered      = reftype.RowFiltered
+	RowSkipped       = reftype.RowSkipped
+	RowMerged        = reftype.RowMerged
 	ImportValidated  = reftype.ImportValidated
 	ImportRejected   = reftype.ImportRejected
 	ImportCommitted  = reftype.ImportCommitted

@@ -951,6 +951,7 @@ components:
         row: {type: integer, description: "Of an import, counted from 1."}
         field: {type: string, description: "The column, where the input was a file."}
         problem: {type: string}
+        fix: {$ref: "#/components/schemas/Mapping", description: The keys of a mapping that would get past the fault.}
     ValueSet:
       type: object
       additionalProperties: false
@@ -1264,21 +1265,30 @@ components:
         mapping: {$ref: "#/components/schemas/Mapping"}
         sourceProvenance: {type: string, description: "By default the file's name."}
     Mapping:
-      description: "Which column holds what. Without one, the set's last mapping or the file's plain headers are used."
+      description: "Which column holds what. A column is its name, #3 for the third, or {A}-{B} to join two. Without one, the set's last mapping or the file's plain headers are used."
       type: object
       additionalProperties: false
       properties:
         code: {type: string}
         label: {type: object, additionalProperties: {type: string}, description: Locale to column.}
         description: {type: object, additionalProperties: {type: string}, description: Locale to column.}
-        meta: {type: object, additionalProperties: {type: string}, description: Metadata key to column.}
+        meta: {type: object, additionalProperties: {type: string}, description: "Metadata key to column, typed by the set's schema."}
+        link: {type: object, additionalProperties: {type: string}, description: Link to column. Rows that repeat a code add up.}
         metadata: {type: string, description: A column of JSON objects.}
         parent: {type: string}
         validFrom: {type: string}
         validTo: {type: string}
         sortOrder: {type: string}
-        deprecated: {type: string}
-        sheet: {type: string}
+        deprecated: {type: string, description: "A column of true or false, or COLUMN=VALUE,VALUE."}
+        heading: {type: string, description: "A column of true or false, or COLUMN=VALUE,VALUE."}
+        levels: {type: array, items: {type: string}, description: "A column for each level of a tree, in place of code and parent."}
+        parentByPrefix: {type: boolean, description: The parent is the longest other code that starts this one.}
+        parentKey: {type: string, description: "The column that parent refers to, if that is not the code."}
+        where: {type: array, items: {type: string}, description: "Only the rows that meet each COLUMN=VALUE or COLUMN!=VALUE."}
+        blankLabel: {type: string, enum: [code, skip]}
+        keepOrder: {type: boolean, description: The file's order is the sort order.}
+        headerRow: {type: integer, minimum: 0, description: The header's row; 0 for none.}
+        sheet: {type: string, description: "A workbook's sheet, or the path of the records in JSON, YAML or XML."}
         duplicates: {type: string, enum: [refuse, merge]}
         encoding: {type: string}
         dateOrder: {type: string, enum: [day-first, month-first]}
@@ -1315,6 +1325,28 @@ components:
         mapping: {type: [object, "null"]}
         skipped: {type: array, items: {type: integer}, description: Rows without a code.}
         notes: {type: array, items: {type: string}, description: What the reader assumed.}
+        account: {$ref: "#/components/schemas/Account"}
+    Account:
+      description: What became of each row of a file, and what of it was left unread.
+      type: object
+      additionalProperties: false
+      required: [rows, codes, others, unreadColumns, unreadLists]
+      properties:
+        rows: {type: integer, description: The sum of codes and the counts of the others.}
+        codes: {type: integer, description: "Rows that became a code, or one period of a code."}
+        others:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [fate, count, rows]
+            properties:
+              fate: {type: string, enum: [title, header, blank, filtered, skipped, merged]}
+              reason: {type: string}
+              count: {type: integer}
+              rows: {type: array, items: {type: integer}, description: The first 100.}
+        unreadColumns: {type: array, items: {type: string}}
+        unreadLists: {type: array, items: {type: string}, description: "Other sheets, and other collections of records."}
     Diff:
       type: object
       additionalProperties: false

@@ -51,9 +51,9 @@ func TestBadTextIsRefusedWithItsCause(t *testing.T) {
 		{name: "cut in a quote", file: "code,name\nA,Apple\nB,\"Ban", problem: "row 3: file: the file ends inside a quoted cell"},
 		{name: "open quote", file: "code,name\nA,\"Apple\nB,\"Banana\"\n", problem: "row 2: file: a quotation mark in this row is never closed"},
 		{name: "bare separator", file: "code,name\nA,Apple\nB,Bond, J\n", problem: "row 3: file: the row has 3 cells and the header 2"},
-		{name: "not UTF-8", file: "code,name\nA,Apple\nNA,Namibi\xeb\n", problem: "row 3: file: has bytes that are not valid text: save it as UTF-8, or name its encoding with --encoding"},
-		{name: "not UTF-8, though named", file: "code,name\nNA,Namibi\xeb\n", mapping: listfile.Mapping{Encoding: "utf-8"}, problem: "--encoding"},
-		{name: "UTF-16 without a mark", file: asUTF16("code,name\nA,B\n")[2:], problem: "--encoding"},
+		{name: "not UTF-8", file: "code,name\nA,Apple\nNA,Namibi\xeb\n", problem: "row 3: file: has bytes that are not valid text: save it as UTF-8, or name its encoding; try the mapping {\"encoding\":\"windows-1252\"}"},
+		{name: "not UTF-8, though named", file: "code,name\nNA,Namibi\xeb\n", mapping: listfile.Mapping{Encoding: "utf-8"}, problem: `"encoding"`},
+		{name: "UTF-16 without a mark", file: asUTF16("code,name\nA,B\n")[2:], problem: `{"encoding":"utf-16le"}`},
 		{name: "unknown encoding", file: "code,name\n", mapping: listfile.Mapping{Encoding: "ebcdic"}, problem: "mapping.encoding"},
 		{name: "old workbook", file: "\xd0\xcf\x11\xe0\xa1\xb1", problem: "save it as .xlsx"},
 	})

@@ -2,6 +2,7 @@ package listfile
 
 import (
 	"context"
+	"time"
 
 	"github.com/acuan/acuan/refdata"
 )
@@ -20,7 +21,7 @@ func DryRun(ctx context.Context, service *refdata.Service, by refdata.Actor, val
 	return service.DryRunImport(ctx, by, valueSet, input)
 }
 
-// For returns the options with a value set's default locale and last mapping.
+// For returns the options with a value set's default locale, schema and last mapping.
 // Given to [Preview], they show what [DryRun] would do.
 func (o Options) For(ctx context.Context, service *refdata.Service, valueSet string) (Options, error) {
 	set, err := service.GetValueSet(ctx, valueSet)
@@ -32,6 +33,8 @@ func (o Options) For(ctx context.Context, service *refdata.Service, valueSet str
 		return Options{}, err
 	}
 	o.DefaultLocale = set.DefaultLocale
+	o.zone, _ = time.LoadLocation(set.TimeZone) // the Service reports one that is missing
+	o.Schema = set.ValidationSchema
 	// A host may keep a mapping of its own kind with an import; that is none of ours.
 	o.Last, _ = ParseMapping([]byte(last))
 	return o, nil

@@ -144,7 +144,7 @@ func TestImportingAnExportChangesNothing(t *testing.T) {
 		{"code":"NA","sortOrder":-5,"labels":[{"locale":"id","label":"=1+1","description":"baris\r\n\"dua\""},{"locale":"zh-Hant","label":"納"},{"locale":"fil","label":"'=x"}]},
 		{"code":"007","parent":"-1","labels":[{"locale":"id","label":"+62"},{"locale":"en","label":"a\u000bb","description":"@x"}],
 			"metadata":{"n":9007199254740993,"f":1.10,"deep":{"none":null,"list":[1e2,null,"é"]},"cleared":"x"}},
-		{"code":"-1","labels":[{"locale":"id","label":"code"}],"validFrom":"1999-12-31T23:59:59.123+07:00"},
+		{"code":"-1","heading":true,"labels":[{"locale":"id","label":"code"}],"validFrom":"1999-12-31T23:59:59.123+07:00"},
 		{"code":"CS","labels":[{"locale":"id","label":"Lama"}],"validTo":"1993-06-15"},
 		{"code":"CS","labels":[{"locale":"id","label":"Baru"}],"validFrom":"2003-07-23","validTo":"2006-09-26T00:00:00Z"},
 		{"code":"'x","labels":[{"locale":"id","label":"N/A"}],"deprecated":true,"validTo":"9999-12-31"}]}`

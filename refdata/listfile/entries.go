@@ -1,98 +1,128 @@
 package listfile
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
-// entries reads the table. A column that was mapped only for its header, and
-// turns out to hold something else, is left out with a note.
-func (p plan) entries() (refdata.ImportInput, error) {
+// read goes through the whole table. A column that was mapped only for its
+// header, and turns out to hold something else, is left out with a note.
+func (p plan) read() (*mapper, error) {
 	m := newMapper(p)
 	if err := m.readRows(); err != nil {
-		return refdata.ImportInput{}, err
+		return nil, err
 	}
-	if p.guessed.Deprecated != "" && m.badFlags > m.goodFlags {
-		p.note("Column %.80q is not read: it holds something other than true or false.", p.guessed.Deprecated)
-		p.guessed.Deprecated, p.mapping.Deprecated = "", ""
-		return p.entries()
+	if revised, changed := m.revisedGuess(); changed {
+		return revised.read()
 	}
-	entries := slices.Concat(m.chunks...)
+	m.entries = slices.Concat(m.chunks...)
 	m.chunks = nil
-	if len(entries) == 0 && len(m.file.Faults) == 0 {
-		return refdata.ImportInput{}, refuse(0, p.mapping.Code, "no row has a code")
-	}
-	if p.guessed.Parent != "" && !parentsAreCodes(entries) {
-		m.note("Column %.80q is not read: most of its values are not codes of this file. To read it, give --parent.", p.guessed.Parent)
-		m.mapping.Parent = ""
-		for i := range entries {
-			entries[i].Parent = patch.Field[string]{}
+	if m.count == 0 && len(m.file.Faults) == 0 {
+		if m.account.count(refdata.RowFiltered) > 0 {
+			return nil, table.Refuse(0, "mapping.where", "no row with a code is left by %s", table.Quoted(p.mapping.Where))
 		}
+		return nil, table.Refuse(0, m.codeField(), "no row has a code")
 	}
-	m.settleDates(entries)
+	m.checkFlags()
+	m.checkDateCodes()
+	m.dropFootnoteMarks()
+	m.settleDates()
+	m.settleParents()
+	m.settleRepeats()
 	m.noteRows()
-	m.file.Mapping, m.file.Notes, m.file.Columns = m.mapping.json(), m.notes, m.mapping.byField()
-	file := m.file // a copy, which does not keep the mapper alive
-	return refdata.ImportInput{Codes: entries, Duplicates: p.mapping.Duplicates, File: &file}, nil
+	return m, m.checkSize()
 }
 
-// parentsAreCodes tells a tree, even one with mistakes, from references to another list.
-func parentsAreCodes(entries []refdata.Entry) bool {
-	children, total := map[string]int{}, 0
-	for i := range entries {
-		if parent, ok := entries[i].Parent.Get(); ok {
-			children[parent]++
-			total++
+// input is what was read, as an import.
+func (m *mapper) input() refdata.ImportInput {
+	file := m.file // a copy, which does not keep the mapper alive
+	file.Mapping = m.mapping.json()
+	file.Notes = m.Notes
+	file.Columns = m.columnsByField()
+	file.Account = m.account.close(m.count)
+	file.Account.UnreadColumns = m.unreadColumns()
+	file.Account.UnreadLists = m.unreadLists()
+	if m.mapping.BlankLabel == "" && m.hasBlankLabel() {
+		file.Advice = append(file.Advice, refdata.Fault{
+			Field: m.mapping.Label[m.defaultLocale], Fix: Mapping{BlankLabel: BlankLabelSkip}.asFix(),
+			Problem: "Rows without one can also be skipped, or have their code as the label",
+		})
+	}
+	return refdata.ImportInput{Codes: m.entries, Duplicates: m.mapping.Duplicates, File: &file}
+}
+
+func (m *mapper) hasBlankLabel() bool {
+	i := slices.IndexFunc(m.locales, func(c localeColumns) bool { return c.locale == m.defaultLocale })
+	for n := 0; i >= 0 && n < len(m.entries); n++ {
+		if m.entries[n].Labels[i].Label.IsNull() {
+			return true
 		}
 	}
-	known := 0
-	for i := range entries {
-		known += children[entries[i].Code]
-	}
-	return 2*known >= total
+	return false
 }
 
-// byField is [refdata.SourceFile.Columns].
-func (m Mapping) byField() map[string]string {
+// unreadLists leaves out those that are mapped as a column.
+func (p plan) unreadLists() []string {
+	mapped := map[string]bool{}
+	for name := range p.header.used(p.mapping) {
+		mapped[p.pathOf(name)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(p.UnreadLists), func(path string) bool { return mapped[path] })
+}
+
+func (p plan) codeField() string { return cmp.Or(p.mapping.Code, strings.Join(p.mapping.Levels, ", ")) }
+
+// columnsByField is [refdata.SourceFile.Columns].
+func (p plan) columnsByField() map[string]string {
+	m := p.mapping
 	columns := map[string]string{
-		"code": m.Code, "parent": m.Parent, "sortOrder": m.SortOrder, "validFrom": m.ValidFrom, "validTo": m.ValidTo,
-		"metadata": strings.Join(Mapping{Metadata: m.Metadata, Meta: m.Meta}.columns(), ", "),
+		"code": p.codeField(), "parent": m.Parent, "sortOrder": m.SortOrder, "validFrom": m.ValidFrom, "validTo": m.ValidTo,
+		"metadata": strings.Join(Mapping{Metadata: m.Metadata, Meta: m.Meta, Link: m.Link}.columns(), ", "),
 	}
-	for locale, name := range m.Label {
-		columns["labels."+locale] = name
-	}
-	for locale, name := range m.Description {
-		columns["descriptions."+locale] = name
+	for prefix, group := range map[string]map[string]string{"labels.": m.Label, "descriptions.": m.Description, "metadata.": m.Link} {
+		for key, name := range group {
+			columns[prefix+key] = name
+		}
 	}
 	maps.DeleteFunc(columns, func(_, name string) bool { return name == "" })
 	return columns
 }
 
 func (m *mapper) readRows() error {
-	for r, err := range m.rows {
+	apart := false // from the table, by a blank row or a remark
+	for r, err := range m.Rows {
 		if err != nil {
 			return err
 		}
-		if r.number <= m.header.row || r.isBlank() {
-			continue
+		if r.Open && r.IsBlank() && len(r.Cells) < 2 {
+			break // what follows the last line end is no row
 		}
+		apart = m.account.advance(r.Number) || apart
 		m.row = r
-		if m.delimited {
-			if err := m.checkEnd(); err != nil {
+		switch {
+		case r.IsBlank() && m.Columns == nil:
+			m.account.add(r.Number, refdata.RowBlank, "")
+			apart = true
+		case r.Number < m.header.row:
+			m.remarks.keepFootnote(r)
+			m.account.add(r.Number, refdata.RowTitle, "")
+		case r.Number <= m.lastHeaderRow:
+			m.account.add(r.Number, refdata.RowHeader, "")
+			apart = false
+		case m.skipRemark(apart):
+			apart = true
+		default:
+			apart = apart && r.Cell(m.remarks.code) == "" && len(m.levels) == 0
+			if err := m.readRow(); err != nil {
 				return err
 			}
-			if width := len(m.header.names); len(r.cells) > width && !(row{cells: r.cells[width:]}).isBlank() {
-				m.fault(r.number, wholeFile, "the row has %d cells and the header %d: put a cell that holds the separator in quotation marks", len(r.cells), width)
-				continue
-			}
 		}
-		m.addRow()
 		if err := m.checkSize(); err != nil {
 			return err
 		}
@@ -100,18 +130,85 @@ func (m *mapper) readRows() error {
 	return nil
 }
 
+// skipRemark accounts for a row that is no part of the list.
+func (m *mapper) skipRemark(apart bool) bool {
+	switch {
+	case m.row.Remark:
+		m.skip(refdata.RowSkipped, "not a record")
+		return true
+	case m.Columns != nil:
+		return false
+	case m.remarks.repeatsHeader(m.row, !m.export && m.row.Number == m.lastHeaderRow+1):
+		m.skip(refdata.RowSkipped, "the header again")
+		return true
+	case m.export:
+		return false
+	}
+	reason := m.remarks.reason(m.row, apart)
+	if reason != "" {
+		m.remarks.keepFootnote(m.row)
+		m.skip(refdata.RowSkipped, reason)
+	}
+	return reason != ""
+}
+
+func (m *mapper) readRow() error {
+	if m.Separator != 0 {
+		if err := m.checkEnd(); err != nil {
+			return err
+		}
+		if !m.checkWidth() {
+			return nil
+		}
+	}
+	if m.Columns == nil {
+		m.header.nameByPosition(m.row)
+	}
+	m.addRow()
+	return nil
+}
+
+// checkWidth reports whether a row of delimited text has its cells where the header says.
+func (m *mapper) checkWidth() bool {
+	r, width := m.row, m.header.width
+	if r.Multiline && !m.export {
+		if line, found := m.swallowedRow(); found {
+			m.cellFault(table.WholeFile, "a quotation mark in this row takes in the row %.80q: remove it, or double it and put the cell in quotation marks", line)
+			return false
+		}
+	}
+	if len(r.Cells) <= width {
+		return true
+	}
+	// A blank last cell may have been pushed out of the row, where no other row has one there.
+	pushed := len(r.Cells) == width+1 && r.Cell(width-1) != "" && m.sample.isAlone(r, width)
+	// A remark beside the table has a gap before it.
+	if r.Cell(width) == "" && !pushed && (r.Cell(width-1) == "" || len(r.Cells) > width+1 || r.Cell(len(r.Cells)-1) == "") {
+		return true
+	}
+	m.cellFault(table.WholeFile, "the row has %d cells and the header %d: put a cell that holds the separator in quotation marks", len(r.Cells), width)
+	return false
+}
+
+// isAlone reports whether all the other rows have width cells, and some a blank last one.
+func (h head) isAlone(r table.Row, width int) bool {
+	others := slices.DeleteFunc(slices.Clone(h), func(other table.Row) bool { return other.Number == r.Number })
+	return !slices.ContainsFunc(others, func(other table.Row) bool { return len(other.Cells) != width }) &&
+		slices.ContainsFunc(others, func(other table.Row) bool { return other.Cell(width-1) == "" })
+}
+
 // checkEnd looks for signs that text was cut off in this row. Some programs
 // drop the empty cells from the end of every row, so a short row after others is no such sign.
 func (m *mapper) checkEnd() error {
-	r, width := m.row, len(m.header.names)
-	if len(r.cells) < width && m.header.names[len(r.cells)] != "" {
-		if r.open && m.shortRows.count == 0 {
-			return refuse(r.number, wholeFile, "the file ends after %d of this row's %d cells: it looks cut off", len(r.cells), width)
+	r, width := m.row, m.header.width
+	if len(r.Cells) < width && m.header.names[len(r.Cells)] != "" {
+		if r.Open && m.shortRows.count == 0 {
+			return table.Refuse(r.Number, table.WholeFile, "the file ends after %d of this row's %d cells: it looks cut off", len(r.Cells), width)
 		}
-		m.shortRows.add(strconv.Itoa(r.number))
+		m.shortRows.add(strconv.Itoa(r.Number))
 	}
-	if r.open {
-		m.note("Row %d ends without a line break. If the file was cut off there, its last cell is incomplete.", r.number)
+	if r.Open {
+		m.note("Row %d ends without a line break. If the file was cut off there, its last cell is incomplete.", r.Number)
 	}
 	return nil
 }
@@ -119,39 +216,15 @@ func (m *mapper) checkEnd() error {
 func (m *mapper) checkSize() error {
 	switch {
 	case m.count > refdata.MaxImportEntries || len(m.file.Skipped) > refdata.MaxImportEntries:
-		return tooManyRows()
+		return table.TooManyRows()
 	case m.count*len(m.locales) > refdata.MaxImportLabels:
-		return tooLarge(0, "has more than %d labels, counting each mapped locale of each row", refdata.MaxImportLabels)
-	case m.kept.total > maxKeptBytes:
-		return tooLarge(0, "unfolds into more than %d MiB of text", maxKeptBytes>>20)
+		return table.TooLarge(0, "has more than %d labels, counting each mapped locale of each row", refdata.MaxImportLabels)
+	case len(m.linkValues) > refdata.MaxImportLabels:
+		return table.TooLarge(0, "has more than %d links, counting each mapped link of each row", refdata.MaxImportLabels)
+	case m.textBytes > table.MaxTextBytes:
+		return table.TooLarge(0, "unfolds into more than %d MiB of text", table.MaxTextBytes>>20)
 	}
 	return nil
-}
-
-func (m *mapper) fault(row int, field, format string, args ...any) {
-	if len(m.file.Faults) < refdata.MaxFaults {
-		m.file.Faults = append(m.file.Faults, refdata.Fault{Row: row, Field: field, Problem: fmt.Sprintf(format, args...)})
-	}
-}
-
-// tally counts rows of one kind for a note, and remembers the first.
-type tally struct {
-	count int
-	first []string
-}
-
-func (t *tally) add(example string) {
-	const examples = 10
-	if t.count++; t.count <= examples {
-		t.first = append(t.first, strings.Clone(example))
-	}
-}
-
-func (t tally) String() string {
-	if rest := t.count - len(t.first); rest > 0 {
-		return fmt.Sprintf("%s and %d more", quoted(t.first), rest)
-	}
-	return quoted(t.first)
 }
 
 func (m *mapper) noteRows() {
@@ -159,9 +232,19 @@ func (m *mapper) noteRows() {
 		m.note("Rows with fewer cells than the header are read as if the rest were blank: %s.", strings.ReplaceAll(m.shortRows.String(), `"`, ""))
 	}
 	if m.unnamed.count > 0 {
-		m.note("The code stands in for a missing display: %s.", m.unnamed)
+		missing := "label"
+		if m.mapping.BlankLabel == "" {
+			missing = "display"
+		}
+		m.note("The code stands in for a missing %s: %s.", missing, m.unnamed)
 	}
 	if m.apostrophes.count > 0 {
 		m.note("A leading apostrophe is kept as part of the text: %s.", m.apostrophes)
+	}
+	if m.placeholders.count > 0 {
+		m.note("%d cells such as %q are read as blank, since the set's schema takes no text there.", m.placeholders.count, m.placeholders.first[0])
+	}
+	if m.Nested && !m.mapping.hasParent() {
+		m.note("Records that are nested in others are read as their children.")
 	}
 }

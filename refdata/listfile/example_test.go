@@ -44,9 +44,11 @@ func ExamplePreview() {
 	}
 	fmt.Println(start.Columns, start.Rows, start.Mapping.Label)
 	fmt.Println(start.Problem)
+	fmt.Println(start.Fix)
 	// Output:
 	// [Centre Name] [[100 Head office]] map[en:Name]
-	// mapping: say which column holds the codes (--code COLUMN); the columns found are "Centre", "Name"
+	// mapping: say which column holds the codes; the columns found are "Centre", "Name"
+	// {"code":"Centre","label":{"en":"Name"}}
 }
 
 func ExampleWrite() {

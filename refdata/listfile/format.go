@@ -3,6 +3,8 @@ package listfile
 import (
 	"cmp"
 	"strings"
+
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
 // Format is a kind of file.
@@ -15,6 +17,8 @@ const (
 	JSON       Format = "json"
 	Genericode Format = "genericode"
 	FHIR       Format = "fhir"
+	XML        Format = "xml"
+	YAML       Format = "yaml"
 )
 
 var contentTypes = map[Format]string{
@@ -33,7 +37,7 @@ func ParseFormat(name string) (Format, error) {
 }
 
 func unwritable(format Format) error {
-	return refuse(0, "format", "must be csv, xlsx or json, not %.40q", format)
+	return table.Refuse(0, "format", "must be csv, xlsx or json, not %.40q", format)
 }
 
 // ContentType is the media type of an export in this format.

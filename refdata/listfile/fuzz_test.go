@@ -25,6 +25,9 @@ func readsOrRefuses(t *testing.T, text string) refdata.ImportInput {
 			t.Fatalf("bad entry %+v", entry)
 		}
 	}
+	if readErr == nil && len(input.File.Faults) == 0 {
+		checkAccountAddsUp(t, input.File.Account)
+	}
 	return input
 }
 
@@ -35,6 +38,33 @@ func FuzzText(f *testing.F) {
 	f.Add("sep=;\r\ncode;name;valid_to;parent;sort_order;deprecated;metadata_json\r\n'-1;\"a\"\"\nb\";1/2/2026;A;1;yes;{}")
 	f.Add(export(f, listfile.JSON, []refdata.Code{named("A", "Apple")}))
 	f.Fuzz(func(t *testing.T, text string) { readsOrRefuses(t, text) })
+}
+
+func FuzzRecords(f *testing.F) {
+	f.Add(`{"a":{"X":{"code":"A","name":{"en":"a"},"sub":[{"code":"B","name":{"en":"b"}}]},"Y":{"code":"C"}},"rows":[["code","name"],[1,2]]}`)
+	f.Add("base: &b {name: x}\nlist:\n- code: 002\n  <<: *b\n  children:\n  - {code: B, name: ~}\n")
+	f.Add(`<r xml:lang="en"><i code="A"><name>a<b>c</b></name><name xml:lang="fr">é</name><s>1</s><s k="v">2</s><i code="B"><name/></i></i><i code="C"/></r>`)
+	f.Fuzz(func(t *testing.T, text string) { readsOrRefuses(t, text) })
+}
+
+// Any mapping that parses is read or refused.
+func FuzzMapping(f *testing.F) {
+	const rows = "a,b,name,id,parent,status\nA,,x,1,0,active\n,01,y,2,1,old\n\nTotal,2\nA,02,,3,9,\n"
+	f.Add(rows, `{"levels":["a","b"],"blankLabel":"code","where":["status!=old"],"keepOrder":true}`)
+	f.Add(rows, `{"code":"{a}-{#2}","parent":"parent","parentKey":"id","link":{"k":"id"},"deprecated":"status=old","headerRow":1}`)
+	f.Add(rows, `{"code":"#1","label":{"en":"#3"},"headerRow":0,"parentByPrefix":true,"duplicates":"merge"}`)
+	f.Add(`{"x":[{"k":"A","s":[{"code":"B","name":"b"}]}]}`, `{"code":"{../k}-{code}","sheet":"s","meta":{"m":"name"}}`)
+	f.Fuzz(func(t *testing.T, text, mappingText string) {
+		mapping, err := listfile.ParseMapping([]byte(mappingText))
+		if err != nil {
+			return
+		}
+		for _, opts := range []listfile.Options{{Mapping: mapping}, {Last: mapping}} {
+			if _, err := listfile.Read(t.Context(), fileOf(text), opts); err != nil && !errors.Is(err, refdata.ErrInvalid) {
+				t.Fatalf("%v is not a refusal", err)
+			}
+		}
+	})
 }
 
 func FuzzWorkbook(f *testing.F) {

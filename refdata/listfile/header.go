@@ -4,52 +4,83 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
 // header is the names of a table's columns.
 type header struct {
-	row   int // 0 where the format names its columns outside the rows
-	names []string
+	row   int      // 0 where no row is the header
+	width int      // its own cells, blank ones too
+	names []string // "#3" for a column that has values and no name, "" for one with neither
 	byKey map[string][]int
+	// byBare has the names that carry a mark, without it.
+	byBare map[string][]int
 }
 
 func newHeader(row int, cells []string) header {
-	h := header{row: row, byKey: map[string][]int{}}
+	h := header{row: row, width: len(cells), byKey: map[string][]int{}, byBare: map[string][]int{}}
 	for i, cell := range cells {
 		name := strings.Clone(strings.TrimSpace(cell))
-		if isUnreadable(name) {
-			name = ""
-		}
 		h.names = append(h.names, name)
-		if name != "" {
-			h.byKey[fold(name)] = append(h.byKey[fold(name)], i)
+		if name == "" {
+			continue
+		}
+		key := table.Fold(name)
+		h.byKey[key] = append(h.byKey[key], i)
+		if plain := table.Fold(bare(name)); plain != key {
+			h.byBare[plain] = append(h.byBare[plain], i)
 		}
 	}
 	return h
 }
 
-// fold drops what people vary in a column's name.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '_' || r == '-' || unicode.Is(unicode.Cf, r) {
-			return -1
+// bare drops a name's footnote mark, the # of a header that is a comment, and the @ of an XML attribute.
+func bare(name string) string {
+	name, _ = cutFootnoteMark(strings.TrimLeft(name, "#@* "))
+	return strings.TrimSuffix(name, ":")
+}
+
+func positionName(column int) string { return "#" + strconv.Itoa(column+1) }
+
+// position reads "#3".
+func position(name string) (column int, ok bool) {
+	digits, ok := strings.CutPrefix(name, "#")
+	number, err := strconv.Atoi(digits)
+	return number - 1, ok && err == nil && number > 0
+}
+
+// nameByPosition names the columns that the row fills and the header does not.
+func (h *header) nameByPosition(r table.Row) {
+	for column := range r.Cells {
+		if r.Cell(column) == "" {
+			continue
 		}
-		return unicode.ToLower(r)
-	}, name)
+		h.names = append(h.names, make([]string, max(0, column+1-len(h.names)))...)
+		if h.names[column] == "" {
+			h.names[column] = positionName(column)
+		}
+	}
 }
 
 // matches returns the columns that name can mean. An exact match beats the rest.
 func (h header) matches(name string) []int {
-	alike := h.byKey[fold(name)]
+	key := table.Fold(name)
+	alike := h.byKey[key]
 	exact := slices.DeleteFunc(slices.Clone(alike), func(i int) bool { return h.names[i] != name })
-	if len(exact) > 0 {
+	column, isPosition := position(name)
+	switch {
+	case len(exact) > 0:
 		return exact
+	case len(alike) > 0:
+		return alike
+	case isPosition && column < len(h.names):
+		return []int{column}
 	}
-	return alike
+	return h.byBare[key]
 }
 
 // first returns the file's spelling of the first of the names that it has, or "".
@@ -62,84 +93,75 @@ func (h header) first(names ...string) string {
 	return ""
 }
 
+// respelled puts a mapping in the file's spelling.
+func (h header) respelled(m Mapping) Mapping {
+	return m.renamed(func(name string) string {
+		if _, ok := position(name); ok {
+			return name
+		}
+		return cmp.Or(h.first(name), name)
+	})
+}
+
+// placeholder is one column of those that a mapping joins.
+var placeholder = regexp.MustCompile(`\{([^{}]+)\}`)
+
+// parts lists the columns that a name joins, or else the name itself.
+func (h header) parts(name string) []string {
+	placeholders := placeholder.FindAllStringSubmatch(name, -1)
+	if len(placeholders) == 0 || len(h.matches(name)) > 0 {
+		return []string{name}
+	}
+	var parts []string
+	for _, found := range placeholders {
+		parts = append(parts, found[1])
+	}
+	return parts
+}
+
+// named lists every column that a mapping names, one by one.
+func (h header) named(m Mapping) (names []string) {
+	for _, name := range m.columns() {
+		names = append(names, h.parts(name)...)
+	}
+	for _, text := range m.conditions() {
+		names = append(names, h.parts(h.parseCondition(text).name)...)
+	}
+	return names
+}
+
 func (h header) lacking(m Mapping) []string {
-	return slices.DeleteFunc(m.columns(), func(name string) bool { return len(h.matches(name)) > 0 })
+	return slices.DeleteFunc(h.named(m), func(name string) bool { return len(h.matches(name)) > 0 })
 }
 
-func (h header) filled() (n int) {
-	for _, columns := range h.byKey {
-		n += len(columns)
+// used is the set of the columns that a mapping names, in the file's spelling.
+func (h header) used(m Mapping) map[string]bool {
+	used := map[string]bool{}
+	for _, name := range h.named(m) {
+		used[cmp.Or(h.first(name), name)] = true
 	}
-	return n
+	return used
 }
 
-// localized matches label_fr, "Name (pt-BR)" and the like.
-var localized = regexp.MustCompile(`(?i)^(label|name|description)s?[\s_.:(\[-]+([a-z][a-z0-9_-]*)[)\]]?$`)
-
-// plain is the mapping that the headers suggest. Columns that name no locale
-// are in defaultLocale. A nested column can only be metadata.
-func (h header) plain(defaultLocale string, nested map[string]bool) Mapping {
-	metadata := h.first(metadataColumn)
-	if len(nested) > 0 {
-		h = newHeader(h.row, slices.DeleteFunc(slices.Clone(h.names), func(name string) bool { return nested[name] }))
+// check makes sure that each mapped name means one column.
+func (h header) check(m Mapping) *refdata.Fault {
+	if lacking := h.lacking(m); len(lacking) > 0 {
+		return mappingFault(0, Mapping{}, "there is no column %s; the columns found are %s", table.Quoted(lacking), table.Quoted(h.names))
 	}
-	m := Mapping{
-		Code:       h.first(codeColumn),
-		Parent:     h.first(parentColumn, "parent_code"),
-		ValidFrom:  h.first(validFromColumn),
-		ValidTo:    h.first(validToColumn, "valid_until"),
-		SortOrder:  h.first(sortOrderColumn),
-		Deprecated: h.first(deprecatedColumn),
-		Metadata:   metadata,
-	}
-	labels, names, descriptions := h.byLocale("label", defaultLocale), h.byLocale("name", defaultLocale), h.byLocale("description", defaultLocale)
-	for locale, column := range names {
-		put(&labels, locale, cmp.Or(labels[locale], column))
-	}
-	if title := h.first("title", "display"); labels[defaultLocale] == "" && title != "" {
-		put(&labels, defaultLocale, title)
-	}
-	m.Label, m.Description = labels, descriptions
-	return m
-}
-
-// byLocale finds the columns called word, with or without a locale after it.
-func (h header) byLocale(word, defaultLocale string) (columns map[string]string) {
-	for _, name := range h.names {
-		parts := localized.FindStringSubmatch(name)
-		if parts == nil || !strings.EqualFold(parts[1], word) {
+	for _, name := range h.named(m) {
+		found := h.matches(name)
+		if len(found) < 2 {
 			continue
 		}
-		locale, err := refdata.CanonicalLocale(parts[2])
-		// Many short words are also rare languages: name_alt and name_new are not translations.
-		if err != nil || word == "name" && len(baseLanguage(locale)) != 2 {
-			continue
-		}
-		put(&columns, locale, cmp.Or(columns[locale], name))
+		byPosition := m.renamed(func(other string) string {
+			if other == name {
+				return positionName(found[0])
+			}
+			return other
+		})
+		fault := mappingFault(h.row, byPosition, "columns %d and %d both have this name; rename one, or name it by its place", found[0]+1, found[1]+1)
+		fault.Field = name
+		return fault
 	}
-	if bare := h.first(word); bare != "" && columns[defaultLocale] == "" {
-		put(&columns, defaultLocale, bare)
-	}
-	return columns
-}
-
-// declaredLocale is the canonical form of a language that a file may leave out.
-func declaredLocale(tag string) (string, error) {
-	if tag = strings.TrimSpace(tag); tag == "" || tag == "und" {
-		return "", nil
-	}
-	return refdata.CanonicalLocale(tag)
-}
-
-func baseLanguage(locale string) string {
-	base, _, _ := strings.Cut(locale, "-")
-	return base
-}
-
-// column is the place of a name that has been checked, or -1 for no name.
-func (h header) column(name string) int {
-	if name == "" {
-		return -1
-	}
-	return h.matches(name)[0]
+	return nil
 }

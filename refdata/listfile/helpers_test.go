@@ -44,13 +44,20 @@ type readCase struct {
 	want    string // as show writes them
 	note    string // part of a note
 	problem string // part of the error or of a fault
+	fixed   bool   // want comes only after the refusal's fix is applied
+	account string // as showAccount writes it, if it matters
+	schema  refdata.JSON
 }
 
 func runCases(t *testing.T, cases []readCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			input, err := listfile.Read(t.Context(), fileOf(c.file), listfile.Options{Mapping: c.mapping, Last: c.last, DefaultLocale: c.locale})
+			opts := listfile.Options{Mapping: c.mapping, Last: c.last, DefaultLocale: c.locale, Schema: c.schema}
+			if c.fixed {
+				opts.Mapping = opts.Mapping.With(fixFor(t, c.file, opts))
+			}
+			input, err := listfile.Read(t.Context(), fileOf(c.file), opts)
 			problem := ""
 			if err != nil {
 				problem = err.Error()
@@ -72,8 +79,59 @@ func runCases(t *testing.T, cases []readCase) {
 			if notes := strings.Join(input.File.Notes, "\n"); !strings.Contains(notes, c.note) {
 				t.Errorf("the notes are %q, want %q", notes, c.note)
 			}
+			checkAccountAddsUp(t, input.File.Account)
+			if got := showAccount(input.File.Account); c.account != "" && got != c.account {
+				t.Errorf("the account is %q, want %q", got, c.account)
+			}
 		})
 	}
+}
+
+// fixFor is the mapping that the refusal of a file offers.
+func fixFor(t *testing.T, file string, opts listfile.Options) listfile.Mapping {
+	t.Helper()
+	input, err := listfile.Read(t.Context(), fileOf(file), opts)
+	if err == nil {
+		err = &refdata.Error{Faults: append(input.File.Advice, input.File.Faults...)}
+	}
+	return offeredFix(t, err)
+}
+
+func offeredFix(t *testing.T, err error) listfile.Mapping {
+	t.Helper()
+	refusal, ok := errors.AsType[*refdata.Error](err)
+	if !ok || len(refusal.Faults) == 0 || refusal.Faults[0].Fix == "" {
+		t.Fatalf("got %v, want a refusal with a fix", err)
+	}
+	fix, err := listfile.ParseMapping([]byte(refusal.Faults[0].Fix))
+	check(t, err)
+	return fix
+}
+
+func checkAccountAddsUp(t *testing.T, account *refdata.Account) {
+	t.Helper()
+	rows := account.Codes
+	for _, group := range account.Others {
+		rows += group.Count
+	}
+	if rows != account.Rows {
+		t.Errorf("of %d rows, %d are accounted for: %+v", account.Rows, rows, account)
+	}
+}
+
+// showAccount writes an account in short: "2 codes; header [1]; columns [note]".
+func showAccount(account *refdata.Account) string {
+	parts := []string{fmt.Sprint(account.Codes, " codes")}
+	for _, group := range account.Others {
+		parts = append(parts, fmt.Sprint(group.Fate, " ", group.Rows))
+	}
+	if len(account.UnreadColumns) > 0 {
+		parts = append(parts, fmt.Sprint("columns ", account.UnreadColumns))
+	}
+	if len(account.UnreadLists) > 0 {
+		parts = append(parts, fmt.Sprint("lists ", account.UnreadLists))
+	}
+	return strings.Join(parts, "; ")
 }
 
 // show writes entries in short: "A en=Apple parent=∅; B …", with ∅ for null.
@@ -88,6 +146,9 @@ func show(entries []refdata.Entry) string {
 			showField("sort", e.SortOrder) + showField("meta", e.Metadata)
 		if e.Deprecated {
 			line += " deprecated"
+		}
+		if heading, _ := e.Heading.Get(); heading {
+			line += " heading"
 		}
 		lines = append(lines, line)
 	}

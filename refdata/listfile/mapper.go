@@ -1,84 +1,134 @@
 package listfile
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
-// mapper turns rows into entries. A column is its place in the row, or -1 if
-// it is not mapped.
+// mapper turns the rows of a plan into entries.
 type mapper struct {
 	plan
-	code, parent, sortOrder, deprecated, metadata int
+	code, parent, parentKey, sortOrder, metadata column
 
-	from, to dateColumn
-	locales  []localeColumns
-	meta     []metaColumn
+	levels              []column
+	filters             []condition
+	deprecated, heading flagColumn
+	from, to            dateColumn
+	locales             []localeColumns
+	meta, links         []metaColumn
+	remarks             remarks
 
-	row     row
-	chunks  [][]refdata.Entry
-	count   int
-	file    refdata.SourceFile
-	kept    arena
-	labels  []refdata.EntryLabel // allocated ahead, for many rows at once
-	scratch []byte
+	row       table.Row
+	entries   []refdata.Entry
+	chunks    [][]refdata.Entry // the entries while they are read, which are then copied only once
+	count     int
+	textBytes int
+	labels    []refdata.EntryLabel // allocated ahead, for many rows at once
+	scratch   []byte
 
-	goodFlags, badFlags             int
-	unnamed, apostrophes, shortRows tally
+	ancestors  []string   // the last code at each level or depth
+	keys       []string   // of each entry, in the parentKey column
+	linkValues [][]string // of each entry, for each link
+	dateCodes  []dateCode
+
+	file      refdata.SourceFile
+	account   ledger
+	repeatFix Mapping // for rows of one code that disagree
+
+	unnamed, apostrophes, shortRows, placeholders tally
 }
 
 type localeColumns struct {
 	locale             string
-	label, description int
-}
-
-type metaColumn struct {
-	key    string
-	column int
+	label, description column
+	// required says that the mapping's rule for blank labels applies; standIn, that the code fills them.
+	required, standIn bool
 }
 
 const chunkRows = 1024
 
 func newMapper(p plan) *mapper {
-	at, names := p.header.column, p.mapping
+	h, names := p.header, p.mapping
 	m := &mapper{
-		plan: p, code: at(names.Code), parent: at(names.Parent), sortOrder: at(names.SortOrder),
-		deprecated: at(names.Deprecated), metadata: at(names.Metadata),
-		from: dateColumn{column: at(names.ValidFrom)}, to: dateColumn{column: at(names.ValidTo), isEnd: true},
+		plan: p, code: h.column(names.Code), parent: h.column(names.Parent), parentKey: h.column(names.ParentKey),
+		sortOrder: h.column(names.SortOrder), metadata: h.column(names.Metadata), filters: h.filters(names.Where),
+		deprecated: flagColumn{condition: h.condition(names.Deprecated), words: statusWords},
+		heading:    flagColumn{condition: h.condition(names.Heading)},
+		from:       dateColumn{column: h.column(names.ValidFrom)},
+		to:         dateColumn{column: h.column(names.ValidTo), isEnd: true},
+		meta:       p.metaColumns(names.Meta), links: p.metaColumns(names.Link),
+		locales: p.localeColumns(),
 	}
-	locales := maps.Clone(names.Label)
-	maps.Copy(locales, names.Description)
-	for _, locale := range sortedKeys(locales) {
-		m.locales = append(m.locales, localeColumns{locale, at(names.Label[locale]), at(names.Description[locale])})
+	m.deprecated.isStatus = p.guessed.Deprecated != "" && table.Fold(bare(names.Deprecated)) == statusColumn
+	for _, name := range names.Levels {
+		m.levels = append(m.levels, h.column(name))
 	}
-	for _, key := range sortedKeys(names.Meta) {
-		m.meta = append(m.meta, metaColumn{key, at(names.Meta[key])})
-	}
+	m.remarks = newRemarks(p, append([]column{m.code}, m.levels...))
 	return m
 }
 
+func (p plan) localeColumns() (all []localeColumns) {
+	var standsIn string
+	if p.Declared != nil {
+		standsIn = p.Declared(p.defaultLocale).CodeStandsIn
+	}
+	locales := map[string]string{}
+	maps.Copy(locales, p.mapping.Label)
+	maps.Copy(locales, p.mapping.Description)
+	if p.mapping.BlankLabel == BlankLabelCode {
+		locales[p.labelLocale()] = ""
+	}
+	for _, locale := range sortedKeys(locales) {
+		c := localeColumns{
+			locale: locale, required: locale == p.labelLocale(),
+			label: p.header.column(p.mapping.Label[locale]), description: p.header.column(p.mapping.Description[locale]),
+		}
+		c.standIn = c.required && p.mapping.BlankLabel == BlankLabelCode || standsIn != "" && c.label.name == standsIn && p.mapping.BlankLabel == ""
+		all = append(all, c)
+	}
+	return all
+}
+
+// addRow makes an entry of the row, or accounts for it otherwise.
 func (m *mapper) addRow() {
-	code := m.text(m.code)
-	if code == "" || m.repeatsHeader(code) {
-		m.file.Skipped = append(m.file.Skipped, m.row.number)
+	codeColumn, depth := m.codeColumn()
+	if !m.passesFilters() {
+		m.descend(depth, "")
+		m.account.add(m.row.Number, refdata.RowFiltered, "not among the rows asked for")
 		return
 	}
-	entry := refdata.Entry{Code: m.kept.keep(code), Row: m.row.number}
-	entry.Labels = m.readLabels(entry.Code)
-	entry.Parent = m.field(m.parent)
+	code := m.readCode(codeColumn)
+	switch {
+	case code == "":
+		m.descend(depth, "")
+		m.remarks.keepFootnote(m.row)
+		m.skip(refdata.RowSkipped, "no code")
+		return
+	case m.mapping.BlankLabel == BlankLabelSkip && m.lacksLabel():
+		m.descend(depth, "")
+		m.account.add(m.row.Number, refdata.RowSkipped, "no label")
+		return
+	}
+	entry := refdata.Entry{Code: code, Row: m.row.Number}
+	entry.Labels = m.readLabels(code)
+	entry.Parent = m.readParent(depth, code)
 	entry.SortOrder = m.readSortOrder()
 	entry.Metadata = m.readMetadata()
-	entry.ValidFrom, entry.ValidTo = m.readDate(&m.from), m.readDate(&m.to)
-	entry.Deprecated = m.readDeprecated()
+	entry.ValidFrom = m.readDate(&m.from)
+	entry.ValidTo = m.readDate(&m.to)
+	entry.Deprecated = m.readFlag(&m.deprecated)
+	if m.heading.isMapped() {
+		entry.Heading = patch.Value(m.readFlag(&m.heading))
+	}
+	m.readLinks()
 
 	if m.count%chunkRows == 0 {
 		m.chunks = append(m.chunks, make([]refdata.Entry, 0, chunkRows))
@@ -88,53 +138,54 @@ func (m *mapper) addRow() {
 	m.count++
 }
 
-// repeatsHeader spots the header again, as in files that were joined.
-func (m *mapper) repeatsHeader(code string) bool {
-	if m.header.row == 0 || strings.TrimPrefix(code, byteOrderMark) != m.header.names[m.code] {
-		return false
-	}
-	for i, name := range m.header.names {
-		if fold(m.row.cell(i)) != fold(name) {
+// skip accounts for a row without a code.
+func (m *mapper) skip(fate refdata.RowFate, reason string) {
+	m.file.Skipped = append(m.file.Skipped, m.row.Number)
+	m.account.add(m.row.Number, fate, reason)
+}
+
+func (m *mapper) passesFilters() bool {
+	for _, filter := range m.filters {
+		if !filter.holds(m.text(filter.column)) {
 			return false
 		}
 	}
 	return true
 }
 
-func (m *mapper) cellFault(column int, format string, args ...any) {
-	m.fault(m.row.number, m.header.names[column], format, args...)
+func (m *mapper) lacksLabel() bool {
+	for _, columns := range m.locales {
+		if columns.required {
+			return m.text(columns.label) == ""
+		}
+	}
+	return false
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// text is a cell's value, which lasts until the next row.
-func (m *mapper) text(column int) string {
-	text := m.row.cell(column)
-	switch {
-	case text == "":
-	case isUnreadable(text):
-		m.cellFault(column, "%s", text[len(unreadable):])
-		return ""
-	case m.export && m.delimited && isGuarded(text):
-		return text[1:]
-	case m.export || m.columns != nil:
-	case m.delimited && isGuarded(text):
-		m.apostrophes.add(text)
-	case strings.IndexByte(text, '\r') >= 0: // the line ends of whoever saved the file
-		return lineEnds.Replace(text)
+func (m *mapper) fault(fault refdata.Fault) {
+	if len(m.file.Faults) < refdata.MaxFaults {
+		m.file.Faults = append(m.file.Faults, fault)
 	}
-	return text
+}
+
+// cellFault is a fault in a column of the row being read.
+func (m *mapper) cellFault(column, format string, args ...any) {
+	m.fault(refdata.Fault{Row: m.row.Number, Field: column, Problem: fmt.Sprintf(format, args...)})
 }
 
 // field is absent for a column that is not mapped, and null for a blank cell.
-func (m *mapper) field(column int) patch.Field[string] {
-	if column < 0 {
+func (m *mapper) field(c column) patch.Field[string] {
+	if !c.isMapped() {
 		return patch.Field[string]{}
 	}
-	if text := m.text(column); text != "" {
-		return patch.Value(m.kept.keep(text))
+	return valueOrNull(m.words(c))
+}
+
+func valueOrNull(text string) patch.Field[string] {
+	if text == "" {
+		return patch.Null[string]()
 	}
-	return patch.Null[string]()
+	return patch.Value(text)
 }
 
 func (m *mapper) readLabels(code string) []refdata.EntryLabel {
@@ -144,9 +195,10 @@ func (m *mapper) readLabels(code string) []refdata.EntryLabel {
 	}
 	labels := m.labels[:n:n]
 	m.labels = m.labels[n:]
-	for i, columns := range m.locales {
+	for i := range m.locales {
+		columns := &m.locales[i]
 		label := refdata.EntryLabel{Locale: columns.locale, Label: m.field(columns.label), Description: m.field(columns.description)}
-		if label.Label.IsNull() && m.codeNames && m.header.names[columns.label] == displayColumn {
+		if _, named := label.Label.Get(); !named && columns.standIn {
 			label.Label = patch.Value(code)
 			m.unnamed.add(code)
 		}
@@ -156,7 +208,10 @@ func (m *mapper) readLabels(code string) []refdata.EntryLabel {
 }
 
 func (m *mapper) readSortOrder() (order patch.Field[int32]) {
-	if m.sortOrder < 0 {
+	if m.mapping.KeepOrder {
+		return patch.Value(int32(m.count + 1))
+	}
+	if !m.sortOrder.isMapped() {
 		return order
 	}
 	text := m.text(m.sortOrder)
@@ -170,7 +225,7 @@ func (m *mapper) readSortOrder() (order patch.Field[int32]) {
 	// 10.0, 10,00 and 1.0E+01 are ten, but 10.000 may be ten thousand.
 	number, err := strconv.ParseFloat(numberSpelling.Replace(text), 64)
 	if err != nil || number != math.Trunc(number) || math.Abs(number) > math.MaxInt32 || groupedDigits.MatchString(text) {
-		m.cellFault(m.sortOrder, "%.40q is not a whole number of up to nine digits, written without separators", text)
+		m.cellFault(m.sortOrder.name, "%.40q is not a whole number of up to nine digits, written without separators", text)
 		return order
 	}
 	return patch.Value(int32(number))
@@ -180,55 +235,3 @@ var (
 	numberSpelling = strings.NewReplacer(",", ".", "−", "-", " ", "", "\u00a0", "", "\u202f", "")
 	groupedDigits  = regexp.MustCompile(`[.,]\d{3}$`)
 )
-
-func (m *mapper) readDeprecated() bool {
-	switch text := m.text(m.deprecated); strings.ToLower(text) {
-	case "":
-	case "true", "yes", "y", "t", "1", "x":
-		m.goodFlags++
-		return true
-	case "false", "no", "n", "f", "0":
-		m.goodFlags++
-	default:
-		m.badFlags++
-		m.cellFault(m.deprecated, "%.40q is neither true nor false", text)
-	}
-	return false
-}
-
-// readMetadata lays the Meta columns over the column of objects.
-func (m *mapper) readMetadata() (metadata patch.Field[refdata.JSON]) {
-	object := m.text(m.metadata)
-	switch {
-	case len(m.meta) > 0:
-	case m.metadata < 0:
-		return metadata
-	case object == "":
-		return patch.Null[refdata.JSON]()
-	default:
-		return patch.Value(refdata.JSON(m.kept.keep(object)))
-	}
-
-	text := append(m.scratch[:0], '{')
-	if object != "" {
-		var members map[string]jsontext.Value
-		if json.Unmarshal([]byte(object), &members) != nil {
-			m.cellFault(m.metadata, "must be a JSON object")
-		}
-		for _, key := range sortedKeys(members) {
-			if m.mapping.Meta[key] == "" {
-				text = append(appendKey(text, key), members[key]...)
-			}
-		}
-	}
-	for _, meta := range m.meta {
-		text = appendKey(text, meta.key)
-		if value := m.text(meta.column); value != "" {
-			text = appendString(text, value)
-		} else {
-			text = append(text, "null"...)
-		}
-	}
-	m.scratch = append(text, '}')
-	return patch.Value(refdata.JSON(m.kept.keep(string(m.scratch))))
-}

@@ -22,12 +22,12 @@ func TestPlainHeaders(t *testing.T) {
 		{name: "description as the label", file: "code,description\nA,Apple\n", want: "A en=Apple"},
 		{name: "words that are also languages", file: "code,name,name_alt,name_new,name_cn\nA,Apple,x,y,z\n", want: "A en=Apple"},
 		{name: "a description without its label", file: "code,name,description_fr\nA,Apple,Rouge\n", want: "A en=Apple"},
-		{name: "parents of another list", file: "code,name,parent\nA,Apple,X\nB,Bean,Y\n", want: "A en=Apple; B en=Bean", note: "give --parent"},
+		{name: "parents of another list", file: "code,name,parent\nA,Apple,X\nB,Bean,Y\n", want: "A en=Apple; B en=Bean", note: "map it as the parent"},
 		{name: "a mistake in a tree", file: "code,name,parent\nA,Apple,A\nB,Bean,A\nC,Corn,Z\n", want: "A en=Apple parent=A; B en=Bean parent=A; C en=Corn parent=Z"},
 		{name: "deprecated holds something else", file: "code,name,deprecated\nA,Apple,in 4.1\n", want: "A en=Apple", note: `"deprecated" is not read`},
 		{name: "a mistake among flags", file: "code,name,deprecated\nA,Apple,no\nB,Bean,nope\n", problem: `row 3: deprecated: "nope"`},
 		{name: "grouped digits", file: "code;name;sort_order\nA;Apple;2.000\n", problem: `row 2: sort_order: "2.000"`},
-		{name: "none", file: "Title\nid,text,x\n1,2,3\n", problem: `(--code COLUMN) and which the labels (--label LOCALE=COLUMN); the columns found are "id", "text", "x"`},
+		{name: "none", file: "Title\nid,text,x\n1,2,3\n", problem: `the codes and which the labels; the columns found are "id", "text", "x"`},
 		{name: "twice", file: "code,name,name\nA,B,C\n", problem: "columns 2 and 3 both have this name"},
 	})
 }
@@ -78,6 +78,12 @@ func TestWhatIsKeptOfAFile(t *testing.T) {
 		Mapping: `{"code":"Key","label":{"en":"Text"},"duplicates":"merge"}`,
 		Notes:   []string{"The columns are mapped as in the last import."},
 		Columns: pairs{"code": "Key", "labels.en": "Text"},
+		Account: &refdata.Account{Rows: 6, Codes: 2, Others: []refdata.RowGroup{
+			{Fate: refdata.RowTitle, Count: 1, Rows: []int{1}},
+			{Fate: refdata.RowHeader, Count: 1, Rows: []int{2}},
+			{Fate: refdata.RowSkipped, Reason: "no code", Count: 1, Rows: []int{4}},
+			{Fate: refdata.RowBlank, Count: 1, Rows: []int{5}},
+		}},
 	}
 	if !reflect.DeepEqual(input.File, want) {
 		t.Errorf("got  %+v\nwant %+v", input.File, want)

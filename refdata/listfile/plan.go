@@ -5,23 +5,33 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
 // plan is a table, its header and the mapping to read it by.
 type plan struct {
-	table
-	header  header
-	mapping Mapping // in the file's spelling
-	guessed Mapping // what of it rests on plain headers alone
-	misfit  error   // why the table cannot be read so
-}
+	table.Table
+	header        header
+	lastHeaderRow int  // the data starts below it
+	sample        head // the first rows of data, where the header is a row
 
-// headerDepth is how many filled rows may stand above a header.
-const headerDepth = 50
+	mapping Mapping        // in the file's spelling
+	guessed Mapping        // what of it rests on plain headers alone
+	misfit  *refdata.Fault // why the table cannot be read so
+	reused  bool           // the mapping is the last import's
+	export  bool
+
+	defaultLocale string
+	schema        refdata.JSON
+	zone          *time.Location
+}
 
 // choose finds the first table and header that the mapping fits. Where there
 // is none, it returns the likeliest, with a misfit.
-func choose(tables []table, opts Options) (plan, error) {
+func choose(tables []table.Table, opts Options) (plan, error) {
 	tables, err := candidates(tables, opts)
 	if err != nil {
 		return plan{}, err
@@ -29,187 +39,271 @@ func choose(tables []table, opts Options) (plan, error) {
 	var best plan
 	for i, t := range tables {
 		p, err := planTable(t, opts)
-		if i == 0 && err != nil {
+		switch {
+		case err != nil && i == 0:
 			return plan{}, err
-		}
-		if err == nil && p.misfit == nil {
-			return p, nil
-		}
-		if err == nil && (i == 0 || !t.delimited && p.likelihood(opts) > best.likelihood(opts)) {
+		case err != nil:
+		case p.misfit == nil && (i == 0 || p.reused || opts.Mapping.namesColumns() || 2*p.Size >= best.Size):
+			return p, nil // plain headers alone do not choose a small collection over a large one
+		case p.misfit == nil:
+		case i == 0, t.Separator == 0 && slices.Compare(p.likelihood(opts), best.likelihood(opts)) > 0:
 			best = p
 		}
 	}
 	return best, nil
 }
 
+// likelihood ranks tables that do not fit: by the wanted columns that they have, then by size.
+func (p plan) likelihood(opts Options) []int {
+	const wideEnough = 3
+	return []int{p.namesFound(opts), p.Size, min(len(p.header.byKey), wideEnough)}
+}
+
+func (p plan) namesFound(opts Options) int {
+	return len(p.header.named(opts.Mapping)) - len(p.header.lacking(opts.Mapping))
+}
+
 // candidates are the tables to try: the one asked for, else the last import's first.
-func candidates(tables []table, opts Options) ([]table, error) {
-	named := func(sheet string) int {
-		if i := slices.IndexFunc(tables, func(t table) bool { return t.sheet == sheet }); i >= 0 {
-			return i
-		}
-		return slices.IndexFunc(tables, func(t table) bool { return fold(t.sheet) == fold(sheet) })
-	}
-	sheets := sheetNames(tables)
-	if asked := opts.Mapping.Sheet; asked != "" && len(sheets) > 0 {
-		i := named(asked)
+func candidates(tables []table.Table, opts Options) ([]table.Table, error) {
+	if asked, sheets := opts.Mapping.Sheet, sheetNames(tables); asked != "" && len(sheets) > 0 {
+		i := sheetNamed(tables, asked)
 		if i < 0 {
-			return nil, refuse(0, "mapping.sheet", "there is no sheet %.80q; the file has %s", asked, quoted(sheets))
+			return nil, table.Refuse(0, "mapping.sheet", "there is no sheet %.80q; the file has %s", asked, table.Quoted(sheets))
 		}
 		return tables[i : i+1], nil
 	}
-	var ordered []table
-	last := named(opts.Last.Sheet)
-	if opts.Last.Sheet != "" && last >= 0 {
+	var ordered []table.Table
+	if last := sheetNamed(tables, opts.Last.Sheet); opts.Last.Sheet != "" && last >= 0 {
 		ordered = append(ordered, tables[last])
 	}
 	for _, t := range tables {
-		if !t.hidden {
+		if !t.Hidden {
 			ordered = append(ordered, t)
 		}
 	}
 	if len(ordered) == 0 {
-		return nil, refuse(0, wholeFile, "has no visible sheet; name one with --sheet")
+		return nil, table.Refusal(*mappingFault(0, Mapping{Sheet: tables[0].Sheet}, "the file has no visible sheet; name the one to read"))
 	}
 	return ordered, nil
 }
 
-func sheetNames(tables []table) (names []string) {
-	for _, t := range tables {
-		if t.sheet != "" {
-			names = append(names, t.sheet)
+// sheetNamed finds a sheet by its name or, failing that, the end of its path.
+func sheetNamed(tables []table.Table, name string) int {
+	for _, matches := range []func(table.Table) bool{
+		func(t table.Table) bool { return t.Sheet == name },
+		func(t table.Table) bool { return table.Fold(t.Sheet) == table.Fold(name) },
+		func(t table.Table) bool { return strings.HasSuffix(table.Fold(t.Sheet), "."+table.Fold(name)) },
+	} {
+		if i := slices.IndexFunc(tables, matches); i >= 0 {
+			return i
 		}
+	}
+	return -1
+}
+
+// sheetNames has "" for the records at the top of a file that has named ones too.
+func sheetNames(tables []table.Table) (names []string) {
+	if !slices.ContainsFunc(tables, func(t table.Table) bool { return t.Sheet != "" }) {
+		return nil
+	}
+	for _, t := range tables {
+		names = append(names, t.Sheet)
 	}
 	return names
 }
 
-// planTable looks for the header among the first rows, below any title.
-func planTable(t table, opts Options) (plan, error) {
-	if t.columns != nil {
-		return planHeader(t, newHeader(0, t.columns), opts), nil
+func planTable(t table.Table, opts Options) (plan, error) {
+	if t.Columns == nil {
+		return planRows(t, opts)
 	}
-	best := plan{table: t, misfit: refuse(0, wholeFile, "is empty")}
-	tried := 0
-	for r, err := range t.rows {
-		if err != nil {
-			return plan{}, err
-		}
-		if r.isBlank() {
-			continue
-		}
-		p := planHeader(t, newHeader(r.number, r.cells), opts)
-		if p.misfit == nil {
-			return p, nil
-		}
-		if p.likelihood(opts) > best.likelihood(opts) {
-			best = p
-		}
-		if tried++; tried > headerDepth {
-			break
+	p := planHeader(t, newHeader(0, t.Columns), opts)
+	if t.Select == nil {
+		return p, nil
+	}
+	// The last mapping may name a column that only nested records have.
+	if !p.reused && !opts.Mapping.namesColumns() && opts.Last.isComplete() {
+		selected := t.Select(p.header.selection(opts.Last, opts.sampling))
+		if again := planHeader(selected, newHeader(0, selected.Columns), opts); again.reused {
+			return again, nil
 		}
 	}
-	return best, nil
+	selected := t.Select(p.header.selection(p.mapping, opts.sampling))
+	return planHeader(selected, newHeader(0, selected.Columns), opts), nil
 }
 
-// likelihood ranks rows as headers: by the wanted columns that they name, then
-// by being wider than a title. Of equals, the first wins.
-func (p plan) likelihood(opts Options) int {
-	const wideEnough = 3
-	width := min(p.header.filled(), wideEnough)
-	if width < 2 {
-		return width
+func (h header) selection(m Mapping, sampling bool) table.Selection {
+	return table.Selection{
+		Code: sortedKeys(h.used(Mapping{Code: m.Code})), Labels: sortedKeys(h.used(Mapping{Label: m.Label})), All: sortedKeys(h.used(m)),
+		Sampling: sampling,
 	}
-	found := len(opts.Mapping.columns()) - len(p.header.lacking(opts.Mapping))
-	return found*(wideEnough+1) + width
 }
 
 // planHeader settles the mapping: the given columns, else our export's, else
 // the last import's, else what the file itself says.
-func planHeader(t table, h header, opts Options) plan {
-	p := plan{table: t, header: h}
-	p.export = t.export || h.first(codeColumn) != "" && h.first(metadataColumn) != ""
-	own := h.plain(opts.DefaultLocale, t.nested)
-	if t.own != nil {
-		own = t.own(opts.DefaultLocale)
-	}
-
+func planHeader(t table.Table, h header, opts Options) plan {
+	p := plan{Table: t, header: h, defaultLocale: opts.DefaultLocale, schema: opts.Schema, zone: cmp.Or(opts.zone, time.UTC)}
+	p.export = t.Export || h.first(codeColumn) != "" && h.first(metadataColumn) != ""
 	m := opts.Mapping
-	reuse := len(m.columns()) == 0 && !p.export && opts.Last.isComplete() && len(h.lacking(opts.Last)) == 0
-	if reuse {
-		m = opts.Last
-		m.Encoding = opts.Mapping.Encoding // a publisher's move to UTF-8 would otherwise garble the text unseen
-		m.Duplicates = cmp.Or(opts.Mapping.Duplicates, m.Duplicates)
-		m.DateOrder = cmp.Or(opts.Mapping.DateOrder, m.DateOrder)
-		p.note("The columns are mapped as in the last import.")
+	if !m.namesColumns() && !p.export && opts.Last.isComplete() {
+		m = p.reuse(opts.Last, m)
 	}
-	m.Sheet = t.sheet
-	p.misfit = h.check(m)
-	m = m.renamed(func(name string) string { return cmp.Or(h.first(name), name) })
+	m.Sheet = t.Sheet
+	m = h.respelled(m)
 
+	own := ownMapping(t, h, opts.DefaultLocale)
 	if len(m.Label) == 0 && len(own.Label) == 0 {
 		own.Label, own.Description = own.Description, nil // a list of code and description
 	}
-	p.mapping = m.completedBy(own)
+	read := m
+	read.Where = nil // a column that chooses rows may say more about them
+	used := h.used(read)
+	p.mapping = m.completedBy(own, func(name string) bool { return used[h.parseCondition(name).name] })
+	isDeclared := t.Declared != nil && t.Select == nil
 	switch {
-	case m.isComplete() && (!reuse || t.own == nil):
-		used := m.uses()
-		if unread := slices.DeleteFunc(p.mapping.columns(), func(name string) bool { return used[name] }); len(unread) > 0 {
-			p.note("Not read, since the mapping does not name them: %s.", quoted(unread))
-		}
+	case m.isComplete() && !(p.reused && isDeclared):
+		p.noteLeftOut(m)
 		p.mapping = m
 	case p.export:
 		// An export is edited by hand, and a misspelt column would otherwise go unseen.
-		if unread := p.unread(); len(unread) > 0 {
-			p.note("Not read: %s.", quoted(unread))
+		if unread := p.unreadColumns(); len(unread) > 0 {
+			p.note("Not read: %s.", table.Quoted(unread))
 		}
+	case p.reused:
+		p.mapping = p.withDeclaredOnly(m)
 	default:
-		if m.Parent == "" {
-			p.guessed.Parent = p.mapping.Parent
-		}
-		if m.Deprecated == "" {
-			p.guessed.Deprecated = p.mapping.Deprecated
-		}
+		p.guessed = guessedPart(p.mapping, m)
 	}
-	p.misfit = cmp.Or(p.misfit, h.check(p.mapping), h.checkComplete(p.mapping))
+	p.misfit = cmp.Or(h.check(m), h.check(p.mapping), p.checkComplete())
 	return p
 }
 
-// unread lists the named columns that are not mapped, nor part of one that is.
-func (p plan) unread() []string {
-	read := p.mapping.uses()
-	return slices.DeleteFunc(slices.Clone(p.header.names), func(name string) bool {
-		outer, _, _ := strings.Cut(name, ".")
-		return name == "" || read[name] || p.nested[outer] && read[outer]
-	})
-}
-
-func (p *plan) note(format string, args ...any) {
-	p.notes = append(slices.Clip(p.notes), fmt.Sprintf(format, args...))
-}
-
-// check makes sure that each mapped name means one column.
-func (h header) check(m Mapping) error {
-	if lacking := h.lacking(m); len(lacking) > 0 {
-		return refuse(0, "mapping", "there is no column %s; the columns found are %s", quoted(lacking), quoted(h.names))
+// reuse returns the last import's mapping under the given settings, if the file has its columns.
+func (p *plan) reuse(last, given Mapping) Mapping {
+	if lacking := p.header.lacking(last); len(lacking) > 0 {
+		p.note("The last import's mapping is not used, since there is no column %s.", table.Quoted(lacking))
+		return given
 	}
-	for _, name := range m.columns() {
-		if found := h.matches(name); len(found) > 1 {
-			return refuse(h.row, name, "columns %d and %d both have this name; rename one", found[0]+1, found[1]+1)
+	p.reused = true
+	p.note("The columns are mapped as in the last import.")
+	last.Encoding = "" // a publisher's move to UTF-8 would otherwise garble the text unseen
+	last.HeaderRow = nil
+	return last.With(given)
+}
+
+// withDeclaredOnly adds to the last mapping what the format declares, such as a
+// new language, and nothing that a header only suggests.
+func (p plan) withDeclaredOnly(last Mapping) Mapping {
+	if p.Declared(p.defaultLocale).Complete {
+		return p.mapping
+	}
+	last.Label, last.Description = p.mapping.Label, p.mapping.Description
+	return last
+}
+
+// guessedPart is the columns of all that were not given, and whose values must bear their header out.
+func guessedPart(all, given Mapping) (guessed Mapping) {
+	if given.Parent == "" {
+		guessed.Parent = all.Parent
+	}
+	if given.ParentKey == "" {
+		guessed.ParentKey = all.ParentKey
+	}
+	if given.Deprecated == "" {
+		guessed.Deprecated = all.Deprecated
+	}
+	if given.Heading == "" {
+		guessed.Heading = all.Heading
+	}
+	return guessed
+}
+
+// noteLeftOut names the plain headers that a whole mapping does not read.
+func (p *plan) noteLeftOut(whole Mapping) {
+	used := p.header.used(whole)
+	plain := p.mapping
+	plain.ParentKey = whole.ParentKey
+	left := slices.DeleteFunc(p.header.named(plain), func(name string) bool { return used[cmp.Or(p.header.first(name), name)] })
+	if len(left) > 0 {
+		p.note("Not read, since the mapping does not name them: %s.", table.Quoted(left))
+	}
+}
+
+// unreadColumns lists the columns that are not mapped. Of a nested object
+// with no mapped member it names only the object.
+func (p plan) unreadColumns() (unread []string) {
+	used := p.header.used(p.mapping)
+	holdsUsed := map[string]bool{}
+	for name := range used {
+		for _, outer := range p.outerColumns(name) {
+			holdsUsed[outer] = true
 		}
 	}
-	return nil
+	for _, name := range p.header.names {
+		covered := slices.ContainsFunc(p.outerColumns(name), func(outer string) bool { return used[outer] || !holdsUsed[outer] })
+		if name != "" && !used[name] && !holdsUsed[name] && !covered && !p.Implied[name] && !slices.Contains(p.UnreadLists, p.pathOf(name)) {
+			unread = append(unread, name)
+		}
+	}
+	return unread
 }
 
-func (h header) checkComplete(m Mapping) error {
-	var needed []string
-	if m.Code == "" {
-		needed = append(needed, "the codes (--code COLUMN)")
+// outerColumns lists the objects and arrays that a column is inside of.
+func (p plan) outerColumns(name string) (outer []string) {
+	for i := range len(name) {
+		if name[i] == '.' && p.Structured[name[:i]] {
+			outer = append(outer, name[:i])
+		}
 	}
-	if len(m.Label) == 0 {
-		needed = append(needed, "the labels (--label LOCALE=COLUMN)")
+	return outer
+}
+
+// pathOf is the name of a column as a sheet.
+func (p plan) pathOf(column string) string { return strings.TrimPrefix(p.Sheet+"."+column, ".") }
+
+func (p *plan) note(format string, args ...any) {
+	p.Notes = append(slices.Clip(p.Notes), fmt.Sprintf(format, args...))
+}
+
+func (p plan) checkComplete() *refdata.Fault {
+	var needed []string
+	if !p.mapping.hasCode() {
+		needed = append(needed, "the codes")
+	}
+	if len(p.mapping.Label) == 0 && p.mapping.BlankLabel != BlankLabelCode {
+		needed = append(needed, "the labels")
+	}
+	if p.mapping.ParentKey != "" && p.mapping.Parent == "" {
+		needed = append(needed, "the parents")
 	}
 	if len(needed) == 0 {
 		return nil
 	}
-	return refuse(0, "mapping", "say which column holds %s; the columns found are %s", strings.Join(needed, " and which "), quoted(h.names))
+	return mappingFault(0, Mapping{}, "say which column holds %s; the columns found are %s", strings.Join(needed, " and which "), table.Quoted(p.header.names))
 }
+
+// isByPosition reports whether the mapping names no column by a header's words.
+func (p plan) isByPosition() bool {
+	names := p.header.named(p.mapping)
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+		_, ok := position(name)
+		return !ok
+	})
+}
+
+// codePlace is where the codes are, or those of the first level, in a plan that fits.
+func (p plan) codePlace() int {
+	if len(p.mapping.Levels) > 0 {
+		return p.header.column(p.mapping.Levels[0]).place()
+	}
+	return p.header.column(p.mapping.Code).place()
+}
+
+// labelLocale is the default locale if it is mapped, or else the first that is.
+func (p plan) labelLocale() string {
+	if locales := sortedKeys(p.mapping.Label); len(locales) > 0 && p.mapping.Label[p.defaultLocale] == "" {
+		return locales[0]
+	}
+	return p.defaultLocale
+}
+
+func (p plan) labelPlace() int { return p.header.column(p.mapping.Label[p.labelLocale()]).place() }

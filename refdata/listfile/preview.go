@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
+
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
 // Sample is the start of a file, for someone who is choosing a mapping.
 type Sample struct {
 	Format  Format     `json:"format"`
-	Sheets  []string   `json:"sheets"`  // of a workbook, or the keys of JSON's arrays
-	Columns []string   `json:"columns"` // "" for one without a name
+	Sheets  []string   `json:"sheets"`  // of a workbook, or the paths of records; "" is those at the top
+	Columns []string   `json:"columns"` // "#3" for one without a name, "" if it is blank too
 	Rows    [][]string `json:"rows"`    // the first ten, each as wide as Columns
 
 	// Mapping is what [Read] would use, spelled as in Columns, with the sheet
@@ -19,12 +21,14 @@ type Sample struct {
 	Mapping Mapping `json:"mapping"`
 	// Problem says why Mapping will not do yet, or is empty.
 	Problem string `json:"problem"`
+	// Fix is a mapping that looks as if it would do, where there is a Problem.
+	Fix refdata.JSON `json:"fix,omitzero"`
 }
 
 const sampleRows = 10
 
 // Preview reads the start of a file. A mapping that does not fit is no error.
-// Its time does not grow with the file, except for JSON, where any record can
+// Its time does not grow with the file, except for JSON, YAML and XML, where any record can
 // bring a new column.
 func Preview(ctx context.Context, file File, opts Options) (Sample, error) {
 	src := &source{File: file, ctx: ctx, sampling: true}
@@ -38,25 +42,27 @@ func (s *source) sample(opts Options) (Sample, error) {
 		return Sample{}, err
 	}
 	sample := Sample{Format: list.format, Sheets: list.sheets, Columns: list.header.names, Mapping: list.mapping}
-	sample.Mapping.Sheet = list.sheet
+	sample.Mapping.Sheet = list.Sheet
 	if list.misfit != nil {
 		if len(sample.Columns) == 0 && len(sample.Sheets) < 2 {
-			return Sample{}, list.misfit
+			return Sample{}, table.Refusal(*list.misfit)
 		}
-		sample.Problem = list.misfit.Error()
+		sample.Problem = refdata.Fault{Row: list.misfit.Row, Field: list.misfit.Field, Problem: list.misfit.Problem}.String()
+		sample.Fix = list.refusal(false).Fix
 	}
-	for r, err := range list.rows {
+	for r, err := range list.Rows {
 		if err != nil {
 			return Sample{}, err
 		}
-		if r.number <= list.header.row || r.isBlank() {
+		if r.Number <= list.lastHeaderRow || r.IsBlank() {
 			continue
 		}
 		cells := make([]string, len(sample.Columns))
 		for i := range cells {
-			cells[i] = strings.TrimPrefix(r.cell(i), unreadable)
+			cells[i] = r.Cell(i)
 		}
-		if sample.Rows = append(sample.Rows, cells); len(sample.Rows) == sampleRows {
+		sample.Rows = append(sample.Rows, cells)
+		if len(sample.Rows) == sampleRows {
 			break
 		}
 	}
@@ -70,17 +76,20 @@ func (s *source) sample(opts Options) (Sample, error) {
 func DefaultLocale(ctx context.Context, file File, mapping Mapping) (string, error) {
 	src := &source{File: file, ctx: ctx, sampling: true}
 	list, err := src.open(Options{Mapping: mapping})
-	if err = cmp.Or(err, list.misfit); err != nil {
+	if err == nil && list.misfit != nil {
+		err = table.Refusal(list.refusal(true))
+	}
+	if err != nil {
 		return "", src.blame(err)
 	}
 	labels := list.mapping.Label
 	switch {
-	case labels[list.locale] != "":
-		return list.locale, nil
-	case labels[fallbackLocale] != "" && !list.export: // an export's first labels are in its default locale
+	case labels[list.Locale] != "":
+		return list.Locale, nil
+	case len(labels) == 0, labels[fallbackLocale] != "" && !list.export: // an export's first labels are in its default locale
 		return fallbackLocale, nil
 	}
 	return slices.MinFunc(sortedKeys(labels), func(a, b string) int {
-		return cmp.Compare(list.header.column(labels[a]), list.header.column(labels[b]))
+		return cmp.Compare(list.header.column(labels[a]).place(), list.header.column(labels[b]).place())
 	}), nil
 }

@@ -7,9 +7,11 @@ import (
 	"encoding/hex"
 	"io"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
 // File is a list to read. An [os.File] and a multipart upload both fit Data.
@@ -27,10 +29,15 @@ type Options struct {
 	Last Mapping
 	// DefaultLocale is the language of columns that name none; "en" by default.
 	DefaultLocale string
+	// Schema is the set's validation schema, which gives the types of Mapping.Meta.
+	Schema refdata.JSON
 	// SourceProvenance says where the list is from; the file's name by default.
 	SourceProvenance string
 	// Progress, if set, is told how many of the list's bytes have been read.
 	Progress func(done, total int64)
+
+	zone     *time.Location // the set's, in which it is told whether two rows overlap
+	sampling bool
 }
 
 const fallbackLocale = "en"
@@ -45,24 +52,29 @@ func Read(ctx context.Context, file File, opts Options) (refdata.ImportInput, er
 
 func (s *source) read(opts Options) (refdata.ImportInput, error) {
 	list, err := s.open(opts)
-	if err = cmp.Or(err, list.misfit); err != nil {
-		return refdata.ImportInput{}, err
-	}
-	if opts.Mapping.Sheet == "" && len(list.sheets) > 1 {
-		list.note("Read %.80q; the file has %s. Choose another with --sheet.", list.sheet, quoted(list.sheets))
-	}
-	s.reporting = true
-	input, err := list.entries()
 	if err != nil {
 		return refdata.ImportInput{}, err
 	}
+	if list.misfit != nil {
+		return refdata.ImportInput{}, table.Refusal(list.refusal(true))
+	}
+	if opts.Mapping.Sheet == "" && list.Sheet != "" && len(list.UnreadLists) > 0 {
+		list.note("Read %.80q; the file has %s. Name the sheet to read another.", list.Sheet, table.Quoted(list.sheets))
+	}
+	s.reporting = true
+	read, err := list.read()
+	if err != nil {
+		return refdata.ImportInput{}, err
+	}
+	input := read.input()
 	hash := sha256.New()
 	if _, err := io.Copy(hash, s.bytes()); err != nil {
 		return refdata.ImportInput{}, err
 	}
-	input.File.Name, input.File.SHA256 = baseName(s.Name), hex.EncodeToString(hash.Sum(nil))
+	input.File.Name = baseName(s.Name)
+	input.File.SHA256 = hex.EncodeToString(hash.Sum(nil))
 	input.SourceProvenance = cmp.Or(opts.SourceProvenance, input.File.Name, "uploaded file")
-	if list.export && len(opts.Mapping.columns()) == 0 {
+	if list.export && !opts.Mapping.namesColumns() {
 		input.File.Mapping = "" // so that the publisher's stays the set's last mapping
 	}
 	return input, nil
@@ -84,18 +96,20 @@ func (s *source) open(opts Options) (list, error) {
 	}
 	locale, err := refdata.CanonicalLocale(cmp.Or(opts.DefaultLocale, fallbackLocale))
 	if err != nil {
-		return list{}, refuse(0, "defaultLocale", "%s", err)
+		return list{}, table.Refuse(0, "defaultLocale", "%s", err)
 	}
 	opts.DefaultLocale = locale
-	if s.encoding, err = encodingNamed(opts.Mapping.Encoding); err != nil {
+	opts.sampling = s.sampling
+	s.encoding, err = encodingNamed(opts.Mapping.Encoding)
+	if err != nil {
 		return list{}, err
 	}
-	format, tables, err := s.tables()
+	format, tables, err := s.tables(cmp.Or(opts.Mapping.Sheet, opts.Last.Sheet))
 	if err != nil {
 		return list{}, err
 	}
 	p, err := choose(tables, opts)
-	return list{p, format, sheetNames(tables)}, err
+	return list{plan: p, format: format, sheets: sheetNames(tables)}, err
 }
 
 // baseName makes an uploaded name fit to keep: no folders, short, printable.

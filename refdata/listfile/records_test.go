@@ -33,7 +33,7 @@ func TestJSONRecords(t *testing.T) {
 		{name: "one record a line", file: "{\"code\":\"A\"}\n{\"code\":\"B\"}\n", problem: "more than one JSON value"},
 		{name: "no records", file: `{"a":[1,2]}`, problem: "no array of records"},
 		{name: "an item that is no record", file: `[{"code":"A","name":"x"},"B"]`, problem: "row 2: file: this item"},
-		{name: "not UTF-8", file: "[{\"code\":\"A\",\"name\":\"\xe9\"}]", problem: "--encoding"},
+		{name: "not UTF-8", file: "[{\"code\":\"A\",\"name\":\"\xe9\"}]", problem: "name its encoding"},
 	})
 }
 
@@ -43,7 +43,7 @@ func TestFHIR(t *testing.T) {
 	runCases(t, []readCase{
 		{
 			name: "the sample", file: sample(t, "visit-types.fhir.json"), note: `The code stands in for a missing display: "FAX"`,
-			want: `ONSITE en=On site en~=∅ id=Di tempat parent=∅ meta={"notSelectable":true,"status":null}; ` +
+			want: `ONSITE en=On site en~=∅ id=Di tempat parent=∅ meta={"notSelectable":true,"status":null} heading; ` +
 				`CLINIC en=Clinic visit en~=The patient comes to the clinic. id=Kunjungan klinik parent=ONSITE ` + active + `; ` +
 				`HOME en=Home visit en~=∅ id=Kunjungan rumah parent=ONSITE ` + active + `; REMOTE en=Remote en~=∅ id=Jarak jauh parent=∅ ` + active + `; ` +
 				`VIDEO en=Video call en~=∅ id=∅ parent=REMOTE ` + active + `; FAX en=FAX en~=∅ id=∅ parent=REMOTE meta={"notSelectable":null,"status":"retired"} deprecated`,
@@ -59,6 +59,26 @@ func TestFHIR(t *testing.T) {
 			file: system(`"concept":[{"code":"A","display":"a","designation":[{"value":"synonym"},{"language":"en","value":"other"},` +
 				`{"language":"de","use":{"code":"definition"},"value":"lang"},{"language":"de","value":"kurz"}]}]`),
 			want: "A de=kurz de~=lang en=a en~=∅ parent=∅",
+		},
+		{
+			name: "properties as FHIR defines them",
+			file: system(`"property":[{"code":"isA","uri":"http://hl7.org/fhir/concept-properties#parent"},{"code":"abstract","uri":"http://hl7.org/fhir/concept-properties#notSelectable"}],` +
+				`"concept":[{"code":"A","display":"a","property":[{"code":"abstract","valueBoolean":true}]},{"code":"B","display":"b"},` +
+				`{"code":"C","display":"c","property":[{"code":"isA","valueCode":"B"},{"code":"isA","valueCode":"A"}]}]`),
+			want: `A en=a en~=∅ parent=∅ meta={"abstract":true,"otherParents":null} heading; B en=b en~=∅ parent=∅ meta={"abstract":null,"otherParents":null}; ` +
+				`C en=c en~=∅ parent=B meta={"abstract":null,"otherParents":["A"]}`,
+		},
+		{
+			name: "deprecated is still in use, and retired is not",
+			file: system(`"concept":[{"code":"A","display":"a","property":[{"code":"status","valueCode":"deprecated"}]},` +
+				`{"code":"B","display":"b","property":[{"code":"retirementDate","valueDateTime":"2020-01-01"}]}]`),
+			want: `A en=a en~=∅ parent=∅ to=∅ meta={"retirementDate":null,"status":"deprecated"}; B en=b en~=∅ parent=∅ to=2019-12-31 meta={"retirementDate":"2020-01-01","status":null}`,
+		},
+		{
+			name: "a translation before a synonym", want: "A de=Name en=a en~=∅ parent=∅; B de=Erw en=b en~=∅ parent=∅",
+			file: system(`"concept":[{"code":"A","display":"a","designation":[{"language":"de","use":{"code":"900000000000013009"},"value":"Synonym"},{"language":"de","value":"Name"}]},` +
+				`{"code":"B","display":"b","_display":{"extension":[{"url":"http://hl7.org/fhir/StructureDefinition/translation",` +
+				`"extension":[{"url":"lang","valueCode":"de"},{"url":"content","valueString":"Erw"}]}]}}]`),
 		},
 		{name: "a bad language", file: system(`"concept":[{"code":"A","designation":[{"language":"x!","value":"y"}]}]`), problem: "row 1: designation.language"},
 		{name: "no concepts", file: system(`"content":"not-present"`), problem: "defines no concepts"},
@@ -76,7 +96,8 @@ func TestGenericode(t *testing.T) {
 		{name: "values by position", file: regexp.MustCompile(`Value ColumnRef="\w+"`).ReplaceAllString(packaging, "Value"), want: want},
 		{name: "in UTF-16", file: asUTF16(strings.Replace(packaging, "UTF-8", "UTF-16", 1)), want: want},
 		{name: "in a named encoding", file: latin1, mapping: listfile.Mapping{Encoding: "iso-8859-1"}, want: want},
-		{name: "in an encoding that is not named", file: latin1, problem: "name its encoding with --encoding"},
+		{name: "in the encoding that it declares", file: latin1, want: want},
+		{name: "in another than it declares", file: strings.Replace(packaging, "×", "\xd7", 1), problem: "name its encoding"},
 		{name: "saved again as UTF-8", file: strings.Replace(packaging, "UTF-8", "ISO-8859-1", 1), want: want},
 		{
 			name: "a name after a column that only has the word", want: "A en=Apple",
@@ -87,6 +108,11 @@ func TestGenericode(t *testing.T) {
 		{name: "cut off", file: packaging[:len(packaging)-100], problem: "row 4: file: is damaged, cut off"},
 		{name: "an unknown column", file: strings.Replace(packaging, `ColumnRef="english"`, `ColumnRef="x"`, 1), problem: "row 1: file: a value is in a column"},
 		{name: "an entity", file: strings.NewReplacer("<gc:CodeList", `<!DOCTYPE a [<!ENTITY e "x">]><gc:CodeList`, "Kotak", "&e;").Replace(packaging), problem: "entity"},
-		{name: "other XML", file: `<?xml version="1.0"?><list/>`, problem: "only a genericode CodeList"},
+		{
+			name: "columns by their short names", want: "A en=Alpha beta",
+			file: `<CodeList><ColumnSet><Column Id="c"><ShortName>Code</ShortName></Column><Column Id="n"><ShortName>Name</ShortName></Column></ColumnSet>` +
+				"<SimpleCodeList><Row><Value><SimpleValue>A</SimpleValue></Value><Value><SimpleValue>Alpha\n    beta</SimpleValue></Value></Row></SimpleCodeList></CodeList>",
+		},
+		{name: "another kind of CodeList", file: `<CodeList><Code code="A" name="a"/><Code code="B" name="b"/></CodeList>`, want: "A en=a; B en=b"},
 	})
 }

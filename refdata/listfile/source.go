@@ -8,22 +8,27 @@ import (
 	"io"
 
 	"golang.org/x/text/encoding"
+
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
 // source is a file being read.
 type source struct {
 	File
-	ctx       context.Context
-	encoding  encoding.Encoding
-	progress  func(done, total int64)
-	reporting bool  // the list itself is being read, not just its start
-	failure   error // of Data itself, which is no fault of the file's
-	sampling  bool  // only the first rows are wanted
+	ctx         context.Context
+	content     func() io.Reader // what it holds, once unpacked
+	contentName string
+	encoding    encoding.Encoding
+	progress    func(done, total int64)
+	reporting   bool  // the list itself is being read, not just its start
+	failure     error // of Data itself, which is no fault of the file's
+	sampling    bool  // only the first rows are wanted
 }
 
 // ReadAt is the one way to the file's bytes.
 func (s *source) ReadAt(p []byte, offset int64) (int, error) {
-	if s.failure = cmp.Or(s.failure, s.ctx.Err()); s.failure != nil {
+	s.failure = cmp.Or(s.failure, s.ctx.Err())
+	if s.failure != nil {
 		return 0, s.failure
 	}
 	n, err := s.Data.ReadAt(p, offset)
@@ -49,15 +54,12 @@ func (s *source) bytes() io.Reader { return io.NewSectionReader(s, 0, s.Size) }
 // metered reports the progress through r.
 func (s *source) metered(r io.Reader, total int64) io.Reader {
 	var done int64
-	return readerFunc(func(p []byte) (int, error) {
+	return table.ReaderFunc(func(p []byte) (int, error) {
 		n, err := r.Read(p)
-		if done += int64(n); s.reporting && s.progress != nil && n > 0 {
+		done += int64(n)
+		if s.reporting && s.progress != nil && n > 0 {
 			s.progress(done, total)
 		}
 		return n, err
 	})
 }
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

@@ -62,14 +62,14 @@ func TestACellIsTheTextItShows(t *testing.T) {
 		{7, "000", "007"}, {1234, "000", "1234"}, {1.1, "0.00", "1.10"}, {101, `00\.00`, "01.01"}, {1234.5, "#,##0.0", "1,234.5"},
 		{1.2000000000000002, "General", "1.2"}, {1e15, "General", "1000000000000000"}, {true, "General", "TRUE"}, {"007", "@", "007"},
 		{5, `0 "days"`, "5 days"}, {45293, "m/d/yy", "2024-01-02"}, {45293, "[$-421]dd mmmm yyyy", "2024-01-02"},
-		{45293, "mmm-yy", "2024-01"}, {45293.5, "d/m/yyyy h:mm", "2024-01-02 12:00:00"}, {1, "yyyy-mm-dd", "1900-01-01"},
+		{45293, "mmm-yy", "2024-01-02"}, {1101012001, "0.00E+00", "1101012001"}, {45293.5, "d/m/yyyy h:mm", "2024-01-02 12:00:00"}, {1, "yyyy-mm-dd", "1900-01-01"},
 		{61, "yyyy-mm-dd", "1900-03-01"}, {2958465, "yyyy-mm-dd", "9999-12-31"},
 	} {
-		file := book(t, [][]any{{"code", "name"}, {c.value, "x"}}, func(f *excelize.File) {
+		file := book(t, [][]any{{"code", "name"}, {"x", c.value}}, func(f *excelize.File) {
 			style, err := f.NewStyle(&excelize.Style{CustomNumFmt: &c.format})
-			check(t, cmp.Or(err, f.SetCellStyle("Sheet1", "A2", "A2", style)))
+			check(t, cmp.Or(err, f.SetCellStyle("Sheet1", "B2", "B2", style)))
 		})
-		cases = append(cases, readCase{name: c.want, file: file, want: c.want + " en=x"})
+		cases = append(cases, readCase{name: c.want, file: file, want: "x en=" + c.want})
 	}
 	runCases(t, cases)
 }
@@ -87,7 +87,7 @@ func TestWorkbooks(t *testing.T) {
 			name: "the sample", file: sample(t, "shifts.xlsx"), mapping: listfile.Mapping{Code: "code", Label: pairs{"id": "name_id"}, ValidFrom: "valid_from"},
 			want: "001 id=Sif pagi from=2024-01-02; 002 id=Sif siang from=2024-01-02; 003 id=Sif malam from=2024-03-04; 012 id=Siaga from=2025-06-07",
 		},
-		{name: "the first of two sheets", file: book(t, fruit, nuts), want: "A en=Apple", note: "Choose another with --sheet"},
+		{name: "the first of two sheets", file: book(t, fruit, nuts), want: "A en=Apple", note: "Name the sheet to read another"},
 		{name: "past a cover sheet", file: book(t, [][]any{{"Read me"}}, nuts), want: "P en=Pecan"},
 		{name: "the sheet asked for", file: book(t, fruit, nuts), mapping: listfile.Mapping{Sheet: "nuts"}, want: "P en=Pecan"},
 		{name: "the last import's sheet", file: book(t, fruit, nuts), last: listfile.Mapping{Code: "code", Label: pairs{"en": "name"}, Sheet: "Nuts"}, want: "P en=Pecan"},
@@ -112,6 +112,26 @@ func TestWorkbooks(t *testing.T) {
 		{name: "an escaped surrogate pair", file: sheet(`<row><c><v>1</v></c><c t="str"><v>_xD83C__xDF4E_ x</v></c></row>` + end), want: "1 en=🍎 x"},
 		{name: "an error in a mapped cell", file: sheet(`<row r="7"><c><v>1</v></c><c t="e"><v>#REF!</v></c></row>` + end), problem: "row 7: name: the cell shows the error #REF!"},
 		{name: "a formula never worked out", file: sheet(`<row><c><v>1</v></c><c><f>A2</f></c></row>` + end), problem: "no saved result"},
+		{name: "a formula of text never worked out", file: sheet(`<row><c><v>1</v></c><c t="str"><f>A2</f></c></row>` + end), problem: "no saved result"},
+		{name: "a formula whose result is blank", file: sheet(`<row><c><v>1</v></c><c t="str"><f>""</f><v/></c></row>` + end), want: "1 en=∅"},
+		{
+			name: "a raised footnote mark", want: "01 en=x",
+			file: sheet(`<row><c t="inlineStr"><is><r><t>01</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>1</t></r></is></c><c t="str"><v>x</v></c></row>` +
+				`<row r="4"><c t="str"><v>1) Provisional</v></c></row>` + end),
+		},
+		{
+			name: "a code that became a date", problem: "row 3: code: the code is the date 2026-01-01",
+			file: book(t, [][]any{{"code", "name"}, {"1.1", "One"}, {46023, "Was 1-1"}}, func(f *excelize.File) {
+				style, err := f.NewStyle(&excelize.Style{NumFmt: 16})
+				check(t, cmp.Or(err, f.SetCellStyle("Sheet1", "A3", "A3", style)))
+			}),
+		},
+		{
+			name: "a header of two rows", want: "A en=Apple fr=Pomme", mapping: listfile.Mapping{Code: "code", Label: pairs{"en": "name", "fr": "#3"}},
+			file: book(t, [][]any{{"code", "name"}, {nil, "English", "French"}, {"A", "Apple", "Pomme"}}, func(f *excelize.File) {
+				check(t, cmp.Or(f.MergeCell("Sheet1", "A1", "A2"), f.MergeCell("Sheet1", "B1", "C1")))
+			}),
+		},
 		{name: "a sheet cut off", file: sheet(`<row><c><v>1</v></c><c><v>2</v></c></row><row><c>`), problem: "row 3: file: is damaged"},
 		{name: "a string that is not there", file: sheet(`<row><c t="s"><v>99</v></c></row>` + end), problem: "no shared string"},
 		{name: "an archive cut off", file: sample(t, "shifts.xlsx")[:3000], problem: "is damaged"},

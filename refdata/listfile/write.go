@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/delimited"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
+	"github.com/acuan/acuan/refdata/listfile/internal/xlsx"
 )
 
 // The columns of an export. A file with codeColumn and metadataColumn is one.
@@ -22,6 +25,7 @@ const (
 	validFromColumn   = "valid_from"
 	validToColumn     = "valid_to"
 	deprecatedColumn  = "deprecated"
+	headingColumn     = "heading"
 	sortOrderColumn   = "sort_order"
 	metadataColumn    = "metadata_json"
 )
@@ -38,7 +42,8 @@ func Write(w io.Writer, format Format, set refdata.ValueSet, codes iter.Seq[refd
 	case CSV:
 		return writeCSV(w, newLayout(set, codes), codes)
 	case XLSX:
-		return writeWorkbook(w, newLayout(set, codes), codes)
+		l := newLayout(set, codes)
+		return xlsx.Write(w, len(l.Names), l.rows(codes, func(text string) string { return text }))
 	case JSON:
 		return writeJSON(w, set, codes)
 	}
@@ -47,41 +52,46 @@ func Write(w io.Writer, format Format, set refdata.ValueSet, codes iter.Seq[refd
 
 // layout is the columns of an export as CSV or xlsx.
 type layout struct {
-	columnSet
+	table.ColumnSet
 	labels, descriptions map[string]int // by locale
 	tail                 int            // where the columns after the descriptions start
 }
 
 func newLayout(set refdata.ValueSet, codes iter.Seq[refdata.Code]) layout {
 	described := map[string]bool{}
+	headings := false
 	for code := range codes {
+		headings = headings || code.Heading
 		for _, label := range code.Labels {
 			described[label.Locale] = described[label.Locale] || label.Description != ""
 		}
 	}
 	l := layout{labels: map[string]int{}, descriptions: map[string]int{}}
-	l.add(codeColumn)
+	l.Add(codeColumn)
 	locales := slices.Insert(sortedKeys(described), 0, cmp.Or(set.DefaultLocale, fallbackLocale))
 	for _, locale := range locales {
-		l.labels[locale] = l.add(labelPrefix + locale)
+		l.labels[locale] = l.Add(labelPrefix + locale)
 	}
 	for _, locale := range locales {
 		if described[locale] {
-			l.descriptions[locale] = l.add(descriptionPrefix + locale)
+			l.descriptions[locale] = l.Add(descriptionPrefix + locale)
 		}
 	}
-	l.tail = len(l.names)
-	l.names = append(l.names, parentColumn, validFromColumn, validToColumn, deprecatedColumn, sortOrderColumn, metadataColumn)
+	l.tail = len(l.Names)
+	l.Names = append(l.Names, parentColumn, validFromColumn, validToColumn, deprecatedColumn, sortOrderColumn, metadataColumn)
+	if headings {
+		l.Names = append(l.Names, headingColumn)
+	}
 	return l
 }
 
 // rows yields the header and then each code, with its free text put through protect.
 func (l layout) rows(codes iter.Seq[refdata.Code], protect func(string) string) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
-		if !yield(l.names) {
+		if !yield(l.Names) {
 			return
 		}
-		cells := make([]string, len(l.names))
+		cells := make([]string, len(l.Names))
 		for code := range codes {
 			clear(cells)
 			cells[0] = protect(code.Code)
@@ -91,7 +101,10 @@ func (l layout) rows(codes iter.Seq[refdata.Code], protect func(string) string) 
 					cells[l.descriptions[label.Locale]] = protect(label.Description)
 				}
 			}
-			var deprecated, sortOrder, metadata string
+			var deprecated, sortOrder, metadata, heading string
+			if code.Heading {
+				heading = "true"
+			}
 			if !code.DeprecatedAt.IsZero() {
 				deprecated = "true"
 			}
@@ -101,7 +114,7 @@ func (l layout) rows(codes iter.Seq[refdata.Code], protect func(string) string) 
 			if code.Metadata != "{}" {
 				metadata = protect(string(code.Metadata))
 			}
-			copy(cells[l.tail:], []string{protect(code.Parent), instant(code.ValidFrom), instant(code.ValidTo), deprecated, sortOrder, metadata})
+			copy(cells[l.tail:], []string{protect(code.Parent), instant(code.ValidFrom), instant(code.ValidTo), deprecated, sortOrder, metadata, heading})
 			if !yield(cells) {
 				return
 			}
@@ -123,18 +136,11 @@ func writeCSV(w io.Writer, l layout, codes iter.Seq[refdata.Code]) error {
 		return err
 	}
 	out := csv.NewWriter(buffered)
-	for cells := range l.rows(codes, guard) {
+	for cells := range l.rows(codes, delimited.Guard) {
 		if err := out.Write(cells); err != nil {
 			return err
 		}
 	}
 	out.Flush()
 	return cmp.Or(out.Error(), buffered.Flush())
-}
-
-func appendAll(line []byte, parts ...string) []byte {
-	for _, part := range parts {
-		line = append(line, part...)
-	}
-	return line
 }

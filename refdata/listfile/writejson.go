@@ -9,12 +9,13 @@ import (
 	"strconv"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
 // writeJSON writes the body of an import request, one code a line.
 func writeJSON(w io.Writer, set refdata.ValueSet, codes iter.Seq[refdata.Code]) error {
 	out := bufio.NewWriterSize(w, writeBuffer)
-	provenance := appendString(nil, fmt.Sprintf("export of %s at version %d", set.Key, set.Version))
+	provenance := table.AppendString(nil, fmt.Sprintf("export of %s at version %d", set.Key, set.Version))
 	fmt.Fprintf(out, `{"sourceProvenance":%s,"codes":[`, provenance)
 	line := []byte("\n")
 	for code := range codes {
@@ -30,7 +31,7 @@ func writeJSON(w io.Writer, set refdata.ValueSet, codes iter.Seq[refdata.Code]) 
 
 // appendEntry writes a [refdata.Entry] that states every field, with the default locale's label first.
 func appendEntry(line []byte, code *refdata.Code, defaultLocale string) []byte {
-	line = append(appendString(append(line, `{"code":`...), code.Code), `,"labels":[`...)
+	line = append(table.AppendString(append(line, `{"code":`...), code.Code), `,"labels":[`...)
 	for _, first := range [...]bool{true, false} {
 		for _, label := range code.Labels {
 			if (label.Locale == defaultLocale) == first {
@@ -42,18 +43,22 @@ func appendEntry(line []byte, code *refdata.Code, defaultLocale string) []byte {
 	line = appendOrNull(append(line, `,"validFrom":`...), instant(code.ValidFrom))
 	line = appendOrNull(append(line, `,"validTo":`...), instant(code.ValidTo))
 	line = strconv.AppendBool(append(line, `,"deprecated":`...), !code.DeprecatedAt.IsZero())
+	if code.Heading {
+		line = append(line, `,"heading":true`...)
+	}
 	line = strconv.AppendInt(append(line, `,"sortOrder":`...), int64(code.SortOrder), 10)
-	return appendAll(line, `,"metadata":`, string(cmp.Or(code.Metadata, "null")), "}")
+	line = append(append(line, `,"metadata":`...), cmp.Or(code.Metadata, "null")...)
+	return append(line, '}')
 }
 
 func appendLabel(line []byte, label refdata.Label) []byte {
 	if line[len(line)-1] != '[' {
 		line = append(line, ',')
 	}
-	line = appendString(append(line, `{"locale":`...), label.Locale)
-	line = appendString(append(line, `,"label":`...), label.Label)
+	line = table.AppendString(append(line, `{"locale":`...), label.Locale)
+	line = table.AppendString(append(line, `,"label":`...), label.Label)
 	if label.Description != "" {
-		line = appendString(append(line, `,"description":`...), label.Description)
+		line = table.AppendString(append(line, `,"description":`...), label.Description)
 	}
 	return append(line, '}')
 }
@@ -62,5 +67,5 @@ func appendOrNull(line []byte, text string) []byte {
 	if text == "" {
 		return append(line, "null"...)
 	}
-	return appendString(line, text)
+	return table.AppendString(line, text)
 }

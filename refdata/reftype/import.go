@@ -67,9 +67,13 @@ type SourceFile struct {
 	Mapping JSON     `json:"mapping"`
 	Skipped []int    `json:"skipped"` // rows without a code
 	Notes   []string `json:"notes"`   // what the reader assumed
+	// Account is nil for an import that was checked without one.
+	Account *Account `json:"account,omitzero"`
 
 	// Faults are the reader's own, which a dry run reports with the rest.
 	Faults []Fault `json:"-"`
+	// Advice adds its Problem and its Fix to the first fault in its Field, if there is one.
+	Advice []Fault `json:"-"`
 	// Columns gives the column behind each field that a fault can name: code,
 	// parent, sortOrder, metadata, validFrom, validTo, labels.LOCALE and
 	// descriptions.LOCALE.

@@ -14,22 +14,6 @@ import (
 // maxListed is how many codes of each kind a diff names. --json has them all.
 const maxListed = 20
 
-func (out *printer) sourceNotes(file *refdata.SourceFile) {
-	if file == nil {
-		return
-	}
-	for _, note := range file.Notes {
-		out.line("Note: %s", note)
-	}
-	if n := len(file.Skipped); n > 0 {
-		var rows []string
-		for _, row := range file.Skipped[:min(n, maxListed)] {
-			rows = append(rows, strconv.Itoa(row))
-		}
-		out.line("Skipped %s without a code: %s", plural(n, "row"), enumerate(rows, n))
-	}
-}
-
 func (out *printer) diff(d refdata.Diff) {
 	out.codes("Created", d.ToCreate, d.Counts.Created)
 	out.changes("Updated", "~", d.ToUpdate, d.Counts.Updated, d.Changes, refdata.ChangeUpdated, refdata.ChangeRestored)

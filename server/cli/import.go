@@ -50,7 +50,7 @@ func (f commitFlags) commit(ctx context.Context, p *program, service *refdata.Se
 
 type importCommand struct {
 	Set    string `arg:"" help:"The value set's key."`
-	File   string `arg:"" help:"CSV, TSV, xlsx, JSON, genericode or FHIR; - for standard input."`
+	File   string `arg:"" help:"CSV, TSV, xlsx, JSON, YAML, XML, genericode or FHIR, also in .gz or .zip; - for standard input."`
 	Create bool   `help:"Make the set if it is missing."`
 	Commit bool   `help:"Apply the changes. Without it this is a dry run."`
 	Source string `placeholder:"TEXT" help:"Where the list is from. By default the file's name."`
@@ -118,12 +118,18 @@ func (c *importCommand) dryRun(ctx context.Context, p *program, service *refdata
 	} else if set.DefaultLocale, err = listfile.DefaultLocale(ctx, file, mapping); err != nil {
 		return result, err
 	}
+	// The file is read first: a database may end a transaction that idles.
+	options.DefaultLocale = set.DefaultLocale
+	input, err := listfile.Read(ctx, file, options)
+	if err != nil {
+		return result, err
+	}
 	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		bound := service.WithTx(tx)
 		if _, err := bound.CreateValueSet(ctx, by, set); err != nil {
 			return err
 		}
-		result, err = listfile.DryRun(ctx, bound, by, c.Set, file, options)
+		result, err = bound.DryRunImport(ctx, by, c.Set, input)
 		return err
 	})
 	return result, err

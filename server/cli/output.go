@@ -95,10 +95,13 @@ func (p *program) explain(err error) {
 		total := max(refusal.FaultCount, len(refusal.Faults))
 		out.line("%s: nothing was changed, because of %s:", p.app.Name, plural(total, "fault"))
 		for _, fault := range shown {
-			out.line("  %s", fault.String())
+			out.line("  %s", describeFault(fault))
 		}
 		if total > len(shown) {
 			out.line("  and %d more", total-len(shown))
+		}
+		if flags := fixFlags(refusal.Faults); flags != "" {
+			out.line("If it is right for this file, try again with: %s", flags)
 		}
 	})
 }

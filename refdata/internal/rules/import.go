@@ -23,6 +23,18 @@ func blameColumns(file *reftype.SourceFile, f *refuse.Faults) {
 	for i := range f.List {
 		f.List[i].Field = cmp.Or(file.Columns[f.List[i].Field], f.List[i].Field)
 	}
+	for _, advice := range file.Advice {
+		var first *reftype.Fault
+		for i, fault := range f.List {
+			if fault.Field == advice.Field && (first == nil || fault.Row < first.Row) {
+				first = &f.List[i]
+			}
+		}
+		if first != nil {
+			first.Problem += ". " + advice.Problem
+			first.Fix = advice.Fix
+		}
+	}
 	f.Count += len(file.Faults)
 	f.List = append(slices.Clone(file.Faults), f.List...)
 	f.List = f.List[:min(len(f.List), reftype.MaxFaults)]

@@ -1,4 +1,5 @@
-package listfile
+// Package dates reads dates as people and spreadsheets write them. Only listfile imports it.
+package dates
 
 import (
 	"cmp"
@@ -13,28 +14,9 @@ import (
 	"github.com/acuan/acuan/refdata"
 )
 
-// reading is what a date's text means in either order: the same where the
+// Reading is what a date's text means in either order: the same where the
 // order does not matter, and zero where the text is no date in that order.
-type reading struct{ dayFirst, monthFirst refdata.Date }
-
-func (r reading) in(order DateOrder) refdata.Date {
-	if order == MonthFirst {
-		return r.monthFirst
-	}
-	return r.dayFirst
-}
-
-func meansNoDate(text string) bool {
-	const longest = len("null")
-	if len(text) > longest {
-		return false
-	}
-	switch strings.ToLower(text) {
-	case "", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", `\n`:
-		return true
-	}
-	return false
-}
+type Reading struct{ DayFirst, MonthFirst refdata.Date }
 
 var (
 	dateRange = regexp.MustCompile(`(?i)^(.+?)(?:\s+(?:to|until|-)\s+|\s*(?:–|—|\.\.)\s*)(.+)$|^(\d{4})[-/](\d{4})$|^(\d{4}-[\d-]+)/(\d{4}-[\d-]+)$`)
@@ -47,12 +29,11 @@ var (
 	errSerial    = errors.New("looks like a spreadsheet's day number: format the column as dates and save the file again")
 )
 
-// parseDate reads a date as people and spreadsheets write it. Of a range it
-// gives the start or, for an end, the end.
-func parseDate(text string, isEnd bool) (reading, error) {
+// Parse reads a date. Of a range it gives the start or, for an end, the end.
+func Parse(text string, isEnd bool) (Reading, error) {
 	const longest = 100
 	if len(text) > longest {
-		return reading{}, fmt.Errorf("%.40q %w", text, errNotDate)
+		return Reading{}, fmt.Errorf("%.40q %w", text, errNotDate)
 	}
 	spaced := strings.Join(strings.Fields(text), " ")
 	r, err := parseSingleDate(spaced)
@@ -62,29 +43,31 @@ func parseDate(text string, isEnd bool) (reading, error) {
 	if ends := dateRange.FindStringSubmatch(spaced); ends != nil {
 		first, firstErr := parseSingleDate(ends[1] + ends[3] + ends[5])
 		last, lastErr := parseSingleDate(ends[2] + ends[4] + ends[6])
-		if err = cmp.Or(firstErr, lastErr); err == nil && isEnd {
+		err = cmp.Or(firstErr, lastErr)
+		switch {
+		case err == nil && isEnd:
 			return last, nil
-		} else if err == nil {
+		case err == nil:
 			return first, nil
 		}
 	}
-	return reading{}, fmt.Errorf("%.40q %w", text, err)
+	return Reading{}, fmt.Errorf("%.40q %w", text, err)
 }
 
-func parseSingleDate(text string) (reading, error) {
+func parseSingleDate(text string) (Reading, error) {
 	// What may be midnight is left to cutClock.
 	if date, err := refdata.ParseDate(text); err == nil && (!strings.Contains(text, "T00:00") || strings.HasSuffix(text, "Z")) {
-		return reading{date, date}, nil
+		return Reading{DayFirst: date, MonthFirst: date}, nil
 	}
 	text, clock := cutClock(text)
 	dayFirst, monthFirst, err := isoDays(text)
 	if err != nil {
-		return reading{}, err
+		return Reading{}, err
 	}
-	var r reading
-	r.dayFirst, _ = refdata.ParseDate(dayFirst + clock)
-	r.monthFirst, _ = refdata.ParseDate(monthFirst + clock)
-	if r == (reading{}) {
+	var r Reading
+	r.DayFirst, _ = refdata.ParseDate(dayFirst + clock)
+	r.MonthFirst, _ = refdata.ParseDate(monthFirst + clock)
+	if r == (Reading{}) {
 		return r, errNotDate
 	}
 	return r, nil
@@ -121,15 +104,19 @@ func isoDays(text string) (dayFirst, monthFirst string, err error) {
 		isNumber := part[0] <= '9'
 		switch {
 		case isNumber && len(part) <= 2:
-			shape, parts = shape+"n", append(parts, strings.Repeat("0", 2-len(part))+part)
+			shape += "n"
+			parts = append(parts, strings.Repeat("0", 2-len(part))+part)
 		case isNumber && len(part) == 4:
-			shape, parts = shape+"Y", append(parts, part)
+			shape += "Y"
+			parts = append(parts, part)
 		case isNumber && len(part) == 8:
-			shape, parts = shape+"Ynn", append(parts, part[:4], part[4:6], part[6:])
+			shape += "Ynn"
+			parts = append(parts, part[:4], part[4:6], part[6:])
 		case isNumber && len(part) == 5 && part == text:
 			return "", "", errSerial
 		case monthNumbers[part] != 0:
-			shape, parts = shape+"M", append(parts, fmt.Sprintf("%02d", monthNumbers[part]))
+			shape += "M"
+			parts = append(parts, fmt.Sprintf("%02d", monthNumbers[part]))
 		case !fillerWords[part]:
 			return "", "", errNotDate
 		}

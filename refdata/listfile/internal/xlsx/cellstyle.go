@@ -1,7 +1,8 @@
-package listfile
+package xlsx
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -9,6 +10,9 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
+	"github.com/acuan/acuan/refdata/listfile/internal/xmlwalk"
 )
 
 // cellStyles turns a workbook's numbers into the text that they show.
@@ -22,7 +26,8 @@ type numberFormat struct {
 	id     int
 	code   string // "" for a built-in format
 	layout string // for a date, its ISO 8601 layout
-	style  int    // in the scratch workbook, once used
+	kind   table.Kind
+	style  int // in the scratch workbook, once used
 }
 
 // Excel's own limits are 65,490 styles, 250 formats and 255 characters a format.
@@ -32,52 +37,58 @@ const (
 	maxFormatBytes = 1000
 )
 
-func (c *cellStyles) read(x *xmlReader) error {
+func (c *cellStyles) read(x *xmlwalk.Reader) error {
 	byID := map[int]*numberFormat{}
-	for list := range x.children() {
+	for list := range x.Children() {
 		if list != "numFmts" && list != "cellXfs" {
 			continue
 		}
-		for _, attrs := range x.children() {
-			id, _ := strconv.Atoi(attrs.get("numFmtId")) // absent is 0, General
-			code := attrs.get("formatCode")
+		for _, attrs := range x.Children() {
+			id, _ := strconv.Atoi(attrs.Get("numFmtId")) // absent is 0, General
+			code := attrs.Get("formatCode")
 			if list == "numFmts" || byID[id] == nil {
-				byID[id] = &numberFormat{id: id, code: code, layout: dateLayout(id, code)}
+				byID[id] = newNumberFormat(id, code)
 			}
 			if list == "cellXfs" {
 				c.formats = append(c.formats, byID[id])
 			}
 			if len(c.formats) > maxStyles || len(byID) > maxFormats || len(code) > maxFormatBytes {
-				return tooLarge(0, "has more cell formats, or longer ones, than a spreadsheet allows")
+				return table.TooLarge(0, "has more cell formats, or longer ones, than a spreadsheet allows")
 			}
 		}
 	}
-	return x.err
+	return x.Err
 }
 
+// Built-in formats.
 const (
-	textFormat  = 49 // the built-in format Text
-	dateAndTime = time.DateTime
+	exponentFormat    = 11
+	dayMonthFormat    = 16
+	monthYearFormat   = 17
+	dateAndTimeFormat = 22
+	engineeringFormat = 48
+	textFormat        = 49
 )
 
 // formatLiterals are the parts of a number format that are not placeholders.
 var formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|;.*|general|am/pm`)
 
-// dateLayout is as precise as what the format shows, or "" if that is no date.
-func dateLayout(id int, code string) string {
+func newNumberFormat(id int, code string) *numberFormat {
+	f := &numberFormat{id: id, code: code}
 	placeholders := formatLiterals.ReplaceAllString(strings.ToLower(code), "")
 	has := func(letters string) bool { return strings.ContainsAny(placeholders, letters) }
+	builtIn := code == ""
 	switch {
-	case code == "" && id == 22, has("dy") && has("hs"):
-		return dateAndTime
-	case code == "" && id == 17, has("y") && has("m") && !has("d"):
-		return "2006-01"
-	case has("y") && !has("d"):
-		return "2006"
-	case has("d"), code == "" && (14 <= id && id <= 16 || 27 <= id && id <= 31 || id == 36 || 50 <= id && id <= 58):
-		return time.DateOnly
+	case builtIn && id == dateAndTimeFormat, has("dy") && has("hs"):
+		f.layout, f.kind = time.DateTime, table.Date
+	case builtIn && (id == dayMonthFormat || id == monthYearFormat), has("d") != has("y"):
+		f.layout, f.kind = time.DateOnly, table.ShortDate
+	case has("d"), builtIn && (id == 14 || id == 15 || 27 <= id && id <= 31 || id == 36 || 50 <= id && id <= 58):
+		f.layout, f.kind = time.DateOnly, table.Date
+	case builtIn && (id == exponentFormat || id == engineeringFormat), strings.Contains(placeholders, "e+"):
+		f.id, f.code = 0, "" // an exponent hides digits that the cell still holds
 	}
-	return ""
+	return f
 }
 
 func (c *cellStyles) format(style string) *numberFormat {
@@ -94,30 +105,31 @@ func (c *cellStyles) showISODate(value, style string) string {
 	if err != nil {
 		return value
 	}
-	return t.Format(cmp.Or(c.format(style).layout, dateAndTime))
+	return t.Format(cmp.Or(c.format(style).layout, time.DateTime))
 }
 
-// show gives a number as its cell shows it, but a date always as ISO 8601,
-// since what a date cell shows depends on who opens it.
-func (c *cellStyles) show(value, style string) (string, error) {
+// show gives a number as its cell shows it, but a date always as its whole day
+// in ISO 8601, since what a date cell shows depends on who opens it.
+func (c *cellStyles) show(value, style string) (string, table.Kind, error) {
 	const lastDay = 2958465 // 9999-12-31
 	number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-		return value, nil // it is text, and shows as it is
+		return value, table.Plain, nil // it is text, and shows as it is
 	}
 	plain := plainNumber(value, number)
 	switch f := c.format(style); {
 	case f.layout != "" && (number < 0 || number >= lastDay+1):
-		return unreadable + "the cell is formatted as a date but holds " + value[:min(len(value), 40)], nil
+		return fmt.Sprintf("the cell is formatted as a date but holds %.40s", value), table.Unreadable, nil
 	case f.layout != "":
 		t, err := excelize.ExcelDateToTime(number, c.date1904)
-		return t.Round(time.Second).Format(f.layout), err
+		return t.Round(time.Second).Format(f.layout), f.kind, err
 	case f.code == "" && (f.id == 0 || f.id == textFormat), f.code == "@", strings.EqualFold(f.code, "general"):
-		return plain, nil
+		return plain, table.Plain, nil
 	case f.code != "" && strings.Trim(f.code, "0") == "" && isDigits(plain):
-		return f.code[:max(0, len(f.code)-len(plain))] + plain, nil
+		return f.code[:max(0, len(f.code)-len(plain))] + plain, table.Plain, nil
 	default:
-		return c.formatted(plain, f)
+		text, err := c.formatted(plain, f)
+		return text, table.Plain, err
 	}
 }
 
@@ -143,7 +155,8 @@ func (c *cellStyles) formatted(number string, f *numberFormat) (text string, err
 		if f.code != "" {
 			style = excelize.Style{CustomNumFmt: &f.code}
 		}
-		if f.style, err = c.scratch.NewStyle(&style); err != nil {
+		f.style, err = c.scratch.NewStyle(&style)
+		if err != nil {
 			return "", err
 		}
 	}

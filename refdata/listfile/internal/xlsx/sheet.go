@@ -1,4 +1,4 @@
-package listfile
+package xlsx
 
 import (
 	"bufio"
@@ -12,6 +12,9 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
+	"github.com/acuan/acuan/refdata/listfile/internal/xmlwalk"
 )
 
 type sheet struct {
@@ -25,128 +28,123 @@ type sheet struct {
 type merge struct {
 	column, lastRow int
 	text            string
+	kind            table.Kind
 }
 
-func (s *sheet) rows(yield func(row, error) bool) {
-	var r row
+func (s *sheet) rows(yield func(table.Row, error) bool) {
+	var r table.Row
 	if err := s.readRows(&r, yield); err != nil {
-		yield(row{}, malformed(r.number, "xlsx", err))
+		yield(table.Row{}, table.Malformed(r.Number, "xlsx", err))
 	}
 }
 
-func (s *sheet) readRows(r *row, yield func(row, error) bool) error {
-	if s.merges == nil && !s.src.sampling {
+func (s *sheet) readRows(r *table.Row, yield func(table.Row, error) bool) error {
+	if s.merges == nil && !s.Sampling {
 		if err := s.readMerges(); err != nil {
 			return err
 		}
 	}
 	x := s.xml(s.name, true)
-	if !x.enter("sheetData") {
-		return x.err
+	if !x.Enter("sheetData") {
+		return x.Err
 	}
 	reaching := map[int]merge{} // by column
-	for _, attrs := range x.children() {
-		previous := r.number
-		r.number++
-		if stated := attrs.get("r"); stated != "" {
-			r.number, _ = strconv.Atoi(stated) // 0 is refused below
+	for _, attrs := range x.Children() {
+		previous := r.Number
+		r.Number++
+		if stated := attrs.Get("r"); stated != "" {
+			r.Number, _ = strconv.Atoi(stated) // 0 is refused below
 		}
-		if r.number <= previous || r.number > excelize.TotalRows {
-			r.number = previous
+		if r.Number <= previous || r.Number > excelize.TotalRows {
+			r.Number = previous
 			return errors.New("the next row's number is out of order")
 		}
 		if err := s.readCells(x, r); err != nil {
 			return err
 		}
-		blank := r.isBlank()
+		blank := r.IsBlank()
 		for column, m := range reaching {
-			if m.lastRow < r.number {
+			if m.lastRow < r.Number {
 				delete(reaching, column)
 			} else if !blank {
-				r.set(column, m.text)
+				r.Set(column, m.text, m.kind)
 			}
 		}
-		for _, m := range s.merges[r.number] {
-			m.text = r.cell(m.column)
+		for _, m := range s.merges[r.Number] {
+			m.text, m.kind = r.Cell(m.column), r.Kind(m.column)
 			reaching[m.column] = m
 		}
 		if !yield(*r, nil) {
 			return nil
 		}
 	}
-	return x.err
+	return x.Err
 }
 
-func (r *row) set(column int, text string) {
-	if text == "" {
-		return
-	}
-	if missing := column + 1 - len(r.cells); missing > 0 {
-		r.cells = append(r.cells, make([]string, missing)...)
-	}
-	r.cells[column] = text
-}
-
-func (s *sheet) readCells(x *xmlReader, r *row) error {
-	r.cells = r.cells[:0]
+func (s *sheet) readCells(x *xmlwalk.Reader, r *table.Row) error {
+	r.Reset()
 	column := -1
-	for name, attrs := range x.children() {
+	for name, attrs := range x.Children() {
 		if name != "c" {
 			continue
 		}
 		column++
-		if ref := attrs.get("r"); ref != "" {
+		if ref := attrs.Get("r"); ref != "" {
 			number, err := excelize.ColumnNameToNumber(strings.TrimRight(ref, "0123456789"))
 			if err != nil {
 				return err
 			}
 			column = number - 1
 		}
-		if column < 0 || column >= maxColumns {
-			return tooManyColumns(r.number)
+		if column < 0 || column >= table.MaxColumns {
+			return table.TooManyColumns(r.Number)
 		}
-		text, err := s.readCell(x, attrs)
+		text, kind, err := s.readCell(x, attrs)
 		if err != nil {
 			return err
 		}
-		r.set(column, text)
+		r.Set(column, text, kind)
 	}
-	return x.err
+	return x.Err
 }
 
 // readCell gives the text that a cell shows.
-func (s *sheet) readCell(x *xmlReader, attrs attributes) (string, error) {
+func (s *sheet) readCell(x *xmlwalk.Reader, attrs xmlwalk.Attributes) (string, table.Kind, error) {
 	s.scratch = s.scratch[:0]
-	formula := false
-	for name := range x.children() {
+	var hasFormula, hasValue bool
+	for name := range x.Children() {
 		switch name {
 		case "v":
-			s.scratch = x.appendText(s.scratch)
+			s.scratch = x.AppendText(s.scratch)
+			hasValue = true
 		case "is":
 			s.scratch = appendRichText(s.scratch[:0], x)
+			hasValue = true
 		case "f":
-			formula = true
+			hasFormula = true
 		}
 	}
-	switch value, kind := string(s.scratch), attrs.get("t"); {
-	case value == "" && formula && kind != "str":
-		return unreadable + "the cell's formula has no saved result: open the workbook and save it again", nil
+	value := string(s.scratch)
+	switch kind := attrs.Get("t"); {
+	case hasFormula && value == "" && (!hasValue || kind != "str"): // only text can be a result and empty
+		return "the cell's formula has no saved result: open the workbook and save it again", table.Unreadable, nil
 	case value == "":
-		return "", nil
+		return "", table.Plain, nil
 	case kind == "s":
-		return s.strings.get(value)
+		text, err := s.strings.get(value)
+		return text, table.Plain, err
 	case kind == "str", kind == "inlineStr":
-		return unescapeCell(value), nil
+		return unescapeCell(value), table.Plain, nil
 	case kind == "e":
-		return fmt.Sprintf("%sthe cell shows the error %.20s", unreadable, value), nil
+		return fmt.Sprintf("the cell shows the error %.20s", value), table.Unreadable, nil
 	case kind == "b" && (value == "1" || value == "true"):
-		return "TRUE", nil
+		return "TRUE", table.Plain, nil
 	case kind == "b":
-		return "FALSE", nil
+		return "FALSE", table.Plain, nil
 	case kind == "d":
-		return s.styles.showISODate(value, attrs.get("s")), nil
+		return s.styles.showISODate(value, attrs.Get("s")), table.Date, nil
 	default:
-		return s.styles.show(value, attrs.get("s"))
+		return s.styles.show(value, attrs.Get("s"))
 	}
 }
 
@@ -186,8 +184,9 @@ func (s *sheet) readMerges() error {
 		if last <= first {
 			continue
 		}
-		if covered += last - first; covered > maxMergedCells {
-			return tooLarge(0, "has more than %d merged cells", maxMergedCells)
+		covered += last - first
+		if covered > maxMergedCells {
+			return table.TooLarge(0, "has more than %d merged cells", maxMergedCells)
 		}
 		s.merges[first] = append(s.merges[first], merge{column: column - 1, lastRow: last})
 	}

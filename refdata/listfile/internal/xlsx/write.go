@@ -1,4 +1,4 @@
-package listfile
+package xlsx
 
 import (
 	"archive/zip"
@@ -15,7 +15,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
 const (
@@ -27,10 +27,11 @@ const (
 	sheetEnd = `</sheetData></worksheet>`
 )
 
-// writeWorkbook takes an empty workbook from excelize and streams the sheet
-// into it. The library's own stream writer would spool the sheet to disk and
+// Write saves rows of text, each of width cells, as a workbook. It takes an
+// empty one from excelize and streams the sheet into it.
+// The library's own stream writer would spool the sheet to disk and
 // replace control characters.
-func writeWorkbook(w io.Writer, l layout, codes iter.Seq[refdata.Code]) error {
+func Write(w io.Writer, width int, rows iter.Seq[[]string]) error {
 	empty, textStyle, err := emptyWorkbook()
 	if err != nil {
 		return err
@@ -49,7 +50,7 @@ func writeWorkbook(w io.Writer, l layout, codes iter.Seq[refdata.Code]) error {
 	if err != nil {
 		return err
 	}
-	if err := writeSheet(part, l, codes, textStyle); err != nil {
+	if err := writeSheet(part, width, rows, textStyle); err != nil {
 		return err
 	}
 	return archive.Close()
@@ -71,28 +72,30 @@ func emptyWorkbook() (*zip.Reader, int, error) {
 	return archive, style, err
 }
 
-func writeSheet(w io.Writer, l layout, codes iter.Seq[refdata.Code], style int) error {
-	letters := make([]string, len(l.names))
+func writeSheet(w io.Writer, width int, rows iter.Seq[[]string], style int) error {
+	letters := make([]string, width)
 	for i := range letters {
-		var err error
-		if letters[i], err = excelize.ColumnNumberToName(i + 1); err != nil {
-			return refuse(0, "format", "the set has more locales than a sheet has columns; export it as CSV or JSON")
+		name, err := excelize.ColumnNumberToName(i + 1)
+		if err != nil {
+			return table.Refuse(0, "format", "the set has more locales than a sheet has columns; export it as CSV or JSON")
 		}
+		letters[i] = name
 	}
-	out := bufio.NewWriterSize(w, writeBuffer)
+	out := bufio.NewWriterSize(w, 64<<10)
 	fmt.Fprintf(out, sheetStart, len(letters), style)
 	cellStart := fmt.Sprintf(`" s="%d" t="inlineStr"><is><t>`, style)
 	var line []byte
 	count := 0
-	for cells := range l.rows(codes, escapeCell) {
-		if count++; count > excelize.TotalRows {
-			return refuse(0, "format", "the set has more codes than a sheet has rows; export it as CSV or JSON")
+	for cells := range rows {
+		count++
+		if count > excelize.TotalRows {
+			return table.Refuse(0, "format", "the set has more codes than a sheet has rows; export it as CSV or JSON")
 		}
 		number := strconv.Itoa(count)
 		line = appendAll(line[:0], `<row r="`, number, `">`)
 		for i, cell := range cells {
 			if cell != "" {
-				line = appendAll(line, `<c r="`, letters[i], number, cellStart, cell, `</t></is></c>`)
+				line = appendAll(line, `<c r="`, letters[i], number, cellStart, escapeCell(cell), `</t></is></c>`)
 			}
 		}
 		if _, err := out.Write(append(line, "</row>"...)); err != nil {
@@ -101,6 +104,13 @@ func writeSheet(w io.Writer, l layout, codes iter.Seq[refdata.Code], style int) 
 	}
 	_, _ = out.WriteString(sheetEnd) // Flush reports a failure too
 	return out.Flush()
+}
+
+func appendAll(line []byte, parts ...string) []byte {
+	for _, part := range parts {
+		line = append(line, part...)
+	}
+	return line
 }
 
 // cellEscaper writes text for XML, with what XML cannot hold as _xHHHH_.
