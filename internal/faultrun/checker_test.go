@@ -1,4 +1,4 @@
-//go:build deploy
+//go:build deploy && unix
 
 package faultrun
 
@@ -72,7 +72,7 @@ func (w *world) checkEntries(who *tenant, g guarantee, entries []entry) {
 		if e.Tenant && e.TenantID != who.name {
 			w.breach(isolated, "%s was shown %+v", who.name, e)
 		}
-		if e.ValueSet == editedSet || slices.Contains(importedSets, e.ValueSet) {
+		if slices.Contains(runsSets, e.ValueSet) {
 			surplus[e.CorrelationID]++
 		}
 	}

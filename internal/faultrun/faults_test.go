@@ -1,4 +1,4 @@
-//go:build deploy
+//go:build deploy && unix
 
 package faultrun
 
@@ -49,6 +49,9 @@ func (w *world) faults() []fault {
 	return []fault{
 		{"kill a server", func(n *node) { n.Restart(w.t) }},
 		{"kill a server in the commit of an import", func(*node) { w.killMidCommit() }},
+		{"freeze a server in the commit of an import", func(*node) { w.freezeMidCommit() }},
+		{"leave a host's transaction open", func(*node) { w.leaveHostTransactionOpen() }},
+		{"stall a server's open connections", w.stallConnections},
 		{"restart PostgreSQL", restartPostgres(w.postgres.Stop)},
 		{"crash PostgreSQL", restartPostgres(w.postgres.Crash)},
 		{"restart Redis", restartRedis(w.redis.Stop, w.redis.Restart)},
@@ -97,40 +100,62 @@ func (w *world) withoutPostgres(nodes []*node, during func()) {
 	})
 }
 
-// committingSQL finds a transaction that has written baseline codes and now waits.
+// committingSQL finds a transaction that has written baseline codes and now waits for the caller's.
 const committingSQL = `SELECT application_name, backend_xid::text FROM pg_stat_activity JOIN pg_locks USING (pid)
 	WHERE relation = 'acuan.codes'::regclass AND mode = 'RowExclusiveLock' AND backend_xid IS NOT NULL
-	AND backend_type = 'client backend' AND wait_event_type = 'Lock'`
+	AND backend_type = 'client backend' AND pg_backend_pid() = ANY(pg_blocking_pids(pid))`
 
-// killMidCommit holds an import's commit up at its change of status, which follows
-// its codes, and kills the server that is seen waiting there.
-func (w *world) killMidCommit() {
+// A caughtCommit is an import's commit that was seen half done.
+type caughtCommit struct {
+	node             *node
+	set, transaction string
+}
+
+// catchCommit holds an import's commit up at its change of status, which follows
+// its codes, and harms the server that is seen waiting there.
+func (w *world) catchCommit(harm func(*node)) caughtCommit {
 	ctx := w.t.Context()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
-		var name, transaction string
-		var victim *node
+	caught := caughtCommit{set: importedSets[0]}
+	found := within(time.Minute, func() bool {
 		err := pgx.BeginFunc(ctx, w.super, func(tx pgx.Tx) error {
-			if _, err := tx.Exec(ctx, `SELECT FROM acuan.imports WHERE status = 'validated' FOR UPDATE SKIP LOCKED`); err != nil {
+			_, err := tx.Exec(ctx, `SELECT FROM acuan.imports WHERE status = 'validated' AND set_key = $1 FOR UPDATE SKIP LOCKED`, caught.set)
+			if err != nil {
 				return err
 			}
 			time.Sleep(100 * time.Millisecond)
-			if err := w.super.QueryRow(ctx, committingSQL).Scan(&name, &transaction); err != nil {
+			var name string
+			if err := tx.QueryRow(ctx, committingSQL).Scan(&name, &caught.transaction); err != nil {
 				return err
 			}
-			victim = w.nodes[slices.IndexFunc(w.nodes, func(n *node) bool { return n.name == name })]
-			victim.Kill()
+			caught.node = w.nodes[slices.IndexFunc(w.nodes, func(n *node) bool { return n.name == name })]
+			harm(caught.node)
 			return nil
 		})
 		if errors.Is(err, pgx.ErrNoRows) {
-			continue
+			return false
 		}
 		w.must(err)
-		victim.Restart(w.t)
-		var status string
-		w.must(w.super.QueryRow(ctx, `SELECT pg_xact_status($1::text::xid8)`, transaction).Scan(&status))
-		if status == "aborted" {
-			return
-		}
+		return true
+	})
+	if !found {
+		w.t.Fatal("no import was caught in its commit")
 	}
-	w.t.Fatal("no import was caught in its commit")
+	return caught
+}
+
+func (w *world) statusOf(transaction string) (status string) {
+	w.must(w.super.QueryRow(w.t.Context(), `SELECT pg_xact_status($1::text::xid8)`, transaction).Scan(&status))
+	return status
+}
+
+// killMidCommit tries until a kill has undone a commit. One whose COMMIT was already sent goes through.
+func (w *world) killMidCommit() {
+	undone := within(time.Minute, func() bool {
+		caught := w.catchCommit((*node).Kill)
+		caught.node.Restart(w.t)
+		return w.statusOf(caught.transaction) == "aborted"
+	})
+	if !undone {
+		w.t.Fatal("no kill fell before an import's COMMIT")
+	}
 }

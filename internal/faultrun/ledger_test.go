@@ -1,4 +1,4 @@
-//go:build deploy
+//go:build deploy && unix
 
 package faultrun
 
@@ -21,6 +21,11 @@ const (
 	isolated     guarantee = "no tenant sees another's row"
 	fresh        guarantee = "no read is staler than allowed"
 	nodesAgree   guarantee = "every node gives the same answers"
+	othersGoOn   guarantee = "writes to other sets go on while one is held"
+	waitsEnd     guarantee = "a frozen node's hold ends, and a node gets over stalled connections"
+	oneAnswer    guarantee = "no revision or cursor has two answers"
+	lossNoticed  guarantee = "every node agrees with the database within 1 s of a loss"
+	noLostReplay guarantee = "a lost write is not replayed"
 )
 
 // A write is an acknowledged change to reference data. Its key is its correlation id.

@@ -1,4 +1,4 @@
-//go:build deploy
+//go:build deploy && unix
 
 package faultrun
 
@@ -9,6 +9,7 @@ import (
 	"flag"
 	"io"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -19,8 +20,9 @@ import (
 )
 
 var (
-	seed   = flag.Uint64("seed", 1, "fixes the order of the faults and the clients' choices")
-	length = flag.Duration("length", 25*time.Second, "how long to cause faults; each kind comes at least once")
+	seed     = flag.Uint64("seed", 1, "fixes the order of the faults and the clients' choices")
+	length   = flag.Duration("length", 25*time.Second, "how long to cause faults; each kind comes at least once")
+	released = flag.Bool("released", false, "run the released version in place of today's")
 )
 
 func TestMain(m *testing.M) {
@@ -28,12 +30,27 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// work keeps every client busy for as long as during takes, and lets each finish its write.
-func (w *world) work(during func()) {
-	type client struct {
-		step  func()
-		pause time.Duration
+// A client repeats one step.
+type client struct {
+	step  func()
+	pause time.Duration
+}
+
+// keepBusy runs the clients for as long as during takes, and lets each finish its step.
+func (w *world) keepBusy(clients []client, during func()) {
+	time.Sleep(freshWithin) // until then a node need not know the sets
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, stop := context.WithCancel(w.t.Context())
+	defer stop()
+	for _, c := range clients {
+		running.Go(func() { repeat(ctx, c.pause, c.step) })
 	}
+	during()
+}
+
+// work keeps editors, importers, readers and followers busy for as long as during takes.
+func (w *world) work(during func()) {
 	var clients []client
 	var followers []func()
 	stream := func() int { return 2 + len(clients) }
@@ -49,43 +66,52 @@ func (w *world) work(during func()) {
 	for _, n := range w.nodes {
 		clients = append(clients, client{w.reader(n, w.random(stream())), 10 * time.Millisecond})
 	}
-	time.Sleep(freshWithin) // until then a node need not know the sets
-
-	func() {
-		var running sync.WaitGroup
-		defer running.Wait()
-		ctx, stop := context.WithCancel(w.t.Context())
-		defer stop()
-		for _, c := range clients {
-			running.Go(func() {
-				for ; ctx.Err() == nil; time.Sleep(c.pause) {
-					c.step()
-				}
-			})
-		}
-		during()
-	}()
+	w.keepBusy(clients, during)
 	for _, catchUp := range followers {
 		catchUp()
 	}
 }
 
 func TestFaultRun(t *testing.T) {
-	w := newWorld(t, *seed, 12)
+	program := chosenVersion(t)
+	w := newWorld(t, program, 12)
+	hostSource, err := filepath.Abs("testdata/host/main.go")
+	w.must(err)
+	w.host = proctest.Build(t, program.source, hostSource)
+	w.createSet(probedSet)
+	w.createSet(hostsSet)
+
 	w.work(func() { w.causeFaults(*length) })
 	w.check()
 	t.Logf("seed %d: %d writes to reference data, %d reads, %d replies lost and replayed", *seed, len(w.writes), len(w.sightings), w.replays)
-	for g, breaches := range w.broken {
-		t.Errorf("broken %d times: %s\n%s", len(breaches), g, strings.Join(breaches[:min(5, len(breaches))], "\n"))
-	}
+	w.report()
 	if w.replays == 0 {
 		t.Error("no fault fell between a write and its reply")
 	}
 }
 
+func TestFaultRunWithLostWrites(t *testing.T) {
+	r := newLossRun(t, chosenVersion(t))
+	r.run(*length)
+	t.Logf("seed %d: %d writes, %d of them lost; %d reads, %d revisions, %d event cursors",
+		*seed, len(r.acknowledged), len(r.lostAt), len(r.readings), len(r.questions), len(r.bookmarks))
+	r.report()
+}
+
+func (w *world) report() {
+	for g, breaches := range w.broken {
+		w.t.Errorf("broken %d times: %s\n%s", len(breaches), g, strings.Join(breaches[:min(5, len(breaches))], "\n"))
+	}
+}
+
+func TestCheckerNoticesWhatTheFirstReleaseDidAfterALoss(t *testing.T) {
+	r := newLossRun(t, releasedVersion(t))
+	r.run(0)
+	r.wantBroken(oneAnswer, lossNoticed, noLostReplay)
+}
+
 func (w *world) wantBroken(guarantees ...guarantee) {
 	w.t.Helper()
-	w.check()
 	for _, g := range guarantees {
 		if len(w.broken[g]) == 0 {
 			w.t.Errorf("the checker did not notice: %s", g)
@@ -94,7 +120,7 @@ func (w *world) wantBroken(guarantees ...guarantee) {
 }
 
 func TestCheckerNoticesAClientThatChangesItsKey(t *testing.T) {
-	w := newWorld(t, *seed, 2)
+	w := newWorld(t, chosenVersion(t), 2)
 	balancer := w.retrying.Transport.(*idempotency.Transport).Base
 	var tried sync.Map
 	w.retryThrough(roundTripper(func(r *http.Request) (*http.Response, error) {
@@ -112,11 +138,12 @@ func TestCheckerNoticesAClientThatChangesItsKey(t *testing.T) {
 		return nil, io.ErrUnexpectedEOF
 	}))
 	w.work(func() { time.Sleep(2 * time.Second) })
+	w.check()
 	w.wantBroken(writtenOnce, auditedOnce)
 }
 
 func TestCheckerNoticesRowsChangedBySQL(t *testing.T) {
-	w := newWorld(t, *seed, 2)
+	w := newWorld(t, chosenVersion(t), 2)
 	w.work(func() { time.Sleep(time.Second) })
 	w.check() // which also brings every node's memory up to date
 	if len(w.broken) > 0 {
@@ -127,11 +154,12 @@ func TestCheckerNoticesRowsChangedBySQL(t *testing.T) {
 		DELETE FROM acuan.codes WHERE set_key = 'list_a' AND code = 'C0007';
 		UPDATE acuan.tenant_codes SET tenant_id = 't00', code = 'MOVED' WHERE tenant_id = 't01' AND code = 'OWN'`)
 	w.must(err)
+	w.check()
 	w.wantBroken(writtenOnce, auditedOnce, oneEvent, noEventLost, wholeImports, isolated, nodesAgree)
 }
 
 func TestCheckerNoticesACacheInFrontOfTheNodes(t *testing.T) {
-	w := newWorld(t, *seed, 2)
+	w := newWorld(t, chosenVersion(t), 2)
 	network := w.direct.Transport
 	var cache sync.Map
 	w.direct.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {
@@ -151,5 +179,6 @@ func TestCheckerNoticesACacheInFrontOfTheNodes(t *testing.T) {
 		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body.([]byte)))}, nil
 	})
 	w.work(func() { time.Sleep(time.Second) })
+	w.check()
 	w.wantBroken(fresh)
 }

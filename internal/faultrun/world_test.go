@@ -1,4 +1,4 @@
-//go:build deploy
+//go:build deploy && unix
 
 package faultrun
 
@@ -32,38 +32,67 @@ type tenant struct {
 	ownCodeID   string
 }
 
-type world struct {
-	*ledger
-	t        *testing.T
-	seed     uint64
-	postgres *pgtest.Cluster
-	super    *pgxpool.Pool
-	redis    *redistest.Server
-	toRedis  *relay.Relay
-	nodes    []*node
-	tenants  []*tenant
-	direct   *http.Client // one attempt
-	retrying *http.Client // any node, until it is answered
+// A version is the program under test, and the folder of its source.
+type version struct {
+	proctest.Program
+	source string
 }
 
-func newWorld(t *testing.T, seed uint64, tenants int) *world {
-	w := &world{ledger: newLedger(), t: t, seed: seed, redis: redistest.New(t)}
+func releasedVersion(t *testing.T) version {
+	return version{Program: proctest.Released(t), source: proctest.ReleasedSource(t)}
+}
+
+// chosenVersion is today's program, unless the command line asks for the released one.
+func chosenVersion(t *testing.T) version {
+	if *released {
+		return releasedVersion(t)
+	}
+	return version{Program: proctest.Example(t), source: "."}
+}
+
+type world struct {
+	*ledger
+	t           *testing.T
+	postgres    *pgtest.Cluster
+	pool        *pgxpool.Pool
+	super       *pgxpool.Pool
+	databaseURL string
+	redis       *redistest.Server
+	toRedis     *relay.Relay
+	nodes       []*node
+	tenants     []*tenant
+	prober      *tenant   // writes to a set that nothing holds
+	crowders    []*tenant // wait for one that is held
+	host        proctest.Program
+	direct      *http.Client // one attempt
+	retrying    *http.Client // any node, until it is answered
+}
+
+func newWorld(t *testing.T, program version, tenants int) *world {
+	w := &world{ledger: newLedger(), t: t, redis: redistest.New(t)}
 	w.postgres = pgtest.Private(t, pgtest.Options{Durable: true})
 	pool := w.postgres.New(t)
-	w.super, w.toRedis = pgtest.Super(t, pool), relay.New(t, w.redis.Addr())
+	w.pool = pool
+	w.super = pgtest.Super(t, pool)
+	w.databaseURL = pgtest.URL(pool)
+	w.toRedis = relay.New(t, w.redis.Addr())
 
-	env := []string{"DATABASE_URL=" + pgtest.URL(pool)}
-	proctest.Run(t, env, "migrate")
-	proctest.Run(t, env, "contributions", "sync")
-	for i := range tenants {
-		name := fmt.Sprintf("t%02d", i)
+	env := []string{"DATABASE_URL=" + w.databaseURL}
+	program.Run(t, env, "migrate")
+	program.Run(t, env, "contributions", "sync")
+	newTenant := func(name string) *tenant {
 		// Only a steward is shown the correlation ids of baseline changes.
-		w.tenants = append(w.tenants, &tenant{name: name, token: proctest.Run(t, env, "token", "create", "--tenant", name, "--role", "steward")})
+		return &tenant{name: name, token: program.Run(t, env, "token", "create", "--tenant", name, "--role", "steward")}
 	}
+	for i := range tenants {
+		w.tenants = append(w.tenants, newTenant(fmt.Sprintf("t%02d", i)))
+	}
+	w.prober = newTenant("prober")
+	w.crowders = []*tenant{newTenant("crowd0"), newTenant("crowd1"), newTenant("crowd2")}
 	// The last node's bound is short, so that a short run outlasts it.
 	for i, maxStaleness := range []time.Duration{30 * time.Second, 30 * time.Second, 2 * time.Second} {
 		n := &node{name: fmt.Sprint("node", i), database: relay.New(t, pgtest.Addr(pool)), maxStaleness: maxStaleness}
-		n.Server = proctest.Start(t, []string{
+		n.Server = program.Start(t, []string{
 			"DATABASE_URL=" + pgtest.URLVia(pool, n.database.Addr()) + "&application_name=" + n.name,
 			"CACHE_ENABLED=true", "REDIS_URL=redis://" + w.toRedis.Addr(), "LOCK_DISTRIBUTED_TTL=1",
 			"ACUAN_MAX_STALENESS=" + maxStaleness.String(), "ACUAN_LOG_LEVEL=error",
@@ -108,7 +137,7 @@ func (w *world) at(n *node, who *tenant) proctest.Client {
 	return proctest.Client{HTTP: w.direct, URL: "http://" + n.front.Addr(), Token: who.token}
 }
 
-func (w *world) random(stream int) *rand.Rand { return rand.New(rand.NewPCG(w.seed, uint64(stream))) }
+func (w *world) random(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
 
 func (w *world) must(err error) {
 	w.t.Helper()

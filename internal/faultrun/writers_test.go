@@ -1,4 +1,4 @@
-//go:build deploy
+//go:build deploy && unix
 
 package faultrun
 
@@ -21,7 +21,11 @@ const (
 	product  = "0198a000-aaaa-7000-8000-00000000000a"
 )
 
-var importedSets = []string{"list_a", "list_b"}
+var (
+	importedSets = []string{"list_a", "list_b"}
+	// runsSets leaves out the example's own.
+	runsSets = append([]string{editedSet, probedSet, hostsSet}, importedSets...)
+)
 
 // send retries a write until it is answered, and reports whether that was a success.
 func send[T any](w *world, who *tenant, call proctest.Call) (T, bool) {
