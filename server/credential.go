@@ -19,9 +19,9 @@ import (
 type kind struct{ name, prefix string }
 
 var (
-	kindToken   = kind{"token", "acuan_token_"}
-	kindLink    = kind{"link", "acuan_link_"}
-	kindSession = kind{"session", "acuan_session_"}
+	kindToken   = kind{name: "token", prefix: "acuan_token_"}
+	kindLink    = kind{name: "link", prefix: "acuan_link_"}
+	kindSession = kind{name: "session", prefix: "acuan_session_"}
 )
 
 // digest is all that is kept of a secret. Secrets are random, so a fast hash does.

@@ -39,7 +39,8 @@ func (w *response) Write(p []byte) (written int, err error) {
 		w.arm(began, len(step))
 		n, err := w.ResponseWriter.Write(step)
 		w.patience.Spend(time.Since(began), n)
-		if written += n; err != nil || written == len(p) {
+		written += n
+		if err != nil || written == len(p) {
 			return written, err
 		}
 	}
@@ -48,7 +49,8 @@ func (w *response) Write(p []byte) (written int, err error) {
 // arm does nothing where a host's middleware hides the connection.
 func (w *response) arm(now time.Time, size int) {
 	// Most responses are a few quick writes, for which one deadline does.
-	if deadline := w.patience.Deadline(now, size); w.deadline.IsZero() || deadline.Sub(w.deadline).Abs() > w.patience.Max/16 {
+	deadline := w.patience.Deadline(now, size)
+	if w.deadline.IsZero() || deadline.Sub(w.deadline).Abs() > w.patience.Max/16 {
 		w.deadline = deadline
 		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(deadline)
 	}
@@ -101,7 +103,8 @@ func (b *requestBody) Read(p []byte) (int, error) {
 	b.arm(began)
 	n, err := b.ReadCloser.Read(p)
 	b.patience.Spend(time.Since(began), n)
-	if b.ended = err != nil; err == io.EOF {
+	b.ended = err != nil
+	if err == io.EOF {
 		// net/http now watches the connection, and a deadline would cancel the request's context.
 		_ = b.conn.SetReadDeadline(time.Time{})
 	}

@@ -7,7 +7,8 @@
 //	/metrics                  Prometheus, if [Config.ServeMetrics] is set
 //
 // Run [Migrate], call [New], and [Server.Close] when done. Package cli is a
-// whole program around it, with settings and an embedded PostgreSQL.
+// whole program around it, with settings and an embedded PostgreSQL. No other
+// package of Acuan imports this one.
 //
 // # Sign-in
 //

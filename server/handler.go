@@ -117,10 +117,18 @@ type refusal struct {
 }
 
 var (
-	foreignHost = &refusal{"host", http.StatusForbidden, "HOST_NOT_ALLOWED",
-		"this server does not answer to that host name; its operator can add it to the allowed hosts", ""}
-	shuttingDown = &refusal{"closed", http.StatusServiceUnavailable, "DATABASE_BUSY", "the server is shutting down; try again", "2"}
-	panicked     = &refusal{"panic", http.StatusInternalServerError, "INTERNAL_ERROR", "the server failed; its log has the correlation id", ""}
+	foreignHost = &refusal{
+		reason: "host", status: http.StatusForbidden, code: "HOST_NOT_ALLOWED",
+		message: "this server does not answer to that host name; its operator can add it to the allowed hosts",
+	}
+	shuttingDown = &refusal{
+		reason: "closed", status: http.StatusServiceUnavailable, code: "DATABASE_BUSY",
+		message: "the server is shutting down; try again", retryAfter: "2",
+	}
+	panicked = &refusal{
+		reason: "panic", status: http.StatusInternalServerError, code: "INTERNAL_ERROR",
+		message: "the server failed; its log has the correlation id",
+	}
 )
 
 func (s *Server) refuse(x *exchange, why *refusal) {
@@ -144,7 +152,8 @@ func (s *Server) finish(x *exchange) {
 	if cause != nil && !abort {
 		s.config.Logger.ErrorContext(x, "panic", "path", x.loggedPath(), "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
 		// Half a response must not pass for a whole one.
-		if abort = x.response.status != 0; !abort {
+		abort = x.response.status != 0
+		if !abort {
 			header := x.response.Header()
 			clear(header)
 			header[httpapi.CorrelationHeader] = x.correlationID[:]

@@ -53,7 +53,8 @@ func start(t testing.TB, config server.Config) *node {
 	var err error
 	n.Server, err = server.New(t.Context(), config)
 	must(t, err)
-	n.config, n.web = config, httptest.NewServer(n)
+	n.config = config
+	n.web = httptest.NewServer(n)
 	t.Cleanup(func() {
 		n.web.Close()
 		must(t, n.Close())

@@ -35,7 +35,7 @@ type requestKind struct {
 }
 
 func kindOf(x *exchange) requestKind {
-	kind := requestKind{x.area, x.request.Pattern, methodLabel(x.request.Method), x.response.status}
+	kind := requestKind{area: x.area, route: x.request.Pattern, method: methodLabel(x.request.Method), status: x.response.status}
 	if x.request.Method == http.MethodConnect {
 		kind.route = "" // a ServeMux that redirects it gives the path as the pattern
 	}

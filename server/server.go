@@ -78,7 +78,8 @@ func (s *Server) openService(ctx context.Context) (err error) {
 			observe(op, took, err)
 		}
 	}
-	if s.service, err = refdata.New(ctx, s.config.Pool, config); err == nil {
+	s.service, err = refdata.New(ctx, s.config.Pool, config)
+	if err == nil {
 		s.closers = append(s.closers, s.service.Close)
 	}
 	return err
@@ -89,7 +90,8 @@ func (s *Server) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.store, s.closers = records, append(s.closers, records.Close)
+	s.store = records
+	s.closers = append(s.closers, records.Close)
 	redis := s.config.Redis
 	if redis == nil {
 		return nil
@@ -129,9 +131,11 @@ func (s *Server) openLocker(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		store, s.closers = rows, append(s.closers, rows.Close)
+		store = rows
+		s.closers = append(s.closers, rows.Close)
 	}
-	if s.locker, err = lock.New(store, lock.Config{Observe: s.metrics.observeLock, Logger: s.config.Logger}); err == nil {
+	s.locker, err = lock.New(store, lock.Config{Observe: s.metrics.observeLock, Logger: s.config.Logger})
+	if err == nil {
 		s.closers = append(s.closers, func() { s.closeErr = s.locker.Close() })
 	}
 	return err
@@ -139,11 +143,13 @@ func (s *Server) openLocker(ctx context.Context) (err error) {
 
 func (s *Server) openSignIn(ctx context.Context) (err error) {
 	// Readiness is the keyring's poll too, so it runs with any sign-in.
-	if s.keyring, err = openKeyring(ctx, s.config); err != nil {
+	s.keyring, err = openKeyring(ctx, s.config)
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.keyring.close)
-	if s.authenticator = s.config.Authenticator; s.authenticator != nil {
+	s.authenticator = s.config.Authenticator
+	if s.authenticator != nil {
 		return nil
 	}
 	s.sessions = &signIn{pool: s.config.Pool, keyring: s.keyring, turn: make(chan struct{}, 1)}
@@ -151,7 +157,8 @@ func (s *Server) openSignIn(ctx context.Context) (err error) {
 	if s.config.OIDC.Issuer == "" {
 		return nil
 	}
-	if s.sessions.provider, err = openProvider(ctx, s.config.OIDC, s.config.Logger); err == nil {
+	s.sessions.provider, err = openProvider(ctx, s.config.OIDC, s.config.Logger)
+	if err == nil {
 		s.closers = append(s.closers, s.sessions.provider.keys.close)
 	}
 	return err

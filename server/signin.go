@@ -79,7 +79,7 @@ func (s *signIn) Begin(ctx context.Context, token string) (session string, err e
 	}
 	err = changeCredentials(ctx, s.pool, func(ctx context.Context, tx pgx.Tx, revision int64) error {
 		if kindLink.issued(token) {
-			if err := useUp(ctx, tx, revision, hash); err != nil {
+			if err := revokeOnce(ctx, tx, revision, hash); err != nil {
 				return err
 			}
 		}
@@ -110,7 +110,7 @@ func (s *signIn) End(ctx context.Context, session string) error {
 	_, err := s.Lookup(ctx, session)
 	if err == nil {
 		err = changeCredentials(ctx, s.pool, func(ctx context.Context, tx pgx.Tx, revision int64) error {
-			return useUp(ctx, tx, revision, digestOf(session))
+			return revokeOnce(ctx, tx, revision, digestOf(session))
 		})
 	}
 	if errors.Is(err, access.ErrUnauthenticated) {
@@ -122,8 +122,8 @@ func (s *signIn) End(ctx context.Context, session string) error {
 	return s.keyring.refresh(ctx)
 }
 
-// useUp revokes a credential, and fails unless it is the first to do so.
-func useUp(ctx context.Context, tx pgx.Tx, revision int64, hash digest) error {
+// revokeOnce revokes a credential, and fails unless it is the first to do so.
+func revokeOnce(ctx context.Context, tx pgx.Tx, revision int64, hash digest) error {
 	tag, err := tx.Exec(ctx, `UPDATE acuan.credentials SET revoked_at = now(), revision = $2
 		WHERE hash = $1 AND revoked_at IS NULL`, hash[:], revision)
 	if err == nil && tag.RowsAffected() == 0 {

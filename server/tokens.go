@@ -115,6 +115,7 @@ const tokenColumns = `id, tenant_id, subject, role, created_at, expires_at, revo
 func scanToken(row pgx.CollectableRow) (t Token, err error) {
 	var expires, revoked *time.Time
 	err = row.Scan(&t.ID, &t.TenantID, &t.Subject, &t.Role, &t.CreatedAt, &expires, &revoked)
-	t.ExpiresAt, t.RevokedAt = orZero(expires), orZero(revoked)
+	t.ExpiresAt = orZero(expires)
+	t.RevokedAt = orZero(revoked)
 	return t, err
 }

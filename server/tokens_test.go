@@ -142,7 +142,7 @@ func TestReadsOutlastPostgreSQLForAWhile(t *testing.T) {
 	used, unused := n.secret("acme", access.Reader), n.secret("acme", access.Reader)
 	n.get(oneCode, used).want(t, 200) // a poll during this first load leaves the set marked for another
 	// Both answers rest on polls that began less than a second before this.
-	vouched := time.Now()
+	lastPolled := time.Now()
 	n.get(oneCode, used).want(t, 200)
 	n.get("/readyz", "").want(t, 200)
 
@@ -153,10 +153,10 @@ func TestReadsOutlastPostgreSQLForAWhile(t *testing.T) {
 	var last answer
 	eventually(t, patience, "reads end", func() bool { last = n.get(oneCode, unused); return last.status != 200 })
 	last.want(t, 503)
-	if lasted := time.Since(vouched); lasted < staleness-time.Second {
+	if lasted := time.Since(lastPolled); lasted < staleness-time.Second {
 		t.Errorf("reads went on for only %s, then: %s\n%s", lasted, last.body, n.log)
 	}
-	eventually(t, patience, "tokens are no longer vouched for", func() bool {
+	eventually(t, patience, "tokens can no longer be checked", func() bool {
 		_, err := n.Authenticator().Authenticate(bearer(used))
 		return err != nil && !errors.Is(err, access.ErrUnauthenticated)
 	})

@@ -26,7 +26,9 @@ func tool(t *testing.T, dir string, env []string, name string, args ...string) s
 	t.Helper()
 	cmd := exec.Command(name, args...)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), &stderr
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s %v: %v\n%s", name, args, err, &stderr)
@@ -70,7 +72,8 @@ func importsAndServes(t *testing.T, binary string, as *syscall.Credential) {
 		must(t, os.Chown(home, int(as.Uid), int(as.Gid)))
 	}
 	program := proctest.Program{Path: binary, Prepare: func(cmd *exec.Cmd) {
-		cmd.Dir, cmd.Env = home, append(cmd.Env, "HOME="+home, "ACUAN_DATA_DIR=")
+		cmd.Dir = home
+		cmd.Env = append(cmd.Env, "HOME="+home, "ACUAN_DATA_DIR=")
 		if as != nil {
 			cmd.SysProcAttr.Credential = as
 		}

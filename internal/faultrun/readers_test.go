@@ -117,7 +117,8 @@ func (w *world) page(who *tenant, route string, cursor *string) []entry {
 func (w *world) rest(who *tenant, route string, cursor *string) (all []entry) {
 	for {
 		page := w.page(who, route, cursor)
-		if all = append(all, page...); len(page) == 0 || *cursor == "" {
+		all = append(all, page...)
+		if len(page) == 0 || *cursor == "" {
 			return all
 		}
 	}

@@ -171,7 +171,8 @@ func TestCheckerNoticesACacheInFrontOfTheNodes(t *testing.T) {
 				return nil, err
 			}
 			defer response.Body.Close()
-			if body, err = io.ReadAll(response.Body); err != nil {
+			body, err = io.ReadAll(response.Body)
+			if err != nil {
 				return nil, err
 			}
 			cache.Store(key, body)

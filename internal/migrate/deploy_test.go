@@ -27,7 +27,8 @@ func TestScriptsRunUnderPsql(t *testing.T) {
 		sql, err := fs.ReadFile(notes.Scripts(), name)
 		must(t, err)
 		psql := exec.Command("psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", pgtest.URL(pool))
-		psql.Stdin, psql.Stderr = bytes.NewReader(sql), t.Output()
+		psql.Stdin = bytes.NewReader(sql)
+		psql.Stderr = t.Output()
 		must(t, psql.Run())
 	}
 	must(t, notes.Check(t.Context(), pool))

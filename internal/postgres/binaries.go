@@ -54,7 +54,8 @@ func findBinaries(ctx context.Context, config Config, a account, dataVersion str
 		case major < oldestMajor, dataVersion != "" && dataVersion != strconv.Itoa(major):
 			rejected = append(rejected, fmt.Sprintf("%s has version %d", dir, major))
 		case major > newest:
-			best, newest = dir, major
+			best = dir
+			newest = major
 		}
 	}
 	if best != "" {

@@ -31,7 +31,8 @@ func mirror(t *testing.T, status int) (url string, requests *atomic.Int32) {
 func nothingInstalled(t *testing.T) string {
 	cache := openFolder(t)
 	patterns, root := installPatterns, cacheRoot
-	installPatterns, cacheRoot = nil, func() (string, error) { return cache, nil }
+	installPatterns = nil
+	cacheRoot = func() (string, error) { return cache, nil }
 	t.Cleanup(func() { installPatterns, cacheRoot = patterns, root })
 	t.Setenv("PATH", "")
 	t.Setenv("ACUAN_POSTGRES_BIN", "")

@@ -64,7 +64,8 @@ func spawn(t *testing.T, program, dir string, as account) process {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program)
 	cmd.Env = append(os.Environ(), userEnv+"="+dir)
-	cmd.Dir, cmd.SysProcAttr = rootFolder, as.attributes()
+	cmd.Dir = rootFolder
+	cmd.SysProcAttr = as.attributes()
 	cmd.SysProcAttr.Setpgid = true
 	input, err := cmd.StdinPipe()
 	must(t, err)

@@ -62,7 +62,8 @@ func (*commandLine) BeforeResolve(ctx *kong.Context, e *environment) error {
 	if err != nil {
 		return err
 	}
-	if e.file, err = godotenv.UnmarshalBytes(bytes.TrimPrefix(text, []byte("\uFEFF"))); err != nil {
+	e.file, err = godotenv.UnmarshalBytes(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	if err != nil {
 		// The library's error quotes the file, passwords and all.
 		return fmt.Errorf("%s cannot be read: it must be UTF-8, each line NAME=value or a # comment, and each quotation mark closed", path)
 	}

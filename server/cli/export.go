@@ -65,7 +65,8 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	}
 	draft, mode := fmt.Sprintf("%s.%d.part", path, os.Getpid()), os.FileMode(0o666)
 	if old, err := os.Stat(path); err == nil {
-		if mode = old.Mode().Perm(); !old.Mode().IsRegular() {
+		mode = old.Mode().Perm()
+		if !old.Mode().IsRegular() {
 			draft = path // a device or a pipe
 		}
 	}
@@ -76,7 +77,8 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	if draft == path {
 		return cmp.Or(write(file), file.Close())
 	}
-	if err = cmp.Or(write(file), file.Sync(), file.Close()); err == nil {
+	err = cmp.Or(write(file), file.Sync(), file.Close())
+	if err == nil {
 		err = os.Rename(draft, path)
 	}
 	if err != nil {

@@ -34,7 +34,8 @@ func (s redisSettings) options() (rueidis.ClientOption, error) {
 	if err != nil || splitsPassword(s.RedisURL) {
 		return options, errors.New("REDIS_URL cannot be read: write redis://user:password@host:port/0, with special characters percent-encoded")
 	}
-	options.Sentinel.TLSConfig, options.Sentinel.Password = options.TLSConfig, s.SentinelPassword
+	options.Sentinel.TLSConfig = options.TLSConfig
+	options.Sentinel.Password = s.SentinelPassword
 	options.Sentinel.TopologyRefreshInterval = 5 * time.Second // in case the news of a failover is missed
 	return options, nil
 }

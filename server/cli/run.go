@@ -102,7 +102,8 @@ func (p *program) run(ctx context.Context, args []string) error {
 	}
 	p.settings = line.settings
 	p.logger = p.settings.logger(p.stderr)
-	if err = command.Run(p); err != nil && p.settings.JSON && !p.printedJSON {
+	err = command.Run(p)
+	if err != nil && p.settings.JSON && !p.printedJSON {
 		return errors.Join(err, p.printJSONError(err))
 	}
 	return err

@@ -139,7 +139,8 @@ type seconds time.Duration
 func (s *seconds) UnmarshalText(text []byte) error {
 	value, scale := string(text), int64(1)
 	if days, ok := strings.CutSuffix(value, "d"); ok {
-		value, scale = days+"h", 24
+		value = days + "h"
+		scale = 24
 	} else if _, err := strconv.ParseFloat(value, 64); err == nil {
 		value += "s"
 	}

@@ -87,13 +87,16 @@ func (c tokenRevokeCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
-	var token server.Token
-	if token.ID, err = uuid.Parse(c.Token); err != nil {
-		if token, err = server.FindToken(ctx, pool, c.Token); err != nil {
+	id, err := uuid.Parse(c.Token)
+	if err != nil { // it is the secret itself
+		found, err := server.FindToken(ctx, pool, c.Token)
+		if err != nil {
 			return err
 		}
+		id = found.ID
 	}
-	if token, err = server.RevokeToken(ctx, pool, token.ID); err != nil {
+	token, err := server.RevokeToken(ctx, pool, id)
+	if err != nil {
 		return err
 	}
 	return show(p, token, func(out *printer) { out.line("Token %s of tenant %s is revoked.", token.ID, token.TenantID) })

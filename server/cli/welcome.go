@@ -25,7 +25,8 @@ type greeting struct {
 func (p *program) welcome(ctx context.Context, pool *pgxpool.Pool, base string) (err error) {
 	g := greeting{URL: base}
 	if p.embedded() {
-		if g.DataDir, err = p.dataDir(); err != nil {
+		g.DataDir, err = p.dataDir()
+		if err != nil {
 			return err
 		}
 		if err := g.addFirstToken(ctx, pool); err != nil {
@@ -57,7 +58,8 @@ func (g *greeting) addFirstToken(ctx context.Context, pool *pgxpool.Pool) error 
 		return err
 	}
 	path, err := server.CreateLink(ctx, pool, token.ID)
-	g.Token, g.AdminLink = secret, g.URL+path
+	g.Token = secret
+	g.AdminLink = g.URL + path
 	return err
 }
 

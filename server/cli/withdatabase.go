@@ -41,7 +41,9 @@ func (c withDatabaseCommand) Run(ctx context.Context, p *program) error {
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
 	child := exec.Command(c.Command[0], c.Command[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = os.Stdin, p.stdout, p.stderr
+	child.Stdin = os.Stdin
+	child.Stdout = p.stdout
+	child.Stderr = p.stderr
 	// libpq would prefer these two to PGHOST, and so back up or restore another server.
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "PGSERVICE=") || strings.HasPrefix(v, "PGHOSTADDR=")

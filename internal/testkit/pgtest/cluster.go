@@ -40,7 +40,7 @@ type Cluster struct {
 // Private starts a cluster that is removed when the test ends.
 func Private(tb testing.TB, opts Options) *Cluster {
 	tb.Helper()
-	c, err := start(opts, false)
+	c, err := start(opts, restartable)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -54,9 +54,17 @@ func Private(tb testing.TB, opts Options) *Cluster {
 
 // Temporary starts a cluster outside a test. Its data goes as soon as it stops
 // or this process ends, so it cannot be started again.
-func Temporary(opts Options) (*Cluster, error) { return start(opts, true) }
+func Temporary(opts Options) (*Cluster, error) { return start(opts, temporary) }
 
-func start(opts Options, temporary bool) (*Cluster, error) {
+// A lifetime says whether a cluster's data outlasts its server.
+type lifetime int
+
+const (
+	restartable lifetime = iota
+	temporary
+)
+
+func start(opts Options, life lifetime) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "acuan-pgtest-")
 	if err != nil {
 		return nil, err
@@ -65,13 +73,13 @@ func start(opts Options, temporary bool) (*Cluster, error) {
 	if !opts.Durable {
 		maps.Copy(settings, map[string]string{"jit": "off", "wal_init_zero": "off"})
 	}
-	if !opts.Durable && temporary {
+	if !opts.Durable && life == temporary {
 		// It gets no replica, so copying a database need not fill the log.
 		maps.Copy(settings, map[string]string{"wal_level": "minimal", "max_wal_senders": "0"})
 	}
 	maps.Copy(settings, opts.Settings)
 	c := &Cluster{config: postgres.Config{
-		Dir: dir, BinDir: opts.BinDir, TCP: true, NoSync: !opts.Durable, Temporary: temporary, Settings: settings,
+		Dir: dir, BinDir: opts.BinDir, TCP: true, NoSync: !opts.Durable, Temporary: life == temporary, Settings: settings,
 	}}
 	if err := c.Start(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
@@ -119,7 +127,8 @@ func (c *Cluster) New(tb testing.TB, migrate ...Migration) *pgxpool.Pool {
 func (c *Cluster) Open(migrate ...Migration) (pool *pgxpool.Pool, drop func(), err error) {
 	template := "template0"
 	if key, ok := templateKey(migrate); ok {
-		if template, err = c.template(key, migrate); err != nil {
+		template, err = c.template(key, migrate)
+		if err != nil {
 			return nil, nil, err
 		}
 		migrate = nil

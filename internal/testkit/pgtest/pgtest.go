@@ -39,7 +39,7 @@ var (
 	sharedUsed atomic.Bool
 	shared     = sync.OnceValues(func() (*Cluster, error) {
 		sharedUsed.Store(true)
-		return start(Options{}, true)
+		return Temporary(Options{})
 	})
 )
 

@@ -28,7 +28,9 @@ type Call struct{ Method, Path, Key, Body string }
 func Get(path string) Call { return Call{Method: http.MethodGet, Path: path} }
 
 // Post is a Call that writes.
-func Post(path, key, body string) Call { return Call{http.MethodPost, path, key, body} }
+func Post(path, key, body string) Call {
+	return Call{Method: http.MethodPost, Path: path, Key: key, Body: body}
+}
 
 // Reply is a success, with its data read as a T.
 type Reply[T any] struct {
@@ -72,7 +74,7 @@ func Send[T any](ctx context.Context, c Client, call Call) (reply Reply[T], err 
 		return reply, err
 	}
 	if response.StatusCode/100 != 2 {
-		return reply, &StatusError{response.StatusCode, string(body)}
+		return reply, &StatusError{Status: response.StatusCode, Body: string(body)}
 	}
 	reply.Replayed = response.Header.Get("Idempotent-Replayed") == "true"
 	err = json.Unmarshal(body, &reply)

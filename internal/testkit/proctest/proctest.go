@@ -143,11 +143,13 @@ func (s *Server) Restart(tb testing.TB) {
 	}
 	defer log.Close()
 	cmd := s.program.Command(tb, s.env)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		tb.Fatal(err)
 	}
-	s.process, s.exited = cmd.Process, make(chan struct{})
+	s.process = cmd.Process
+	s.exited = make(chan struct{})
 	go func() {
 		s.exitErr = cmd.Wait()
 		close(s.exited)

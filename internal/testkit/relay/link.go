@@ -41,7 +41,8 @@ func (r *Relay) serve(client net.Conn) {
 	ctx, cancel := context.WithCancel(context.Background())
 	l := &link{ctx: ctx, cut: func() {
 		cancel()
-		_, _ = client.Close(), server.Close() // either may be closed already
+		_ = client.Close() // either may be closed already
+		_ = server.Close()
 	}}
 	defer l.cut()
 
@@ -81,7 +82,7 @@ func (r *Relay) read(l *link, dir Direction, from net.Conn, inFlight chan<- chun
 			continue
 		}
 		select {
-		case inFlight <- chunk{bytes.Clone(buf[:n]), time.Now().Add(delay)}:
+		case inFlight <- chunk{data: bytes.Clone(buf[:n]), due: time.Now().Add(delay)}:
 		case <-l.ctx.Done():
 			return
 		}

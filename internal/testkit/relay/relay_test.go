@@ -33,7 +33,8 @@ func TestFaults(t *testing.T) {
 
 	var conn net.Conn
 	dial := func() {
-		if conn, err = net.Dial("tcp", r.Addr()); err != nil {
+		conn, err = net.Dial("tcp", r.Addr())
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

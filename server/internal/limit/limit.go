@@ -1,4 +1,5 @@
 // Package limit decides which requests run now, which wait and which are refused.
+// Only package server imports it.
 package limit
 
 import (
@@ -62,7 +63,8 @@ type Table[K comparable, V any] struct {
 // NewTable returns a table that calls create for a key that it does not know.
 func NewTable[K comparable, V any](create func() V) Table[K, V] {
 	// Upkeep runs on the caller's goroutine, so there is nothing to close.
-	return Table[K, V]{otter.Must(&otter.Options[K, V]{MaximumSize: remembered, Executor: func(fn func()) { fn() }}), create}
+	values := otter.Must(&otter.Options[K, V]{MaximumSize: remembered, Executor: func(fn func()) { fn() }})
+	return Table[K, V]{values: values, create: create}
 }
 
 // Get returns the key's value.
