@@ -16,4 +16,5 @@
 //
 // The seed fixes the order of the faults and each client's choices, but not how they
 // interleave. With -released the nodes are the last release, built from git's history.
+// With -fault TEXT only the faults that have the text in their names are caused.
 package faultrun

@@ -5,6 +5,7 @@ package faultrun
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -82,6 +83,9 @@ func (w *world) causeFaults(length time.Duration) {
 		for _, i := range random.Perm(len(faults)) {
 			if round > 0 && time.Since(began) > length {
 				return
+			}
+			if !strings.Contains(faults[i].name, *only) {
+				continue
 			}
 			w.t.Logf("%5.1fs %s", time.Since(began).Seconds(), faults[i].name)
 			faults[i].cause(pick(random, w.nodes))

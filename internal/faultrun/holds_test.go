@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -30,13 +31,16 @@ const (
 	waitersAtOneNode = 24 // more than its pool has connections
 )
 
+func probeCall() proctest.Call {
+	key := "probe-" + rand.Text()
+	return proctest.Post(proctest.Lists+"/tenant-codes", key, fmt.Sprintf(`{"valueSet":%q,"code":%q,%s}`, probedSet, key, labels("Probe")))
+}
+
 // probe makes one attempt at a write to a set that nothing holds.
 func (w *world) probe(n *node) error {
 	ctx, cancel := context.WithTimeout(w.t.Context(), probeWithin)
 	defer cancel()
-	key := "probe-" + rand.Text()
-	_, err := proctest.Send[struct{}](ctx, w.at(n, w.prober), proctest.Post(proctest.Lists+"/tenant-codes", key,
-		fmt.Sprintf(`{"valueSet":%q,"code":%q,%s}`, probedSet, key, labels("Probe"))))
+	_, err := proctest.Send[struct{}](ctx, w.at(n, w.prober), probeCall())
 	return err
 }
 
@@ -98,23 +102,38 @@ func (w *world) leaveHostTransactionOpen() {
 	w.must(host.Wait()) // its transaction must still be its own to end
 }
 
+// stallConnections stalls a node's pool while all of it is in use, by clients that never hang up.
 func (w *world) stallConnections(n *node) {
+	patient := &http.Client{Transport: w.direct.Transport, Timeout: stallEndsWithin}
+	var running sync.WaitGroup
+	ctx, stop := context.WithCancel(w.t.Context())
+	defer stop()
+	for i := range waitersAtOneNode {
+		client := w.at(n, w.crowders[i%len(w.crowders)])
+		client.HTTP = patient
+		running.Go(func() {
+			repeat(ctx, 0, func() {
+				call := proctest.Get(proctest.Lists + "/audit?limit=1")
+				if i%2 == 0 {
+					call = probeCall()
+				}
+				if _, err := proctest.Send[struct{}](w.t.Context(), client, call); errors.Is(err, context.DeadlineExceeded) {
+					w.breach(waitsEnd, "%s, on stalled connections: %v", n.name, err)
+				}
+			})
+		})
+	}
+	time.Sleep(faultLasts)
+
 	w.withoutPostgres([]*node{n}, func() {
 		n.database.StallOpen()
 		defer n.database.Heal()
-		// One success may be luck, with a connection that was opened since.
-		const wanted = 10
-		successes := 0
-		recovered := within(stallEndsWithin, func() bool {
-			successes++
-			if w.probe(n) != nil {
-				successes = 0
-			}
-			return successes == wanted
-		})
-		if !recovered {
+		time.Sleep(faultLasts)
+		stop()
+		if !within(stallEndsWithin, func() bool { return w.probe(n) == nil }) {
 			w.breach(waitsEnd, "%s takes no writes %s after its connections stalled", n.name, stallEndsWithin)
 		}
+		running.Wait()
 	})
 }
 

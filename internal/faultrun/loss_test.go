@@ -5,6 +5,7 @@ package faultrun
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -72,6 +73,9 @@ func (r *lossRun) run(length time.Duration) {
 	r.work(func() {
 		for round := 0; round == 0 || time.Since(began) < length; round++ {
 			for _, i := range random.Perm(len(losses)) {
+				if !strings.Contains(losses[i].name, *only) {
+					continue
+				}
 				r.t.Logf("%5.1fs %s", time.Since(began).Seconds(), losses[i].name)
 				r.loseOneImport(losses[i])
 				r.loseUnderLoad(losses[i])

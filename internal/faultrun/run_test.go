@@ -22,6 +22,7 @@ import (
 var (
 	seed     = flag.Uint64("seed", 1, "fixes the order of the faults and the clients' choices")
 	length   = flag.Duration("length", 25*time.Second, "how long to cause faults; each kind comes at least once")
+	only     = flag.String("fault", "", "cause only the faults whose names have this text")
 	released = flag.Bool("released", false, "run the released version in place of today's")
 )
 
@@ -85,7 +86,7 @@ func TestFaultRun(t *testing.T) {
 	w.check()
 	t.Logf("seed %d: %d writes to reference data, %d reads, %d replies lost and replayed", *seed, len(w.writes), len(w.sightings), w.replays)
 	w.report()
-	if w.replays == 0 {
+	if w.replays == 0 && *only == "" {
 		t.Error("no fault fell between a write and its reply")
 	}
 }
