@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/acuan/acuan/contribution"
@@ -49,7 +50,13 @@ func TestSyncIsSafeToRepeatAndAnswersLikeTheStaticPort(t *testing.T) {
 	for _, set := range samples.Module().ValueSets {
 		stored := must(service.Snapshot(ctx, "acme", set.Key, refdata.Options{Locale: "id"}))
 		declared := must(static.Snapshot(ctx, "acme", set.Key, refdata.Options{Locale: "id"}))
+		// Ids and the revision's check are of one database.
+		if !strings.HasPrefix(stored.Revision, declared.Revision+"_") {
+			t.Errorf("the stored revision is %q, and the declared %q", stored.Revision, declared.Revision)
+		}
+		declared.Revision = stored.Revision
 		for i := range stored.Codes {
+			declared.Codes[i].Revision = stored.Revision
 			declared.Codes[i].CodeID = stored.Codes[i].CodeID
 		}
 		if !reflect.DeepEqual(stored, declared) {

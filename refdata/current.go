@@ -28,21 +28,22 @@ func (s *Service) readTenant(ctx context.Context, target store.TenantTarget, rea
 	return store.ReadTenant(ctx, s.db(), target, reads)
 }
 
-// baselineOf returns, in memory, a set that was just read through db: the cached
-// one, unless db is a transaction that has changed it.
+// baselineOf returns, in memory, a set that was just read through db, or a later version.
+// It trusts what the cache holds only if db has that very version, so nothing is ever
+// planned from a write that the database has lost.
 func (s *Service) baselineOf(ctx context.Context, db store.DB, set ValueSet) (layer.Baseline, error) {
-	s.cache.Changed(layer.Key{Set: set.Key}, set.Version)
-	b, err := s.cache.Baseline(ctx, set.Key)
-	if err != nil || b.Set.Version >= set.Version {
+	wanted := layer.SetStamp(set)
+	b, err := s.cache.Baseline(ctx, set.Key, wanted)
+	if err != nil || b.Stamp == wanted || b.Set.Version > set.Version {
 		return b, err
 	}
-	return store.CatchUp(ctx, db, set.Key, b)
+	return store.CatchUp(ctx, db, set.Key, b) // db is a transaction that has changed the set
 }
 
 // lockedBaseline returns the very version that a write has locked.
 func (s *Service) lockedBaseline(ctx context.Context, w *store.Write) (layer.Baseline, error) {
 	b, err := s.baselineOf(ctx, w.Tx, w.Set)
-	if err == nil && b.Set.Version != w.Set.Version {
+	if err == nil && b.Stamp != layer.SetStamp(w.Set) {
 		err = store.OutdatedSnapshot(w.Set.Key)
 	}
 	return b, err
@@ -63,9 +64,8 @@ func (s *Service) overlayOf(ctx context.Context, db store.DB, key layer.Key, sta
 	if state.Revision == 0 {
 		return layer.NoOverlay, nil
 	}
-	s.cache.Changed(key, state.Revision)
-	own, err := s.cache.Overlay(ctx, key)
-	if err != nil || own.Revision >= state.Revision {
+	own, err := s.cache.Overlay(ctx, key, state.Stamp())
+	if err != nil || own.Stamp == state.Stamp() || own.Stamp.Version > state.Revision {
 		return own, err
 	}
 	return store.LoadOverlay(ctx, db, key)

@@ -21,7 +21,8 @@ type EventQuery struct {
 
 // ListEvents returns events in order, and skips none however transactions
 // interleave: an event waits until all before it are committed. NextCursor is
-// never empty; ask with it again for what has happened since.
+// never empty; ask with it again for what has happened since. A cursor of events
+// that the database has lost is [ErrInvalid].
 func (s *Service) ListEvents(ctx context.Context, viewer Viewer, q EventQuery) (Page[Event], error) {
 	p, err := paging.Open(q.Paging, "events", 100)
 	if err := cmp.Or(err, rules.CheckTenant(viewer.TenantID)); err != nil {
@@ -31,8 +32,8 @@ func (s *Service) ListEvents(ctx context.Context, viewer Viewer, q EventQuery) (
 	if err != nil {
 		return Page[Event]{}, err
 	}
-	page := Page[store.JournalEntry]{Items: read.Entries, NextCursor: p.Cursor(paging.Position{Rank: read.Through})}
-	return paging.Map(page, func(e store.JournalEntry) Event { return eventOf(e, p.Cursor(paging.Position{Rank: e.Seq})) }), nil
+	page := Page[store.JournalEntry]{Items: read.Entries, NextCursor: p.Cursor(read.Next)}
+	return paging.Map(page, func(e store.JournalEntry) Event { return eventOf(e, p.Cursor(e.Position())) }), nil
 }
 
 func eventOf(e store.JournalEntry, cursor string) Event {

@@ -59,8 +59,8 @@ func ExampleOptions_revision() {
 	must(service.UpdateCode(ctx, steward, refdata.CodeRef{ValueSet: "terms", Code: "NET30"},
 		refdata.CodePatch{Labels: patch.Value([]refdata.Label{{Locale: "en", Label: "One month"}})}))
 
-	fmt.Println(stored, must(service.ResolveCode(ctx, "acme", "terms", "NET30", refdata.Options{Revision: stored})).Label)
-	// Output: 2.0 Net 30 days
+	fmt.Println(must(service.ResolveCode(ctx, "acme", "terms", "NET30", refdata.Options{Revision: stored})).Label)
+	// Output: Net 30 days
 }
 
 func ExampleService_DryRunImport() {

@@ -14,28 +14,35 @@ import (
 
 // written is the layer that a mutation has changed, and its new version.
 type written struct {
-	key     layer.Key
-	version int64
+	key   layer.Key
+	stamp layer.Stamp
 }
 
 // mutate runs fn in the caller's transaction or a new one, and tells the cache what it wrote.
-func (s *Service) mutate(ctx context.Context, by Actor, fn func(pgx.Tx) (written, error)) (err error) {
+// In a new one, fn runs again if it finds its set held.
+func (s *Service) mutate(ctx context.Context, by Actor, fn func(pgx.Tx) (written, error)) error {
+	return s.mutateLocking(ctx, by, func(_ context.Context, tx pgx.Tx) (written, error) { return fn(tx) })
+}
+
+// mutateLocking is mutate for an fn that takes a lock, and needs the context of its attempt.
+func (s *Service) mutateLocking(ctx context.Context, by Actor, fn func(context.Context, pgx.Tx) (written, error)) (err error) {
 	if err := rules.CheckActor(by); err != nil {
 		return err
 	}
 	start := time.Now()
 	var made written
-	run := func(tx pgx.Tx) (err error) {
-		made, err = fn(tx)
-		return err
-	}
 	if s.bound == nil {
-		err = store.Atomically(ctx, s.begin, run)
-		s.cache.Changed(made.key, made.version) // even after an error: the commit may have gone through
+		err = s.WhenFree(ctx, func(ctx context.Context) error {
+			return s.source.InTransaction(ctx, maxWait, func(tx pgx.Tx) (err error) {
+				made, err = fn(ctx, tx)
+				return err
+			})
+		})
+		s.cache.Changed(made.key, made.stamp) // even after an error: the commit may have gone through
 	} else {
-		err = run(s.bound.tx)
+		made, err = fn(ctx, s.bound.tx)
 		if err == nil {
-			s.bound.written[made.key] = max(made.version, s.bound.written[made.key])
+			s.bound.written[made.key] = made.stamp
 		}
 	}
 	err = store.Translate(err)
@@ -43,19 +50,16 @@ func (s *Service) mutate(ctx context.Context, by Actor, fn func(pgx.Tx) (written
 	return err
 }
 
-func (s *Service) begin(ctx context.Context) (pgx.Tx, error) {
-	return s.pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
-}
-
 // lockSet runs fn with the set locked, whether or not it exists.
 func (s *Service) lockSet(ctx context.Context, lock store.SetLock, fn func(*store.SetWrite) error) error {
-	return s.mutate(ctx, lock.By, func(tx pgx.Tx) (written, error) {
+	return s.mutateLocking(ctx, lock.By, func(ctx context.Context, tx pgx.Tx) (written, error) {
+		lock.Wait = s.lockWait(ctx, line{set: lock.ValueSet})
 		w, err := store.LockSet(ctx, tx, lock)
 		if err != nil {
 			return written{}, err
 		}
 		err = fn(w)
-		return written{key: layer.Key{Set: lock.ValueSet}, version: w.Set.Version}, err
+		return written{key: layer.Key{Set: lock.ValueSet}, stamp: layer.SetStamp(w.Set)}, err
 	})
 }
 
@@ -77,7 +81,8 @@ func (s *Service) changeTenant(ctx context.Context, lock store.TenantLock, fn fu
 	if err := rules.RequireTenant(lock.By.TenantID); err != nil {
 		return err
 	}
-	return s.mutate(ctx, lock.By, func(tx pgx.Tx) (written, error) {
+	return s.mutateLocking(ctx, lock.By, func(ctx context.Context, tx pgx.Tx) (written, error) {
+		lock.Wait = s.lockWait(ctx, line{set: lock.Target.ValueSet, shared: true})
 		w, err := store.LockTenant(ctx, tx, lock)
 		if err == nil && w.FixedSnapshot {
 			err = s.source.RequireLatest(ctx, w.Set)
@@ -86,6 +91,6 @@ func (s *Service) changeTenant(ctx context.Context, lock store.TenantLock, fn fu
 			return written{}, err
 		}
 		err = fn(w)
-		return written{key: layer.Key{Set: w.Set.Key, Tenant: w.By.TenantID}, version: w.State.Revision}, err
+		return written{key: layer.Key{Set: w.Set.Key, Tenant: w.By.TenantID}, stamp: w.State.Stamp()}, err
 	})
 }

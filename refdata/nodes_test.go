@@ -112,7 +112,6 @@ func TestAnswersOutliveTheDatabaseForAWhile(t *testing.T) {
 	t.Parallel()
 	cluster := pgtest.Private(t, pgtest.Options{})
 	pool := cluster.New(t, migrations.Migrate)
-	quiet := slog.New(slog.DiscardHandler)
 	patient := node(t, pool, refdata.Config{MaxStaleness: time.Hour, Logger: quiet})
 	strict := node(t, pool, refdata.Config{MaxStaleness: time.Second, Logger: quiet})
 	must(patient.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n"}))

@@ -15,6 +15,8 @@ import (
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/store"
+	"github.com/acuan/acuan/refdata/internal/turns"
+	"github.com/acuan/acuan/refdata/migrations"
 	"github.com/acuan/acuan/refdata/resolve"
 )
 
@@ -69,6 +71,7 @@ type Service struct {
 	pool   *pgxpool.Pool
 	source *store.Source
 	cache  *cache.Cache
+	lines  *turns.Table[line] // of the writers that wait for a set
 	config Config
 	close  func()
 
@@ -79,15 +82,18 @@ type Service struct {
 // boundTx is a caller's transaction, and the versions that have been written in it.
 type boundTx struct {
 	tx      pgx.Tx
-	written map[layer.Key]int64
+	written map[layer.Key]layer.Stamp
 }
 
 // New returns a Service on a migrated database (see package migrations). Besides
-// using pool it opens up to four connections of its own, until Close.
+// using pool it opens up to six connections of its own, until Close.
 func New(ctx context.Context, pool *pgxpool.Pool, config Config) (*Service, error) {
 	config, err := config.withDefaults()
 	if err != nil {
 		return nil, err
+	}
+	if err := migrations.CheckSchema(ctx, pool); err != nil {
+		return nil, fmt.Errorf("refdata: %w", err)
 	}
 	source, err := store.OpenSource(ctx, pool, store.SourceConfig{
 		MaxStaleness: config.MaxStaleness,
@@ -101,7 +107,7 @@ func New(ctx context.Context, pool *pgxpool.Pool, config Config) (*Service, erro
 	layers := cache.New(source, config.CacheBytes)
 	source.StartPolling(ctx, layers)
 	return &Service{
-		Resolver: resolve.Over(layers), pool: pool, source: source, cache: layers, config: config,
+		Resolver: resolve.Over(layers), pool: pool, source: source, cache: layers, lines: new(turns.Table[line]), config: config,
 		close: sync.OnceFunc(source.Close),
 	}, nil
 }
@@ -115,9 +121,10 @@ func (s *Service) Close() { s.close() }
 // transaction usable. Above READ COMMITTED, a write to a set that has changed since
 // the transaction's snapshot is [ErrUnavailable]: begin anew. Like tx, the result
 // is not for concurrent use, and its [Resolver] still answers with committed data.
+// A mutation waits in tx for up to 10 s while another write holds its set; see [Service.WhenFree].
 func (s *Service) WithTx(tx pgx.Tx) *Service {
 	bound := *s
-	bound.bound = &boundTx{tx: tx, written: map[layer.Key]int64{}}
+	bound.bound = &boundTx{tx: tx, written: map[layer.Key]layer.Stamp{}}
 	return &bound
 }
 
@@ -127,8 +134,8 @@ func (s *Service) Committed() {
 	if s.bound == nil {
 		return
 	}
-	for key, version := range s.bound.written {
-		s.cache.Changed(key, version)
+	for key, stamp := range s.bound.written {
+		s.cache.Changed(key, stamp)
 	}
 }
 

@@ -90,7 +90,14 @@ func (a *admission) admit(x *exchange) *refusal {
 	switch {
 	case cost == access.CostUpload && !enter(a.uploads), cost == access.CostBulk && !enter(a.bulk):
 		return tooManyImports
-	case usesPool && !enter(tenant.heavy), !enter(tenant.all):
+	case usesPool && !enter(tenant.heavy):
+		return tenantBusy
+	}
+	if usesPool {
+		x.poolGates = len(entered)
+	}
+	switch {
+	case !enter(tenant.all):
 		return tenantBusy
 	case !enter(a.all):
 		return overloaded

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/internal/correlation"
+	"github.com/acuan/acuan/internal/places"
 	"github.com/acuan/acuan/refdata/access"
 	"github.com/acuan/acuan/server/internal/limit"
 )
@@ -31,12 +32,14 @@ type exchange struct {
 	heavy         bool
 	refused       bool
 	gates         [4]*limit.Gate // those that it has entered
+	poolGates     int            // how many of those, from the first, it needs only while it uses the pool
+	aside         int            // how many of those it has left for now
 }
 
 type exchangeKey struct{}
 
 func (x *exchange) Value(key any) any {
-	if key == (exchangeKey{}) {
+	if key == (exchangeKey{}) || key == (places.Key{}) {
 		return x
 	}
 	return x.Context.Value(key)
@@ -71,8 +74,30 @@ func (x *exchange) strip(prefix string) {
 	x.url.RawPath = strings.TrimPrefix(x.url.RawPath, prefix)
 }
 
+// StepAside implements [places.Places].
+func (x *exchange) StepAside() {
+	for ; x.aside < x.poolGates; x.aside++ {
+		x.gates[x.aside].Leave()
+	}
+}
+
+// StepBack implements [places.Places].
+func (x *exchange) StepBack() bool {
+	deadline := time.Now().Add(x.server.config.Limits.QueueWait)
+	for i, gate := range x.gates[:x.aside] {
+		if !gate.Enter(x, deadline) {
+			for _, entered := range x.gates[:i] {
+				entered.Leave()
+			}
+			return false
+		}
+	}
+	x.aside = 0
+	return true
+}
+
 func (x *exchange) leaveGates() {
-	for _, gate := range x.gates {
+	for _, gate := range x.gates[x.aside:] {
 		if gate != nil {
 			gate.Leave()
 		}

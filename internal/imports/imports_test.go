@@ -174,3 +174,14 @@ func TestTheServiceHasNoSQL(t *testing.T) {
 		}
 	}
 }
+
+// A static binary in an empty container has no other zone database.
+func TestTheResolverBringsItsOwnTimeZones(t *testing.T) {
+	deps, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+"refdata/resolve").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Contains(strings.Fields(string(deps)), "time/tzdata") {
+		t.Error("refdata/resolve does not compile time/tzdata")
+	}
+}

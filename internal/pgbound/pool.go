@@ -38,6 +38,11 @@ func share(pool *pgxpool.Pool, config Config) *Pool {
 	return &Pool{pool: pool, watcher: shared.watchers[pool], Close: sync.OnceFunc(func() { unshare(pool) })}
 }
 
+// Beside returns another pool on the same database under this one's watcher, until this one is closed.
+func (p *Pool) Beside(other *pgxpool.Pool) *Pool {
+	return &Pool{pool: other, watcher: p.watcher, Close: func() {}}
+}
+
 func unshare(pool *pgxpool.Pool) {
 	shared.Lock()
 	defer shared.Unlock()

@@ -98,7 +98,7 @@ func (v *visit) saveOnce(permission access.Permission, save saver) (next string,
 		}
 	}
 	op := idempotency.Operation{Scope: idempotency.BuildDeterministicKey("admin", v.who.TenantID, v.who.Subject), Key: v.input.key}
-	mutation := web.Mutation{Service: v.service, ValueSet: v.query.Get("valueSet")}
+	mutation := web.Mutation{Service: v.service}
 	if permission.ChangesTenant() {
 		mutation.Tenant = v.who.TenantID
 	}
@@ -114,7 +114,7 @@ func (v *visit) saveOnce(permission access.Permission, save saver) (next string,
 	}
 	// The second click of two makes the browser drop the first request.
 	ctx := context.WithoutCancel(v.ctx)
-	err = mutation.Run(ctx, func() (err error) {
+	err = mutation.Run(ctx, func(ctx context.Context) (err error) {
 		next, _, err = idempotency.Do(ctx, v.engine, op, sent, work)
 		return err
 	})

@@ -60,7 +60,7 @@ func (c *call) mutate() error {
 		if err != nil {
 			return err
 		}
-		return c.runUnderKey(c.route.handle, bytes.NewReader(body))
+		return c.runUnderKey(c.route.handle, func() io.Reader { return bytes.NewReader(body) })
 	}
 	body, err := spool(c.config.TempDir, c.r.Body)
 	if err != nil {
@@ -75,21 +75,21 @@ func (c *call) mutate() error {
 		// A retry gets its first answer, even if the file could not be read the same way today.
 		handle = func(*call) error { return err }
 	}
-	return c.runUnderKey(handle, body.open())
+	return c.runUnderKey(handle, body.open)
 }
 
 // runUnderKey runs handle once for the request's key, or replays what it answered before.
-func (c *call) runUnderKey(handle handler, body io.Reader) error {
+func (c *call) runUnderKey(handle handler, body func() io.Reader) error {
 	m := &mutation{call: c, handle: handle}
 	m.Service = c.service
-	m.ValueSet = c.valueSet
 	if c.demand.permission.ChangesTenant() {
 		m.Tenant = c.who.TenantID
 	}
-	r := c.r.WithContext(context.WithValue(c.ctx(), mutationKey{}, m))
-	r.Body = io.NopCloser(body)
 	w := &envelopeWriter{mutation: m}
-	err := m.Run(c.ctx(), func() error {
+	err := m.Run(c.ctx(), func(ctx context.Context) error {
+		r := c.r.WithContext(context.WithValue(ctx, mutationKey{}, m))
+		r.Body = io.NopCloser(body())
+		m.failure = nil
 		c.guarded.ServeHTTP(w, r)
 		return m.failure
 	})

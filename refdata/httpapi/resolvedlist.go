@@ -16,6 +16,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/layer"
 )
 
 // listCache keeps resolved lists as they are sent. An entry never goes stale,
@@ -114,7 +115,7 @@ func (c *call) loadList(id listID, q refdata.ListQuery) (encodedList, error) {
 
 // identifyList leaves out the tenant where it sees the plain baseline, so that all such tenants share a list.
 func identifyList(tenant, valueSet string, q *refdata.ListQuery) listID {
-	if _, own, _ := strings.Cut(q.Revision, "."); own == "0" || strings.HasPrefix(own, "0.") {
+	if revision, err := layer.ParseRevision("revision", q.Revision); err == nil && revision.Tenant == 0 {
 		tenant = ""
 	}
 	text := make([]byte, 0, 256)

@@ -74,7 +74,7 @@ func (r *Resolver) Snapshot(ctx context.Context, tenantID, valueSet string, opts
 
 // Revision returns the revision that an answer would carry. While it stays the
 // same, so does every answer to one tenant's same question: it makes an ETag.
-// Its tenant part is 0, as in "12.0", for tenants that see the plain baseline.
+// Tenants that see the plain baseline share one, whose second number is 0.
 func (r *Resolver) Revision(ctx context.Context, tenantID, valueSet string, opts reftype.Options) (string, error) {
 	v, err := r.cache.Open(ctx, tenantID, valueSet, opts)
 	if err != nil {

@@ -48,7 +48,7 @@ func judge(v layer.View, check reftype.Check) reftype.Verdict {
 		return verdict
 	}
 	if !check.AsOf.IsZero() {
-		v.At = layer.StartOf(check.AsOf, v.Zone)
+		v.DateAsOf(check.AsOf)
 	}
 	m := v.Match(check.Code)
 	verdict.Reason, verdict.Revision = m.State, v.Revision

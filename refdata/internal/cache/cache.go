@@ -8,11 +8,16 @@ package cache
 
 import (
 	"context"
+	"math"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/rules"
+	"github.com/acuan/acuan/refdata/internal/turns"
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
@@ -20,7 +25,8 @@ import (
 type Source interface {
 	// CheckFresh returns an error if the cache may have missed changes for too long.
 	CheckFresh(ctx context.Context) error
-	// Baseline loads a set's current version, or NoBaseline. known is an earlier one to reuse, or NoBaseline.
+	// Baseline loads a set's current version, or NoBaseline. known is NoBaseline, or a
+	// version to reuse if it is still part of the set's history.
 	Baseline(ctx context.Context, set string, known layer.Baseline) (layer.Baseline, error)
 	// Overlay loads a tenant's current revision, or NoOverlay.
 	Overlay(ctx context.Context, key layer.Key) (*layer.Overlay, error)
@@ -32,102 +38,141 @@ type Source interface {
 	RevisionAt(ctx context.Context, key layer.Key, knownAt time.Time) (layer.Revision, error)
 }
 
-// DefaultBytes is the size of a cache whose user names none.
-const DefaultBytes = 2 << 30
+const (
+	// DefaultBytes is the size of a cache whose user names none.
+	DefaultBytes = 2 << 30
+	// maxWait bounds a reader's wait for a load, its own or another's.
+	maxWait = time.Minute
+)
 
 // Cache is safe for concurrent use.
 type Cache struct {
-	source    Source
-	baselines *slots[layer.Baseline]
-	overlays  *slots[*layer.Overlay]
-	derived   *derivedCache
+	source Source
+	bytes  int64
+	held   atomic.Pointer[contents]
+
+	// A tenant loads one old revision at a time, and all of them a few, so that
+	// nobody's questions about the past keep others from the present.
+	pastByTenant turns.Table[string]
+	pastLoads    *semaphore.Weighted
 }
+
+// contents are all that a Cache holds. They are replaced as a whole, so a load that
+// was under way ends in contents that nobody reads any more.
+type contents struct {
+	*Cache
+	continuity layer.Continuity
+	baselines  *slots[layer.Baseline]
+	overlays   *slots[*layer.Overlay]
+	derived    *derivedCache
+}
+
+// MaxPastLoads is how many old revisions a cache asks its Source for at once.
+const MaxPastLoads = 2
 
 // New gives half of the bytes to baselines, a quarter to overlays and a quarter to what is derived from them.
 func New(source Source, bytes int64) *Cache {
-	return &Cache{
-		source:    source,
-		baselines: newSlots[layer.Baseline](bytes / 2),
-		overlays:  newSlots[*layer.Overlay](bytes / 4),
-		derived:   newDerivedCache(bytes / 4),
-	}
+	c := &Cache{source: source, bytes: bytes, pastLoads: semaphore.NewWeighted(MaxPastLoads)}
+	c.Reset(layer.Continuity{CheckedSince: math.MaxInt64})
+	return c
+}
+
+// Reset drops everything, and says what is known of the source's history from now on.
+func (c *Cache) Reset(continuity layer.Continuity) {
+	c.held.Store(&contents{
+		Cache:      c,
+		continuity: continuity,
+		baselines:  newSlots[layer.Baseline](c.bytes / 2),
+		overlays:   newSlots[*layer.Overlay](c.bytes / 4),
+		derived:    newDerivedCache(c.bytes / 4),
+	})
 }
 
 // Changed makes the next reader load a layer anew, unless the version is here already.
-func (c *Cache) Changed(key layer.Key, version int64) {
+func (c *Cache) Changed(key layer.Key, stamp layer.Stamp) {
 	if key.Tenant == "" {
-		c.baselines.markBelow(key, version)
+		c.held.Load().baselines.markStale(key, stamp)
 	} else {
-		c.overlays.markBelow(key, version)
+		c.held.Load().overlays.markStale(key, stamp)
 	}
-}
-
-// Clear drops everything.
-func (c *Cache) Clear() {
-	c.baselines.clear()
-	c.overlays.clear()
-	c.derived.InvalidateAll()
 }
 
 // Tidy lets evicted layers go. Call it a few times a second.
 func (c *Cache) Tidy() {
-	c.baselines.dropShortcuts()
-	c.overlays.dropShortcuts()
+	held := c.held.Load()
+	held.baselines.dropShortcuts()
+	held.overlays.dropShortcuts()
 }
 
-func (c *Cache) present(ctx context.Context, tenant, set string) (layer.Baseline, *layer.Overlay, error) {
-	if err := c.source.CheckFresh(ctx); err != nil {
-		return layer.NoBaseline, nil, err
-	}
-	base, err := c.Baseline(ctx, set)
-	if err != nil || tenant == "" || !base.Exists() || base.Set.OverridePolicy == reftype.PolicyNone {
-		return base, layer.NoOverlay, err
-	}
-	key := layer.Key{Set: base.Set.Key, Tenant: tenant}
-	if r := c.overlays.fresh(key, base.ID+layer.HashOf(tenant)); r != nil {
-		return base, r.value, nil
-	}
-	own, err := c.Overlay(ctx, key)
-	return base, own, err
+// Baseline returns the version of a set that has the stamp, if that is the one in
+// memory, or else the version that the source has now.
+func (c *Cache) Baseline(ctx context.Context, set string, wanted layer.Stamp) (layer.Baseline, error) {
+	return c.held.Load().baseline(ctx, set, func(s layer.Stamp) bool { return s == wanted })
 }
 
-// Baseline returns the last version of a set that the cache has been told of.
-func (c *Cache) Baseline(ctx context.Context, set string) (layer.Baseline, error) {
-	if r := c.baselines.fresh(layer.Key{Set: set}, layer.HashOf(set)); r != nil {
-		return r.value, nil
-	}
-	return c.loadBaseline(ctx, set)
+// Overlay is Baseline for a tenant's layer.
+func (c *Cache) Overlay(ctx context.Context, key layer.Key, wanted layer.Stamp) (*layer.Overlay, error) {
+	return c.held.Load().overlay(ctx, key, func(s layer.Stamp) bool { return s == wanted })
 }
 
-func (c *Cache) loadBaseline(ctx context.Context, set string) (layer.Baseline, error) {
+// atLeast accepts a version and any later one.
+func atLeast(version int64) func(layer.Stamp) bool {
+	return func(s layer.Stamp) bool { return s.Version >= version }
+}
+
+// current gives v the current layers. They are loaded if those in memory are stale,
+// or older than a revision, which another node may have given out a moment ago.
+func (c *contents) current(ctx context.Context, v *layer.View, key layer.Key, least layer.Revision) (err error) {
+	v.Own = layer.NoOverlay
+	if l := c.baselines.fresh(layer.Key{Set: key.Set}, layer.HashOf(key.Set)); l != nil && l.stamp.Version >= least.Version {
+		v.Baseline = l.value
+	} else {
+		v.Baseline, err = c.baseline(ctx, key.Set, atLeast(least.Version))
+	}
+	if err != nil || key.Tenant == "" || !v.Exists() {
+		return err
+	}
+	// A set that tenants may not change can still have had another policy at an old revision.
+	if v.Set.OverridePolicy == reftype.PolicyNone && least.Tenant == 0 {
+		return nil
+	}
+	key.Set = v.Set.Key
+	if l := c.overlays.fresh(key, v.ID+layer.HashOf(key.Tenant)); l != nil && l.stamp.Version >= least.Tenant {
+		v.Own = l.value
+		return nil
+	}
+	v.Own, err = c.overlay(ctx, key, atLeast(least.Tenant))
+	return err
+}
+
+func (c *contents) baseline(ctx context.Context, set string, enough func(layer.Stamp) bool) (layer.Baseline, error) {
 	if !rules.ValidKey(set) {
 		return layer.NoBaseline, nil
 	}
 	key := layer.Key{Set: strings.Clone(set)} // it may be a slice of a large request
-	return c.baselines.refresh(ctx, key, func(last *reading[layer.Baseline]) (reading[layer.Baseline], error) {
+	return c.baselines.get(ctx, key, enough, func(ctx context.Context, last *loaded[layer.Baseline]) (loaded[layer.Baseline], error) {
 		known := layer.NoBaseline
 		if last != nil {
 			known = last.value
 		}
 		b, err := c.source.Baseline(ctx, key.Set, known)
 		if err != nil {
-			return reading[layer.Baseline]{}, err
+			return loaded[layer.Baseline]{}, err
 		}
-		return reading[layer.Baseline]{value: b, version: b.Set.Version, bytes: b.Size()}, nil
+		return loaded[layer.Baseline]{value: b, stamp: b.Stamp, bytes: b.Size()}, nil
 	})
 }
 
-// Overlay returns the last revision of a tenant's layer that the cache has been told of.
-func (c *Cache) Overlay(ctx context.Context, key layer.Key) (*layer.Overlay, error) {
-	if err := rules.CheckTenant(key.Tenant); err != nil {
+func (c *contents) overlay(ctx context.Context, of layer.Key, enough func(layer.Stamp) bool) (*layer.Overlay, error) {
+	if err := rules.CheckTenant(of.Tenant); err != nil {
 		return nil, err
 	}
-	own := layer.Key{Set: key.Set, Tenant: strings.Clone(key.Tenant)}
-	return c.overlays.refresh(ctx, own, func(*reading[*layer.Overlay]) (reading[*layer.Overlay], error) {
-		o, err := c.source.Overlay(ctx, own)
+	key := layer.Key{Set: of.Set, Tenant: strings.Clone(of.Tenant)}
+	return c.overlays.get(ctx, key, enough, func(ctx context.Context, _ *loaded[*layer.Overlay]) (loaded[*layer.Overlay], error) {
+		o, err := c.source.Overlay(ctx, key)
 		if err != nil {
-			return reading[*layer.Overlay]{}, err
+			return loaded[*layer.Overlay]{}, err
 		}
-		return reading[*layer.Overlay]{value: o, version: o.Revision, bytes: o.Size() + len(own.Tenant)}, nil
+		return loaded[*layer.Overlay]{value: o, stamp: o.Stamp, bytes: o.Size() + len(key.Tenant)}, nil
 	})
 }

@@ -3,6 +3,7 @@ package cache
 import (
 	"context"
 	"math"
+	"strings"
 
 	"github.com/maypok86/otter/v2"
 
@@ -21,6 +22,13 @@ type DerivedKey struct {
 	Name   string
 	Tenant string
 	Number int64
+}
+
+// detached is a copy that keeps no request alive, of which its text may be a slice.
+func (k DerivedKey) detached() DerivedKey {
+	k.Name = strings.Clone(k.Name)
+	k.Tenant = strings.Clone(k.Tenant)
+	return k
 }
 
 type weighed struct {
@@ -45,7 +53,9 @@ func weightWithin(limit int64, bytes int) uint32 {
 }
 
 // Kept returns a derived value if it is in memory.
-func Kept[V any](c *Cache, key DerivedKey) (V, bool) {
+func Kept[V any](c *Cache, key DerivedKey) (V, bool) { return kept[V](c.held.Load(), key) }
+
+func kept[V any](c *contents, key DerivedKey) (V, bool) {
 	w, _ := c.derived.GetIfPresent(key)
 	value, ok := w.value.(V)
 	return value, ok
@@ -53,13 +63,13 @@ func Kept[V any](c *Cache, key DerivedKey) (V, bool) {
 
 // Keep holds a derived value of the given size for as long as there is room.
 func Keep[V any](c *Cache, key DerivedKey, value V, bytes int) {
-	c.derived.Set(key, weighed{value: value, bytes: bytes})
+	c.held.Load().derived.Set(key.detached(), weighed{value: value, bytes: bytes})
 }
 
 // Build returns a derived value, or makes it once for all who ask meanwhile.
 // produce also gives its size in bytes.
 func Build[V any](c *Cache, key DerivedKey, produce func() (V, int)) V {
-	value, _ := loadOnce(context.Background(), c, key, func(context.Context) (V, int, error) {
+	value, _ := loadOnce(context.Background(), c.held.Load(), key, func(context.Context) (V, int, error) {
 		value, bytes := produce()
 		return value, bytes, nil
 	})
@@ -68,12 +78,15 @@ func Build[V any](c *Cache, key DerivedKey, produce func() (V, int)) V {
 
 // loadOnce is Build for what can fail. Others may be waiting for the load, so it
 // outlives the context of the caller that began it.
-func loadOnce[V any](ctx context.Context, c *Cache, key DerivedKey, load func(context.Context) (V, int, error)) (V, error) {
+func loadOnce[V any](ctx context.Context, c *contents, key DerivedKey, load func(context.Context) (V, int, error)) (V, error) {
+	if value, ok := kept[V](c, key); ok {
+		return value, nil
+	}
 	loader := otter.LoaderFunc[DerivedKey, weighed](func(ctx context.Context, _ DerivedKey) (weighed, error) {
 		value, bytes, err := load(ctx)
 		return weighed{value: value, bytes: bytes}, err
 	})
-	w, err := c.derived.Get(context.WithoutCancel(ctx), key, loader)
+	w, err := c.derived.Get(context.WithoutCancel(ctx), key.detached(), loader)
 	value, _ := w.value.(V)
 	return value, err
 }

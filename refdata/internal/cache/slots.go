@@ -15,36 +15,46 @@ import (
 type slots[V any] struct {
 	bounded *otter.Cache[layer.Key, *slot[V]]
 
-	// A look-up in bounded costs as much as the rest of an answer, so slots in
-	// use are also found by hash. Such a slot may have been evicted, and would
+	// A look-up in bounded costs as much as the rest of an answer (benchmark row S1), so
+	// slots in use are also found by hash. Such a slot may have been evicted, and would
 	// miss its mark: it counts only if bounded has had it since the last marking.
 	shortcuts [2048]atomic.Pointer[slot[V]]
 	markings  atomic.Int64
 }
 
-// slot holds the last value read for one key. It enters the cache before its
-// first read begins, so no change can slip between the read and the marking.
+// slot holds the last value loaded for one key. It enters the cache before its
+// first load begins, so no change can slip between the load and the marking.
 type slot[V any] struct {
 	key     layer.Key
-	seen    atomic.Int64 // the cache's markings, before it was last found there
-	marks   atomic.Int64
-	current atomic.Pointer[reading[V]]
-	turn    chan struct{} // held by the one caller that reads
+	seen    atomic.Int64                // the cache's markings, before it was last found there
+	mark    atomic.Pointer[layer.Stamp] // the newest version that the cache has heard of, if any
+	loads   atomic.Int64                // how many have begun
+	current atomic.Pointer[loaded[V]]
+	turn    chan struct{} // held by the one caller that loads
 }
 
-type reading[V any] struct {
-	value   V
-	version int64
-	bytes   int
-	marks   int64 // as they stood before the read
+// loaded is a layer as one load gave it.
+type loaded[V any] struct {
+	value V
+	stamp layer.Stamp
+	bytes int
+
+	mark   *layer.Stamp // the slot's, before the load
+	number int64        // among the slot's loads
+}
+
+// answers reports whether the value is as new as a mark demands. A version that was
+// marked may never have been committed, so a load that began after the mark will do.
+func (l *loaded[V]) answers(mark *layer.Stamp) bool {
+	return l != nil && (l.mark == mark || mark == nil || !l.stamp.Lacks(*mark))
 }
 
 func newSlots[V any](limit int64) *slots[V] {
 	return &slots[V]{bounded: otter.Must(&otter.Options[layer.Key, *slot[V]]{
 		MaximumWeight: uint64(limit),
 		Weigher: func(_ layer.Key, s *slot[V]) uint32 {
-			if r := s.current.Load(); r != nil {
-				return weightWithin(limit, r.bytes)
+			if l := s.current.Load(); l != nil {
+				return weightWithin(limit, l.bytes)
 			}
 			return 512
 		},
@@ -53,11 +63,14 @@ func newSlots[V any](limit int64) *slots[V] {
 }
 
 // fresh returns the value unless it is missing or stale. hash is any hash of key.
-func (c *slots[V]) fresh(key layer.Key, hash uint64) *reading[V] {
-	shortcut, markings := &c.shortcuts[hash%uint64(len(c.shortcuts))], c.markings.Load()
+func (c *slots[V]) fresh(key layer.Key, hash uint64) *loaded[V] {
+	shortcut := &c.shortcuts[hash%uint64(len(c.shortcuts))]
+	markings := c.markings.Load()
 	s := shortcut.Load()
-	if taken := s != nil && s.seen.Load() == markings; !taken || s.key != key {
-		if s, _ = c.bounded.GetIfPresent(key); s == nil {
+	taken := s != nil && s.seen.Load() == markings
+	if !taken || s.key != key {
+		s, _ = c.bounded.GetIfPresent(key)
+		if s == nil {
 			return nil
 		}
 		if !taken { // keys that share a shortcut do not fight over it
@@ -65,8 +78,8 @@ func (c *slots[V]) fresh(key layer.Key, hash uint64) *reading[V] {
 			shortcut.Store(s)
 		}
 	}
-	if r := s.current.Load(); r != nil && r.marks == s.marks.Load() {
-		return r
+	if l := s.current.Load(); l.answers(s.mark.Load()) {
+		return l
 	}
 	return nil
 }
@@ -80,11 +93,22 @@ func (c *slots[V]) dropShortcuts() {
 	}
 }
 
-// refresh reads the value, once for all who ask meanwhile. read is given the
-// last reading, which may be nil.
-func (c *slots[V]) refresh(ctx context.Context, key layer.Key, read func(last *reading[V]) (reading[V], error)) (value V, err error) {
+// A loader reads a layer anew. last is the value before, or nil.
+type loader[V any] func(ctx context.Context, last *loaded[V]) (loaded[V], error)
+
+// get returns the value, and loads it if it is stale or enough is false for it. All who
+// ask meanwhile share a load. One that fails leaves the value for those that it serves.
+func (c *slots[V]) get(ctx context.Context, key layer.Key, enough func(layer.Stamp) bool, load loader[V]) (value V, err error) {
 	s, _ := c.bounded.SetIfAbsent(key, &slot[V]{key: key, turn: make(chan struct{}, 1)})
-	wanted := s.marks.Load()
+	mark := s.mark.Load()
+	begun := s.loads.Load()
+	serves := func(l *loaded[V]) bool { return l != nil && l.number > begun || l.answers(mark) && enough(l.stamp) }
+	if last := s.current.Load(); serves(last) {
+		return last.value, nil
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
@@ -92,31 +116,41 @@ func (c *slots[V]) refresh(ctx context.Context, key layer.Key, read func(last *r
 		return value, refuse.Interrupted(ctx)
 	}
 	last := s.current.Load()
-	if last != nil && last.marks >= wanted {
+	if serves(last) {
 		return last.value, nil
 	}
-	marks := s.marks.Load()
-	next, err := read(last)
+	number := s.loads.Add(1)
+	mark = s.mark.Load()
+	next, err := load(ctx, last)
 	if err != nil {
 		return value, err
 	}
-	next.marks = marks
+	next.mark = mark
+	next.number = number
 	s.current.Store(&next)
 	c.bounded.ComputeIfPresent(key, func(held *slot[V]) (*slot[V], otter.ComputeOp) { return held, otter.WriteOp }) // weighs it anew
 	return next.value, nil
 }
 
-// markBelow makes the next reader read anew, unless the version is here already.
-func (c *slots[V]) markBelow(key layer.Key, version int64) {
-	if entry, ok := c.bounded.GetEntryQuietly(key); ok {
-		if r := entry.Value.current.Load(); r == nil || r.version < version {
-			entry.Value.marks.Add(1)
+// markStale makes the next reader load anew, unless the version is here already.
+func (c *slots[V]) markStale(key layer.Key, changed layer.Stamp) {
+	defer c.markings.Add(1)
+	entry, ok := c.bounded.GetEntryQuietly(key)
+	if !ok {
+		return
+	}
+	s := entry.Value
+	if l := s.current.Load(); l != nil && !l.stamp.Lacks(changed) {
+		return
+	}
+	for {
+		old := s.mark.Load()
+		mark := changed
+		if old != nil {
+			mark = layer.Stamp{Version: max(old.Version, changed.Version), Written: max(old.Written, changed.Written)}
+		}
+		if s.mark.CompareAndSwap(old, &mark) {
+			return
 		}
 	}
-	c.markings.Add(1)
-}
-
-func (c *slots[V]) clear() {
-	c.bounded.InvalidateAll()
-	c.markings.Add(1)
 }

@@ -3,6 +3,8 @@ package cache
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
@@ -10,59 +12,44 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
-// Look fills v, whose set may not exist.
-func (c *Cache) Look(ctx context.Context, v *layer.View, tenant, set string, opts *reftype.Options) (err error) {
-	switch {
-	case opts.Revision != "" && !opts.KnownAt.IsZero():
+// Look fills v with the view that the options ask for. Its set may not exist.
+func (c *Cache) Look(ctx context.Context, v *layer.View, tenant, set string, opts *reftype.Options) error {
+	if opts.Revision != "" && !opts.KnownAt.IsZero() {
 		return refuse.Invalid("revision", "cannot be given together with knownAt")
+	}
+	held, err := c.begin(ctx, v)
+	if err != nil {
+		return err
+	}
+	key := layer.Key{Set: set, Tenant: tenant}
+	switch {
 	case opts.Revision != "":
-		err = c.LookAtRevision(ctx, v, tenant, set, "revision", opts.Revision)
+		err = held.lookAtRevision(ctx, v, key, "revision", opts.Revision)
 	case !opts.KnownAt.IsZero():
-		err = c.lookAsKnown(ctx, v, tenant, set, opts.KnownAt)
+		err = held.lookAsKnown(ctx, v, key, opts.KnownAt)
 	default:
-		if v.Baseline, v.Own, err = c.present(ctx, tenant, set); err == nil {
-			v.DateAt(time.Time{})
+		err = held.current(ctx, v, key, layer.Revision{})
+		if err == nil && opts.AsOf.IsZero() {
+			v.DateNow()
 		}
 	}
 	if err != nil {
 		return err
 	}
 	if !opts.AsOf.IsZero() {
-		v.At = layer.StartOf(opts.AsOf, v.Zone)
+		v.DateAsOf(opts.AsOf)
 	}
-	v.Locale, v.IncludeDeprecated = cmp.Or(opts.Locale, v.Set.DefaultLocale), opts.IncludeDeprecated
+	v.Locale = cmp.Or(opts.Locale, v.Set.DefaultLocale)
+	v.IncludeDeprecated = opts.IncludeDeprecated
 	return nil
 }
 
-// LookAtRevision fills v with a revision. field is where the caller gave its text.
-func (c *Cache) LookAtRevision(ctx context.Context, v *layer.View, tenant, set, field, text string) error {
-	pinned, err := layer.ParseRevision(field, text)
-	if err != nil {
-		return err
-	}
-	var known bool
-	if v.Baseline, v.Own, known, err = c.past(ctx, tenant, set, pinned); err != nil {
-		return err
-	}
-	if !known {
-		return refuse.Invalid(field, "value set %q has no revision %q", set, text)
-	}
-	v.At, v.Revision = max(v.Schedule.Written, v.Own.Schedule.Written, pinned.Arrived), text
-	return nil
-}
-
-func (c *Cache) lookAsKnown(ctx context.Context, v *layer.View, tenant, set string, knownAt time.Time) error {
-	if now := time.Now(); knownAt.After(now) {
-		knownAt = now
-	}
-	then, err := c.revisionAt(ctx, tenant, set, knownAt)
-	if v.Baseline, v.Own = layer.NoBaseline, layer.NoOverlay; err != nil || then.Version == 0 {
-		return err
-	}
-	if v.Baseline, v.Own, _, err = c.past(ctx, tenant, set, then); err == nil {
-		v.DateAt(knownAt)
-	}
-	return err
+// begin returns the contents for one question, if they are fresh enough.
+func (c *Cache) begin(ctx context.Context, v *layer.View) (*contents, error) {
+	err := c.source.CheckFresh(ctx) // first, since it may replace them
+	held := c.held.Load()
+	v.CheckedSince = held.continuity.CheckedSince
+	return held, err
 }
 
 // Open is Look for a question about many codes of a set that has to exist.
@@ -75,4 +62,58 @@ func (c *Cache) Open(ctx context.Context, tenant, set string, opts reftype.Optio
 		return nil, refuse.UnknownSet(set)
 	}
 	return v, v.LoadChain()
+}
+
+// LookAtRevision fills v with a revision. field is where the caller gave its text.
+func (c *Cache) LookAtRevision(ctx context.Context, v *layer.View, tenant, set, field, text string) error {
+	held, err := c.begin(ctx, v)
+	if err != nil {
+		return err
+	}
+	return held.lookAtRevision(ctx, v, layer.Key{Set: set, Tenant: tenant}, field, text)
+}
+
+func (c *contents) lookAtRevision(ctx context.Context, v *layer.View, key layer.Key, field, text string) error {
+	pinned, err := layer.ParseRevision(field, text)
+	if err != nil {
+		return err
+	}
+	found, err := c.past(ctx, v, key, pinned)
+	if err != nil || !v.Exists() {
+		return err
+	}
+	switch {
+	case !found:
+		return refuse.Invalid(field, "value set %q has no revision %q", key.Set, text)
+	case pinned.Check != 0 && pinned.Check != v.Check():
+		return refuse.Invalid(field, "value set %q has no revision %q: it is of another tenant, set or database, "+
+			"or of writes that a failover or a restore has lost", key.Set, text)
+	// A bare version is nobody's stored answer: it means the version as the database has it.
+	case pinned.Check == 0 && c.continuity.MayReuse(v.Written()) && strings.Contains(text, "."):
+		return refuse.Invalid(field, "%q may be of writes that a failover or a restore has lost, "+
+			"since value set %q has given its numbers out again", text, key.Set)
+	}
+	v.DateAsPinned(pinned, text)
+	return nil
+}
+
+func (c *contents) lookAsKnown(ctx context.Context, v *layer.View, key layer.Key, knownAt time.Time) error {
+	if now := time.Now(); knownAt.After(now) {
+		knownAt = now
+	}
+	v.Baseline = layer.NoBaseline
+	v.Own = layer.NoOverlay
+	then, err := c.revisionAt(ctx, key, knownAt)
+	if err != nil || then.Version == 0 {
+		return err
+	}
+	found, err := c.past(ctx, v, key, then)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return refuse.Unavailable(errors.New("a version has been lost since it was looked up"))
+	}
+	v.DateAsKnown(knownAt)
+	return nil
 }

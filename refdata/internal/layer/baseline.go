@@ -17,25 +17,29 @@ type Baseline struct {
 	*Edition
 }
 
+// Edition is all of a Baseline that is not in its table.
 type Edition struct {
 	Set          reftype.ValueSet // Version is 0 if there is no such set
+	Stamp        Stamp
 	Zone         *time.Location
 	recent       map[string]Periods // replaces the table's rows of a code; empty if it is gone
 	filter       codeFilter         // of recent
-	Schedule     Schedule
+	timeline     timeline
 	revisionText atomic.Pointer[revisionText]
-	LastPast     atomic.Pointer[Baseline] // the earlier version last asked for
 }
 
 // maxRecent bounds the codes that every list and search has to treat one by one.
 const maxRecent = 256
 
-var NoBaseline = Baseline{newTable(nil), &Edition{Zone: time.UTC}}
+// NoBaseline stands for a set that does not exist.
+var NoBaseline = Baseline{Table: newTable(nil), Edition: &Edition{Zone: time.UTC}}
 
+// NewBaseline takes ownership of rows.
 func NewBaseline(set reftype.ValueSet, rows []Row) (Baseline, error) {
-	return Baseline{newTable(rows), NoBaseline.Edition}.With(set, nil)
+	return Baseline{Table: newTable(rows), Edition: NoBaseline.Edition}.With(set, nil)
 }
 
+// Exists is false for NoBaseline.
 func (b Baseline) Exists() bool { return b.Set.Version > 0 }
 
 // With returns the version in which the changed codes have the given periods.
@@ -44,7 +48,8 @@ func (b Baseline) With(set reftype.ValueSet, changed map[string]Periods) (Baseli
 	if err != nil {
 		return Baseline{}, err
 	}
-	next := Baseline{b.Table, &Edition{Set: set, Zone: zone, recent: make(map[string]Periods, len(b.recent)+len(changed))}}
+	next := Baseline{Table: b.Table, Edition: &Edition{Set: set, Stamp: SetStamp(set), Zone: zone}}
+	next.recent = make(map[string]Periods, len(b.recent)+len(changed))
 	maps.Copy(next.recent, b.recent)
 	maps.Copy(next.recent, changed)
 	if len(next.recent) > maxRecent {
@@ -52,27 +57,26 @@ func (b Baseline) With(set reftype.ValueSet, changed map[string]Periods) (Baseli
 		for r := range next.All() {
 			rows = append(rows, *r)
 		}
-		next.Table, next.recent = newTable(rows), nil
+		next.Table = newTable(rows)
+		next.recent = nil
 	}
 	next.filter = filterOf(next.recent)
-	bounds := maps.Clone(next.bounds)
-	next.adjust(func(r *Row, delta int) { r.countBounds(bounds, delta) })
-	next.Schedule = newSchedule(set.UpdatedAt, bounds)
+	deltas := changeCounts{}
+	next.adjust(deltas.add)
+	deltas.addInstant(InstantOf(set.DeprecatedAt), 1)
+	next.timeline = next.changesInOrder.edited(next.changes, deltas)
 	return next, nil
 }
 
 // adjust turns a count over the table into one over this version.
-func (b Baseline) adjust(count func(r *Row, delta int)) {
+func (b Baseline) adjust(count func(rows []Row, delta int)) {
 	for code, current := range b.recent {
-		for i, replaced := 0, b.inTable(code); i < len(replaced); i++ {
-			count(&replaced[i], -1)
-		}
-		for i := range current {
-			count(&current[i], 1)
-		}
+		count(b.inTable(code), -1)
+		count(current, 1)
 	}
 }
 
+// Periods returns the rows of a code.
 func (b Baseline) Periods(code string) Periods { return b.find(code, HashOf(code)) }
 
 func (b Baseline) find(code string, hash uint64) Periods {
@@ -115,7 +119,8 @@ func (b Baseline) All() iter.Seq[*Row] {
 func (b Baseline) Rewound(set reftype.ValueSet, superseded []Row) (Baseline, error) {
 	then := GroupByCode(superseded)
 	for r := range b.All() {
-		if _, listed := then[r.Code]; r.Version > set.Version && !listed {
+		_, listed := then[r.Code]
+		if r.Version > set.Version && !listed {
 			then[r.Code] = nil
 		}
 	}
@@ -131,6 +136,10 @@ func (b Baseline) Rewound(set reftype.ValueSet, superseded []Row) (Baseline, err
 	return b.With(set, then)
 }
 
+// Size estimates the bytes in memory.
 func (b Baseline) Size() int { return b.weight + b.Edition.Size() }
 
-func (e *Edition) Size() int { return 1024 + len(e.Set.ValidationSchema) + weightOf(e.recent) }
+// Size estimates the bytes in memory.
+func (e *Edition) Size() int {
+	return 1024 + len(e.Set.ValidationSchema) + 8*len(e.timeline) + weightOf(e.recent)
+}

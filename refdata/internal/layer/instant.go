@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"time"
+	_ "time/tzdata" // a static binary in an empty container finds no zone database
 
 	"github.com/acuan/acuan/internal/wire"
 	"github.com/acuan/acuan/refdata/internal/memo"

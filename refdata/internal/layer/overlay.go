@@ -3,37 +3,39 @@ package layer
 import (
 	"iter"
 	"sync/atomic"
-	"time"
 
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
 // Overlay is one revision of what a tenant has changed in a value set.
 type Overlay struct {
-	Revision     int64
+	Stamp        Stamp // its Version is the tenant's revision
 	codes        map[string]Periods
 	filter       codeFilter          // of codes
 	Selected     map[string]struct{} // nil: every code
-	Schedule     Schedule
+	timeline     timeline
 	revisionText atomic.Pointer[revisionText]
-	LastPast     atomic.Pointer[Overlay] // the earlier revision last asked for
 }
 
 // NoOverlay is shared by all tenants that have changed nothing.
-var NoOverlay = &Overlay{Schedule: Schedule{Written: Earliest}}
+var NoOverlay = &Overlay{}
 
-func NewOverlay(revision int64, written time.Time, rows []Row, selection reftype.Selection) *Overlay {
-	if revision == 0 {
+// NewOverlay takes ownership of rows.
+func NewOverlay(stamp Stamp, rows []Row, selection reftype.Selection) *Overlay {
+	if stamp.Version == 0 {
 		return NoOverlay
 	}
-	bounds := map[Instant]int{}
 	for i := range rows {
-		rows[i].countBounds(bounds, 1)
 		if rows[i].IsOverride() && rows[i].Metadata != EmptyObject {
 			rows[i].merged = new(atomic.Pointer[mergedMetadata])
 		}
 	}
-	o := &Overlay{Revision: revision, codes: GroupByCode(rows), Schedule: newSchedule(written, bounds)}
+	o := &Overlay{Stamp: stamp, codes: GroupByCode(rows)}
+	changes := changeCounts{}
+	for _, group := range o.codes {
+		changes.add(group, 1)
+	}
+	o.timeline = changes.timeline()
 	o.filter = filterOf(o.codes)
 	if selection.Limited {
 		o.Selected = make(map[string]struct{}, len(selection.Codes))
@@ -44,6 +46,7 @@ func NewOverlay(revision int64, written time.Time, rows []Row, selection reftype
 	return o
 }
 
+// Size estimates the bytes in memory.
 func (o *Overlay) Size() int { return 400 + weightOf(o.codes) + 64*len(o.Selected) }
 
 // mergedMetadata remembers an override's metadata laid over its baseline's, so that
@@ -56,14 +59,16 @@ func (r *Row) metadataOver(under reftype.JSON) reftype.JSON {
 	}
 	known := r.merged.Load()
 	if known == nil || known.under != under {
-		known = &mergedMetadata{under, LayOver(under, r.Metadata)}
+		known = &mergedMetadata{under: under, result: LayOver(under, r.Metadata)}
 		r.merged.Store(known)
 	}
 	return known.result
 }
 
+// Periods returns the tenant's rows of a code.
 func (o *Overlay) Periods(code string) Periods { return o.codes[code] }
 
+// All yields every row, in no order.
 func (o *Overlay) All() iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		for _, group := range o.codes {

@@ -56,7 +56,11 @@ func (o *Overlay) Stored(p paging.Pager, keep func(*Row) bool) reftype.Page[Matc
 // Coverage counts, for each locale, the rows that have a label in it.
 func (b Baseline) Coverage() map[string]int {
 	counts := maps.Clone(b.Locales)
-	b.adjust(func(r *Row, delta int) { r.countLocales(counts, delta) })
+	b.adjust(func(rows []Row, delta int) {
+		for i := range rows {
+			rows[i].countLocales(counts, delta)
+		}
+	})
 	maps.DeleteFunc(counts, func(_ string, count int) bool { return count == 0 })
 	return counts
 }

@@ -11,12 +11,13 @@ import (
 // Table is the bulk of a value set's baseline in memory. It never changes, so
 // that all tenants and many versions share it and its indexes.
 type Table struct {
-	ID      uint64 // names what is derived from it
-	Rows    []Row  // by code, then time
-	byCode  codeIndex
-	bounds  map[Instant]int // how many windows start or end at each instant
-	Locales map[string]int  // how many rows have a label in each locale
-	weight  int
+	ID             uint64 // names what is derived from it
+	Rows           []Row  // by code, then time
+	byCode         codeIndex
+	changes        changeCounts
+	changesInOrder timeline
+	Locales        map[string]int // how many rows have a label in each locale
+	weight         int
 
 	Order    func() []int32            // rows by sortOrder, then code
 	children func() map[string][]int32 // the same by parent; roots are under ""
@@ -28,15 +29,16 @@ var tableIDs atomic.Uint64
 func newTable(rows []Row) *Table {
 	t := &Table{
 		ID: tableIDs.Add(1), Rows: sortedByCode(rows),
-		bounds: map[Instant]int{}, Locales: map[string]int{},
+		changes: changeCounts{}, Locales: map[string]int{},
 	}
 	t.byCode = newCodeIndex(t.Rows)
 	for i := range t.Rows {
 		r := &t.Rows[i]
-		r.countBounds(t.bounds, 1)
 		r.countLocales(t.Locales, 1)
 		t.weight += r.Weight()
 	}
+	t.changes.add(t.Rows, 1)
+	t.changesInOrder = t.changes.timeline()
 	t.Order = sync.OnceValue(func() []int32 {
 		order := Indexes(len(t.Rows))
 		slices.SortFunc(order, func(a, b int32) int {
@@ -82,15 +84,6 @@ func Indexes(n int) []int32 {
 		all[i] = int32(i)
 	}
 	return all
-}
-
-func (r *Row) countBounds(bounds map[Instant]int, delta int) {
-	if r.From != Earliest {
-		bounds[r.From] += delta
-	}
-	if r.To != Never {
-		bounds[r.To] += delta
-	}
 }
 
 func (r *Row) countLocales(locales map[string]int, delta int) {

@@ -3,7 +3,6 @@ package layer
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -34,6 +33,7 @@ type View struct {
 	Own               *Overlay
 	At                Instant
 	Revision          string
+	CheckedSince      int64 // see [Continuity]
 	Locale            string
 	Chain             []string // of locale; filled on the first label that needs it
 	IncludeDeprecated bool     // also what is not in force
@@ -44,34 +44,6 @@ type Match struct {
 	Base  *Row // nil for an extension
 	Own   *Row // the tenant's override or extension, if one applies
 	State reftype.Reason
-}
-
-// DateAt dates the view at the last change up to now, and names its revision.
-// The zero now is the present. The result never precedes the layers' writing,
-// so a node whose clock lags still sees its own deprecations.
-func (v *View) DateAt(now time.Time) {
-	written := max(v.Schedule.Written, v.Own.Schedule.Written)
-	current := Revision{v.Set.Version, v.Own.Revision, Earliest}
-	v.At = written
-	if len(v.Schedule.due)+len(v.Own.Schedule.due) > 0 {
-		if now.IsZero() {
-			now = time.Now()
-		}
-		t := InstantOf(now)
-		if v.At = max(v.Schedule.lastChange(t), v.Own.Schedule.lastChange(t)); v.At > written {
-			current.Arrived = v.At
-		}
-	}
-	kept := &v.Own.revisionText
-	if v.Own == NoOverlay {
-		kept = &v.revisionText
-	}
-	known := kept.Load()
-	if known == nil || known.Revision != current {
-		known = &revisionText{current, current.String()}
-		kept.Store(known)
-	}
-	v.Revision = known.text
 }
 
 func (v *View) Match(code string) Match {

@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"time"
-
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/limits"
@@ -68,7 +66,7 @@ func (d Declaration) Plan(base layer.Baseline, set reftype.ValueSet, now layer.I
 	return p, f.Err()
 }
 
-// Baseline is the declaration as a first sync would store it.
+// Baseline is the declaration as a first sync would store it, at the beginning of time.
 func (d Declaration) Baseline() (layer.Baseline, error) {
 	set, err := d.ValueSet()
 	if err != nil {
@@ -76,9 +74,7 @@ func (d Declaration) Baseline() (layer.Baseline, error) {
 	}
 	set.ID = layer.NewID()
 	set.Version = 1
-	set.CreatedAt = time.Now()
-	set.UpdatedAt = set.CreatedAt
-	now := layer.InstantOf(set.CreatedAt)
+	now := layer.Earliest
 	p, err := d.Plan(layer.NoBaseline, set, now)
 	if err != nil {
 		return layer.NoBaseline, err

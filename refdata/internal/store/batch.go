@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/acuan/acuan/refdata/internal/refuse"
 )
@@ -13,8 +15,17 @@ type DB interface {
 	SendBatch(ctx context.Context, b *pgx.Batch) pgx.BatchResults
 }
 
+// readTimeout ends a round trip outside a transaction whose connection has stalled.
+// Package pgbound does that for Acuan's own transactions, and a host's are the host's.
+const readTimeout = 20 * time.Second
+
 // send runs the statements that queue adds, in one round trip.
 func send(ctx context.Context, db DB, queue func(*pgx.Batch)) error {
+	if _, pooled := db.(*pgxpool.Pool); pooled {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, readTimeout)
+		defer cancel()
+	}
 	var b pgx.Batch
 	queue(&b)
 	return db.SendBatch(ctx, &b).Close()

@@ -38,7 +38,7 @@ func (w *SetWrite) saveAll(ctx context.Context, bulk bulkWrite) error {
 			updated = append(updated, c)
 		}
 	}
-	return Atomically(ctx, w.Tx.Begin, func(tx pgx.Tx) error {
+	return inSavepoint(ctx, w.Tx, func(tx pgx.Tx) error {
 		if err := w.copyRows(ctx, tx, "codes", created, bulk.rowOf); err != nil {
 			return err
 		}

@@ -40,8 +40,6 @@ func transient(err error) bool {
 
 // PostgreSQL's error codes that this package tells apart.
 const (
-	noSuchSchema        = "3F000"
-	noSuchFunction      = "42883"
 	foreignKeyViolation = "23503"
 )
 

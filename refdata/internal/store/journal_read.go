@@ -33,46 +33,10 @@ func ReadAudit(ctx context.Context, db DB, viewer reftype.Viewer, filter AuditFi
 			query.baseline += ` AND false` // filtering would show who changed the baseline
 		}
 	}
-	entries, err := query.run(ctx, db)
-	return paging.PageOf(p, entries, func(e JournalEntry) paging.Position { return paging.Position{Rank: e.Seq} }), err
-}
-
-// Events are committed events in order, and the place in the journal up to which they are complete.
-type Events struct {
-	Entries []JournalEntry
-	Through int64
-}
-
-// ReadEvents returns the events that the viewer may see after the pager's place.
-// It uses no caller's transaction, because the watermark needs a snapshot of its own.
-func (s *Source) ReadEvents(ctx context.Context, viewer reftype.Viewer, valueSet string, p paging.Pager) (Events, error) {
-	var mark watermark
-	if err := send(ctx, s.pool, mark.queue); err != nil {
-		return Events{}, Translate(err)
-	}
-	query := journalQuery{
-		viewer: viewer, order: "ASC", limit: p.Limit,
-		where:     `seq > @after AND seq <= @complete`,
-		baseline:  ` AND kind NOT IN ('` + kindOf(dryRunValidated) + `', '` + kindOf(dryRunRejected) + `')`,
-		arguments: pgx.NamedArgs{"after": p.Rank(0), "complete": mark.complete},
-	}
-	query.ofSet(valueSet)
-	entries, err := query.run(ctx, s.pool)
-	events := Events{Entries: entries, Through: max(mark.complete, p.Rank(0))}
-	if len(entries) == p.Limit {
-		events.Through = entries[len(entries)-1].Seq
-	}
-	return events, err
-}
-
-// A watermark says how far the journal has come.
-type watermark struct {
-	complete int64 // every entry up to this one is committed, or gone for good
-	drawn    int64 // the last number that was handed out
-}
-
-func (m *watermark) queue(b *pgx.Batch) {
-	queueScan(b, `SELECT settled, drawn FROM acuan.journal_watermark()`, nil, &m.complete, &m.drawn)
+	var reads Reads
+	entries := reads.journal(&query)
+	err := sendAs(ctx, db, viewer.TenantID, reads.queue)
+	return paging.PageOf(p, *entries, func(e JournalEntry) paging.Position { return paging.Position{Rank: e.Seq} }), Translate(err)
 }
 
 // journalQuery reads both journals as one, in the order of seq.
@@ -93,7 +57,8 @@ func (q *journalQuery) ofSet(key string) {
 	}
 }
 
-func (q *journalQuery) run(ctx context.Context, db DB) (entries []JournalEntry, err error) {
+// journal adds a query, which must be sent as the viewer's tenant.
+func (r *Reads) journal(q *journalQuery) *[]JournalEntry {
 	columns := `seq, id, tenant_id, coalesce(version, 0), kind, resource_id, actor, correlation_id, payload::text, at, `
 	if q.withSnapshots {
 		columns += `coalesce(before::text, ''), coalesce(after::text, '')`
@@ -103,12 +68,11 @@ func (q *journalQuery) run(ctx context.Context, db DB) (entries []JournalEntry, 
 	page := ` ORDER BY seq ` + q.order + ` LIMIT @limit`
 	q.arguments["tenant"] = q.viewer.TenantID
 	q.arguments["limit"] = q.limit
-	err = sendAs(ctx, db, q.viewer.TenantID, func(b *pgx.Batch) {
+	return add(r, func(b *pgx.Batch, into *[]JournalEntry) {
 		queueList(b, `(SELECT false, `+columns+` FROM acuan.journal WHERE `+q.where+q.baseline+page+`) UNION ALL
 			(SELECT true, `+columns+` FROM acuan.tenant_journal WHERE tenant_id = @tenant AND `+q.where+q.tenant+page+`)`+page,
-			args{q.arguments}, &entries, q.scan)
+			args{q.arguments}, into, q.scan)
 	})
-	return entries, Translate(err)
 }
 
 func (q *journalQuery) scan(rows pgx.CollectableRow) (e JournalEntry, err error) {

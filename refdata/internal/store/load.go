@@ -2,12 +2,14 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
@@ -16,13 +18,15 @@ import (
 const maxCatchUp = 2000
 
 // CatchUp reads the current version of a set. Given an older one, it reads only
-// the codes that the journal says have changed. db must give it one snapshot.
+// the codes that the journal says have changed, unless that one has been lost. db must give it one snapshot.
 func CatchUp(ctx context.Context, db DB, key string, known layer.Baseline) (layer.Baseline, error) {
 	var set reftype.ValueSet
 	var changedByVersion [][]string
+	var lost bool
 	err := send(ctx, db, func(b *pgx.Batch) {
 		queueSet(b, key, &set)
 		if known.Exists() {
+			witnessOf(known).queueCheck(b, &lost)
 			queueList(b, `SELECT codes FROM acuan.journal WHERE set_key = $1 AND version > $2 LIMIT $3`,
 				args{key, known.Set.Version, maxCatchUp}, &changedByVersion, pgx.RowTo[[]string])
 		}
@@ -30,11 +34,11 @@ func CatchUp(ctx context.Context, db DB, key string, known layer.Baseline) (laye
 	if err != nil || set.Version == 0 {
 		return layer.NoBaseline, err
 	}
-	if set.Version == known.Set.Version {
+	if layer.SetStamp(set) == known.Stamp {
 		return known, nil
 	}
 	unlisted := slices.ContainsFunc(changedByVersion, func(codes []string) bool { return codes == nil })
-	if unlisted || len(changedByVersion) == 0 || len(changedByVersion) == maxCatchUp {
+	if lost || unlisted || len(changedByVersion) == 0 || len(changedByVersion) == maxCatchUp {
 		return loadBaseline(ctx, db, set)
 	}
 	changed, err := loadCodes(ctx, db, key, slices.Concat(changedByVersion...))
@@ -79,15 +83,20 @@ func Rewind(ctx context.Context, db DB, later layer.Baseline, version int64) (la
 	var described reftype.JSON
 	var written time.Time
 	var superseded layer.Periods
+	var lost bool
 	at := args{pgx.NamedArgs{"set": later.Set.Key, "version": version, "later": later.Set.Version}}
 	err := send(ctx, db, func(b *pgx.Batch) {
 		queueScan(b, `SELECT after::text FROM acuan.journal
 			WHERE set_key = @set AND version <= @version AND kind LIKE 'value-set.%' ORDER BY version DESC LIMIT 1`, at, (*string)(&described))
 		queueScan(b, baselineLayer.writtenAt(), at, &written)
+		witnessOf(later).queueCheck(b, &lost)
 		baselineRows.queueRead(b, baselineLayer.supersededSince(` AND until_version <= @later`), at, &superseded)
 	})
 	if err != nil {
 		return layer.NoBaseline, err
+	}
+	if lost {
+		return layer.NoBaseline, refuse.Unavailable(fmt.Errorf("version %d of value set %q is not in the history", later.Set.Version, later.Set.Key))
 	}
 	var set reftype.ValueSet
 	if err := decode(described, &set); err != nil {
@@ -108,7 +117,7 @@ func LoadOverlay(ctx context.Context, db DB, key layer.Key) (*layer.Overlay, err
 	if err := sendAs(ctx, db, key.Tenant, reads.queue); err != nil {
 		return layer.NoOverlay, err
 	}
-	return layer.NewOverlay(state.Revision, state.Updated, *rows, selection.Selection), nil
+	return layer.NewOverlay(state.Stamp(), *rows, selection.Selection), nil
 }
 
 func loadPastOverlay(ctx context.Context, db DB, key layer.Key, revision int64) (*layer.Overlay, error) {
@@ -121,12 +130,15 @@ func loadPastOverlay(ctx context.Context, db DB, key layer.Key, revision int64) 
 	if err := sendAs(ctx, db, key.Tenant, reads.queue); err != nil {
 		return layer.NoOverlay, err
 	}
-	return layer.NewOverlay(revision, *written, *rows, selection.Selection), nil
+	if written.IsZero() {
+		return layer.NoOverlay, refuse.Unavailable(fmt.Errorf("revision %d of a tenant is not in the history", revision))
+	}
+	return layer.NewOverlay(layer.StampOf(revision, *written), *rows, selection.Selection), nil
 }
 
 // loadRevisionAt finds the last version and tenant revision written by then.
 func loadRevisionAt(ctx context.Context, db DB, key layer.Key, knownAt time.Time) (layer.Revision, error) {
-	then := layer.Revision{Arrived: layer.Earliest}
+	then := layer.Revision{At: layer.Never}
 	at := args{pgx.NamedArgs{"tenant": key.Tenant, "set": key.Set, "known": knownAt}}
 	err := sendAs(ctx, db, key.Tenant, func(b *pgx.Batch) {
 		queueScan(b, baselineLayer.lastVersionWhere(`at <= @known`), at, &then.Version)

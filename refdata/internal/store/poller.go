@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,9 +26,9 @@ const (
 // Listener is the cache that a poller keeps fresh.
 type Listener interface {
 	// Changed says that a layer has reached a version.
-	Changed(key layer.Key, version int64)
-	// Clear says that nothing read so far can be trusted.
-	Clear()
+	Changed(key layer.Key, stamp layer.Stamp)
+	// Reset says that nothing read so far can be trusted.
+	Reset(layer.Continuity)
 	// Tidy is called before each poll.
 	Tidy()
 }
@@ -38,7 +37,8 @@ type Listener interface {
 // Polling works behind PgBouncer, and NOTIFY would serialize every commit.
 type poller struct {
 	listener Listener
-	pool     *pgxpool.Pool // one connection, so that it never waits for a load
+	pool     *pgxpool.Pool   // one connection, so that it never waits for a load
+	others   []*pgxpool.Pool // the node's other pools on the same server
 	config   SourceConfig
 	stop     context.CancelFunc
 	running  sync.WaitGroup
@@ -46,8 +46,10 @@ type poller struct {
 	started  time.Time
 	polled   atomic.Int64          // when the last good poll began, since started
 	failure  atomic.Pointer[error] // of the last poll
-	turn     chan struct{}         // held while polling; it guards complete
+	turn     chan struct{}         // held while polling; it guards complete and state
 	complete int64                 // every change up to this seq has been told
+	state    databaseState
+	latest   atomic.Pointer[lastSeen] // replaced when the node starts afresh
 }
 
 var errClosed = errors.New("refdata: the Service is closed")
@@ -60,20 +62,23 @@ func openPoller(ctx context.Context, host *pgxpool.Pool, config SourceConfig) (*
 	p := &poller{pool: pool, config: config, started: time.Now(), turn: make(chan struct{}, 1)}
 	// Entering a tenant shows now, not on first use, whether this role can be bound.
 	var mark watermark
-	if err := sendAs(ctx, pool, "", mark.queue); err != nil {
+	err = sendAs(ctx, pool, "", func(b *pgx.Batch) {
+		mark.queue(b)
+		p.state.queue(b)
+	})
+	if err != nil {
 		pool.Close()
-		if replyWith(err, noSuchSchema, noSuchFunction) != nil {
-			return nil, fmt.Errorf("the database has no reference-data tables; run the migrations first: %w", err)
-		}
 		return nil, err
 	}
 	p.complete = mark.complete
+	p.latest.Store(new(lastSeen))
 	return p, nil
 }
 
 // StartPolling tells the listener of every change from now on.
 func (p *poller) StartPolling(ctx context.Context, listener Listener) {
 	p.listener = listener
+	listener.Reset(p.state.continuity)
 	ctx, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	p.running.Go(func() { p.run(ctx) })
 }
@@ -104,7 +109,7 @@ func (p *poller) CheckFresh(ctx context.Context) error {
 		}
 	}
 	failure := p.failure.Load()
-	if failure != nil && (p.age() > p.config.MaxStaleness || errors.Is(*failure, errClosed)) {
+	if failure != nil && (p.age() > p.config.MaxStaleness || errors.Is(*failure, errClosed) || errors.Is(*failure, errStandby)) {
 		return refuse.Unavailable(*failure)
 	}
 	return nil
@@ -147,31 +152,75 @@ func (p *poller) poll(ctx context.Context) {
 	}
 }
 
+// A pollResult is what one poll has found, beside the changes that it has told.
+type pollResult struct {
+	mark    watermark
+	state   databaseState
+	witness witness
+	lost    bool // the witness
+}
+
 func (p *poller) tellChanges(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	var mark watermark
+	found := pollResult{witness: p.latest.Load().get()}
 	err := send(ctx, p.pool, func(b *pgx.Batch) {
 		b.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-		mark.queue(b)
-		queueEach(b, `SELECT key, '', version FROM acuan.value_sets WHERE seq > $1
-			UNION ALL SELECT set_key, tenant_id, revision FROM acuan.tenant_revisions WHERE seq > $1`,
-			args{p.complete}, func(rows pgx.Rows) error {
-				var key layer.Key
-				var version int64
-				err := rows.Scan(&key.Set, &key.Tenant, &version)
-				p.listener.Changed(key, version)
-				return err
-			})
+		found.mark.queue(b)
+		found.witness.queueCheck(b, &found.lost)
+		found.state.queue(b) // after the witness, whose erasure raises the generation
+		queueEach(b, `SELECT key, '', version, updated_at FROM acuan.value_sets WHERE seq > $1
+			UNION ALL SELECT set_key, tenant_id, revision, updated_at FROM acuan.tenant_revisions WHERE seq > $1`,
+			args{p.complete}, p.tellChange)
 		b.Queue(`COMMIT`)
 	})
+	if errors.Is(err, errStandby) {
+		p.pool.Reset() // its name may lead to the primary by now
+	}
 	if err != nil {
 		return err
 	}
-	if mark.drawn < p.complete {
-		p.listener.Clear() // the database has been put back to an earlier state
-		p.complete = 0
+	if found.lost || found.state != p.state {
+		p.startAfresh(ctx, found)
 	}
-	p.complete = max(p.complete, mark.complete)
+	p.complete = max(p.complete, found.mark.complete)
 	return nil
+}
+
+func (p *poller) tellChange(rows pgx.Rows) error {
+	var changed witness
+	var written time.Time
+	if err := rows.Scan(&changed.key.Set, &changed.key.Tenant, &changed.stamp.Version, &written); err != nil {
+		return err
+	}
+	changed.stamp.Written = written.UnixMicro()
+	p.listener.Changed(changed.key, changed.stamp)
+	p.latest.Load().note(changed)
+	return nil
+}
+
+// startAfresh drops all that the node has read, since the database may no longer have it.
+func (p *poller) startAfresh(ctx context.Context, found pollResult) {
+	logger := p.config.Logger
+	replaced := found.state.origin != p.state.origin
+	erased := found.state.generation > p.state.generation
+	if replaced {
+		for _, pool := range p.others {
+			pool.Reset() // their connections may still lead to the server before
+		}
+	}
+	switch {
+	case found.lost && !erased:
+		logger.Error("the database has lost writes, by a failover or a restore; reference data is read anew",
+			"valueSet", found.witness.key.Set, "written", found.witness.stamp.Time())
+		if err := recordLoss(ctx, p.pool, found.witness, &found.state); err != nil {
+			logger.Error("the loss of writes cannot be recorded", "error", err)
+		}
+	case replaced:
+		logger.Warn("the database has been restarted, replaced or restored; reference data is read anew")
+	}
+	p.latest.Store(new(lastSeen))
+	p.state = found.state
+	p.complete = 0
+	p.listener.Reset(found.state.continuity)
 }

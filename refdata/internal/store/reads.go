@@ -61,6 +61,8 @@ func ReadTenant(ctx context.Context, db DB, target TenantTarget, reads *Reads) (
 // A TenantTarget finds the value set of a tenant's read or write.
 type TenantTarget struct {
 	Tenant string
+	// ValueSet is empty where the database has to find it.
+	ValueSet string
 	// Missing is the refusal for when there is no such set or code.
 	Missing func() error
 
@@ -73,8 +75,9 @@ func (t TenantTarget) args() args { return args{t.Tenant, t.value} }
 // BySetKey names the set itself.
 func BySetKey(tenant, key string) TenantTarget {
 	return TenantTarget{
-		Tenant:  tenant,
-		Missing: func() error { return refuse.UnknownSet(key) },
+		Tenant:   tenant,
+		ValueSet: key,
+		Missing:  func() error { return refuse.UnknownSet(key) },
 		// It mentions $1 so that every target takes the same arguments.
 		setIs: `(SELECT $2::text COLLATE "C" WHERE $1::text <> '')`,
 		value: searchKey(key),

@@ -2,14 +2,34 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/acuan/acuan/refdata/internal/refuse"
 )
 
-// Atomically runs fn in the transaction or savepoint that begin opens.
-func Atomically(ctx context.Context, begin func(context.Context) (pgx.Tx, error), fn func(pgx.Tx) error) error {
-	tx, err := begin(ctx)
+// InTransaction runs fn in a transaction of Acuan's own on the host's pool. It waits
+// for a connection for at most wait, and ends by itself if this node freezes.
+func (s *Source) InTransaction(ctx context.Context, wait time.Duration, fn func(pgx.Tx) error) error {
+	beginning, cancel := context.WithCancel(ctx)
+	defer cancel()
+	timer := time.AfterFunc(wait, cancel)
+	defer timer.Stop()
+	err := s.host.BeginFunc(beginning, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		timer.Stop()
+		return fn(tx)
+	})
+	if err != nil && ctx.Err() == nil && beginning.Err() != nil {
+		return refuse.Unavailable(fmt.Errorf("no connection within %s: %w", wait, err))
+	}
+	return err
+}
+
+// inSavepoint runs fn in a savepoint of parent.
+func inSavepoint(ctx context.Context, parent pgx.Tx, fn func(pgx.Tx) error) error {
+	tx, err := parent.Begin(ctx)
 	if err != nil {
 		return err
 	}

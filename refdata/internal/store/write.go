@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -43,30 +44,22 @@ type SetLock struct {
 	By       reftype.Actor
 	ValueSet string
 	Reads    *Reads
+	Wait     time.Duration // for the lock
 }
 
 // LockSet begins a write to a set, whether or not it exists.
 func LockSet(ctx context.Context, tx pgx.Tx, lock SetLock) (*SetWrite, error) {
 	w := &SetWrite{Write{Tx: tx, By: lock.By}}
+	held := Held{Key: layer.Key{Set: lock.ValueSet}}
 	err := send(ctx, tx, func(b *pgx.Batch) {
-		b.Queue(`SELECT `+lockSetSQL("$1"), lock.ValueSet)
+		queueLock(b, &held, lock.Wait)
 		queueSet(b, lock.ValueSet, &w.Set)
 		queueClock(b, &w.Now)
 		lock.Reads.queue(b)
 	})
 	w.Version = w.Set.Version + 1
 	w.Now = Later(w.Now, w.Set.UpdatedAt)
-	return w, err
-}
-
-// A set's lock is advisory, because tenants share it and a shared row lock would
-// have them all write to one row. It lasts until the transaction ends. What it
-// guards must be read in a later statement, which has a newer snapshot.
-func lockSetSQL(key string) string { return `pg_advisory_xact_lock(1097037153, hashtext(` + key + `))` }
-
-func lockTenantSQL(key, tenant string) string {
-	return `pg_advisory_xact_lock_shared(1097037153, hashtext(` + key + `)), ` +
-		`pg_advisory_xact_lock(1097037154, hashtext(` + key + ` || ' ' || ` + tenant + `))`
+	return w, cmp.Or(err, held.Refusal())
 }
 
 // Read sends further reads.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -26,24 +27,28 @@ type TenantLock struct {
 	By     reftype.Actor
 	Target TenantTarget
 	Reads  *Reads
+	Wait   time.Duration // for the lock
 }
 
 // LockTenant begins a write to a tenant's layer of a set that has to exist.
 func LockTenant(ctx context.Context, tx pgx.Tx, lock TenantLock) (w *TenantWrite, err error) {
 	w = &TenantWrite{Write: Write{Tx: tx, By: lock.By}}
 	target := lock.Target
+	held := Held{Key: layer.Key{Tenant: target.Tenant}}
 	scan := func(rows pgx.Rows) (err error) {
 		w.Set, err = scanSetAnd(rows, &w.Now, &w.State.Revision, &w.State.Size, &w.State.Updated, &w.FixedSnapshot)
 		return err
 	}
 	w.entered, err = enterTenant(ctx, tx, target.Tenant, func(b *pgx.Batch) {
-		b.Queue(`SELECT `+lockTenantSQL("key", "$1")+` FROM (SELECT `+target.setIs+` OFFSET 0) target (key)`, target.args()...)
+		queueScan(b, `SELECT key, acuan.lock_layer(key, $1, $3) FROM (SELECT `+target.setIs+` OFFSET 0) target (key)`,
+			append(target.args(), lock.Wait.Milliseconds()), (*textTarget)(&held.Key.Set), (*textTarget)(&held.Lock))
 		queueEach(b, `SELECT `+setColumns+`, clock_timestamp(), coalesce(revision, 0), coalesce(own, 0), coalesce(revised, created_at), `+snapshotIsFixed+`
 			FROM acuan.value_sets LEFT JOIN (
 				SELECT set_key, revision, size, updated_at FROM acuan.tenant_revisions WHERE tenant_id = $1
 			) state (set_key, revision, own, revised) ON set_key = key WHERE key = `+target.setIs, target.args(), scan)
 		lock.Reads.queue(b)
 	})
+	err = cmp.Or(err, held.Refusal())
 	if err == nil && w.Set.Version == 0 {
 		err = target.Missing()
 	}
@@ -120,6 +125,9 @@ type TenantState struct {
 	Size     int // its rows
 	Updated  time.Time
 }
+
+// Stamp names the tenant's revision.
+func (s TenantState) Stamp() layer.Stamp { return layer.StampOf(s.Revision, s.Updated) }
 
 // TenantState reads a tenant's counters, which are zero before its first write.
 func (r *Reads) TenantState(tenant, set string) *TenantState {

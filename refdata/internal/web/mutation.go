@@ -6,7 +6,10 @@ import (
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
+	"github.com/acuan/acuan/internal/places"
 	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/refuse"
+	"github.com/acuan/acuan/refdata/internal/store"
 )
 
 var errNoTransaction = errors.New("Config.Store gives the work no PostgreSQL transaction, so no mutation is run; use package pgstore")
@@ -15,19 +18,28 @@ var errNoTransaction = errors.New("Config.Store gives the work no PostgreSQL tra
 // commits in the same transaction as its key.
 type Mutation struct {
 	Service *refdata.Service
-	// ValueSet is the key of the set that it changes. It is empty where the request
-	// names none: for a new set, and for a tenant code that is named by its id.
-	ValueSet string
 	// Tenant is the tenant whose own codes it changes, or empty for the baseline.
 	Tenant string
 
 	bound *refdata.Service
 }
 
-// Run calls underKey, which gives the change to the engine. Read the request's body
-// and parse any file first, so that a slow client holds nothing that others wait for.
-func (m *Mutation) Run(_ context.Context, underKey func() error) error {
-	err := underKey()
+// Run calls underKey, which gives the change to the engine, and again if that found its
+// set held. Read the request's body and parse any file first, so that a slow client holds
+// nothing that others wait for.
+func (m *Mutation) Run(ctx context.Context, underKey func(context.Context) error) error {
+	inServer := places.Of(ctx)
+	var refusal error // of the attempt before
+	err := m.Service.WhenFree(ctx, func(ctx context.Context) error {
+		if refusal != nil && !inServer.StepBack() {
+			return refuse.Unavailable(errors.New("the server has no place for a write that has waited for its set"))
+		}
+		refusal = underKey(ctx)
+		if _, held := errors.AsType[store.Held](refusal); held {
+			inServer.StepAside()
+		}
+		return refusal
+	})
 	if err != nil && m.bound != nil {
 		m.bound.Committed() // a commit that reported a failure may have gone through
 	}
