@@ -11,7 +11,6 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
-	_ "time/tzdata" // a value set's time zone must not depend on the machine
 
 	"github.com/alecthomas/kong"
 )
