@@ -35,8 +35,8 @@ func (l *Locker) acquire(ctx context.Context, req Request, ifHeld ifHeld) (*Leas
 		l.mu.Unlock()
 		return nil, ErrClosed
 	}
-	t := l.shareable.get(own.shareKey)
-	if t == nil || !t.admits(own.opened) {
+	t := l.shareable.get(own.shareHash)
+	if t == nil || !t.admits(own) {
 		t = own
 		t.register()
 	}

@@ -77,7 +77,8 @@ func (t *turn) takeHandOver() bool {
 	if t.handedSerial == 0 || time.Since(t.opened) >= t.claim.Wait/10 {
 		return false
 	}
-	t.confirmHandOver()
+	t.provisional = true
+	t.confirm(t.opened, t.claim.Wait)
 	t.serveFirst(t.handedSerial)
 	return true
 }

@@ -25,8 +25,9 @@ type Locker struct {
 	// lease. Code that can end a lease gives it up through unlock.
 	mu        sync.Mutex
 	closed    bool
-	turns     shrinkingMap[string, *turn]   // by token
-	shareable shrinkingMap[shareKey, *turn] // the latest turn of each request
+	turns     shrinkingMap[string, *turn] // by token
+	shareable shrinkingMap[uint64, *turn] // the latest turn of each request, by shareHash
+	untimed   []*turn                     // granted within the last timerDelay; nil once released
 	listener  listener
 	events    []Event // for the observer, once mu is free
 }

@@ -10,10 +10,6 @@ import (
 // for clocks that run at different rates, and for work to stop.
 func trusted(ttl time.Duration) time.Duration { return ttl - ttl/10 }
 
-// handOverRenewal is how soon a lock that was handed over is renewed to its whole TTL.
-// The holder of a hot key has released it by then.
-const handOverRenewal = 10 * time.Millisecond
-
 // confirm records that the store keeps the lock for ttl from no earlier than sent.
 func (t *turn) confirm(sent time.Time, ttl time.Duration) {
 	until := sent.Add(trusted(ttl))
@@ -23,31 +19,54 @@ func (t *turn) confirm(sent time.Time, ttl time.Duration) {
 	t.confirmed = sent
 	t.validUntil = until
 	t.provisional = t.provisional && ttl < t.claim.TTL
-	t.setTimer(t.untilTick())
-}
-
-// confirmHandOver records that the store keeps the lock for as long as the turn's first place.
-func (t *turn) confirmHandOver() {
-	t.confirmed = t.opened
-	t.validUntil = t.opened.Add(trusted(t.claim.Wait))
-	t.provisional = true
-	t.setTimer(max(t.untilTick(), handOverRenewal))
-}
-
-// untilTick returns the time to the turn's next renewal, or to its end.
-func (t *turn) untilTick() time.Duration {
-	left := time.Until(t.validUntil)
-	if !t.renews {
-		return left
-	}
-	return left - (trusted(t.claim.TTL) - t.claim.TTL/3) // when two thirds of a TTL are left in the store
-}
-
-func (t *turn) setTimer(after time.Duration) {
-	if t.timer == nil {
-		t.timer = time.AfterFunc(after, t.tick)
+	if t.holder == nil && t.claim.TTL >= minPlace { // a new lock, with time to spare
+		t.locker.setTimerSoon(t)
 	} else {
-		t.timer.Reset(after)
+		t.setTimer()
+	}
+}
+
+// timerDelay is how long a new lock may go without a timer. Most are released by then.
+// So one that was handed over is seldom renewed (benchmark S12), and a busy Locker saves
+// about a twentieth of its work, which it needs for twice the peer's rate in benchmark S13.
+const timerDelay = 10 * time.Millisecond
+
+func (l *Locker) setTimerSoon(t *turn) {
+	t.untimedIndex = len(l.untimed)
+	l.untimed = append(l.untimed, t)
+	if len(l.untimed) > 1 {
+		return
+	}
+	time.AfterFunc(timerDelay, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		for _, t := range l.untimed {
+			if t != nil && t.timer == nil {
+				t.setTimer()
+			}
+		}
+		l.untimed = nil
+	})
+}
+
+func (t *turn) stopTimer() {
+	if t.timer == nil {
+		t.locker.untimed[t.untimedIndex] = nil
+	} else {
+		t.timer.Stop()
+	}
+}
+
+// setTimer sets the turn's timer for its next renewal, or for its end.
+func (t *turn) setTimer() {
+	next := time.Until(t.validUntil)
+	if t.renews { // when two thirds of a TTL are left
+		next -= trusted(t.claim.TTL) - t.claim.TTL/3
+	}
+	if t.timer == nil {
+		t.timer = time.AfterFunc(next, t.tick)
+	} else {
+		t.timer.Reset(next)
 	}
 }
 

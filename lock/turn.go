@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
@@ -25,13 +26,13 @@ const (
 // lock, which its callers hold one after another. Unless they say otherwise,
 // its methods need Locker.mu.
 type turn struct {
-	locker   *Locker
-	claim    Claim // only claimUntilDone changes it, and only its Ticket
-	renews   bool
-	opened   time.Time // before its first claim was sent
-	shareKey shareKey  // zero if nobody may join
-	joined   int
-	waiters  []*Lease
+	locker    *Locker
+	claim     Claim // only claimUntilDone changes it, and only its Ticket
+	renews    bool
+	opened    time.Time // before its first claim was sent
+	shareHash uint64    // of its shareKey; zero if nobody may join
+	joined    int
+	waiters   []*Lease
 
 	// While it waits.
 	answered     time.Time // when the store last did
@@ -42,13 +43,14 @@ type turn struct {
 	wake         chan struct{}
 
 	// While it holds.
-	holder      *Lease
-	nextFence   int64
-	confirmed   time.Time // when the last grant or renewal was asked for
-	validUntil  time.Time
-	timer       *time.Timer
-	provisional bool // it was handed over, and has not had its whole TTL yet
-	exposed     bool // the holder has seen the token or changed the TTL
+	holder       *Lease
+	nextFence    int64
+	confirmed    time.Time // when the last grant or renewal was asked for
+	validUntil   time.Time
+	timer        *time.Timer // nil at first; see timerDelay
+	untimedIndex int         // in Locker.untimed, while timer is nil
+	provisional  bool        // it was handed over, and has not had its whole TTL yet
+	exposed      bool        // the holder has seen the token or changed the TTL
 }
 
 // shareKey is equal for requests that the store could not tell apart.
@@ -57,6 +59,12 @@ type shareKey struct {
 	keys             string // joined by NUL, which no key contains
 	ttl              time.Duration
 }
+
+func (t *turn) shareKey() shareKey {
+	return shareKey{namespace: t.claim.Namespace, owner: t.claim.Owner, keys: strings.Join(t.claim.Keys, "\x00"), ttl: t.claim.TTL}
+}
+
+var shareSeed = maphash.MakeSeed()
 
 // turnFor returns the turn that a caller has unless it joins another. It runs without Locker.mu.
 func (l *Locker) turnFor(req Request, ifHeld ifHeld) *turn {
@@ -70,7 +78,7 @@ func (l *Locker) turnFor(req Request, ifHeld ifHeld) *turn {
 	// A lock that is handed over lasts as long as a place, so it must be renewed up to its TTL.
 	t.claim.HandOver = t.renews && len(keys) == 1 && t.claim.Wait <= req.TTL
 	if t.renews && !l.config.StrictOrder {
-		t.shareKey = shareKey{namespace: req.Namespace, owner: req.Owner, keys: strings.Join(keys, "\x00"), ttl: req.TTL}
+		t.shareHash = maphash.Comparable(shareSeed, t.shareKey())
 	}
 	return t
 }
@@ -80,17 +88,17 @@ func (l *Locker) newTurn(claim Claim) *turn {
 	return &turn{locker: l, claim: claim, opened: time.Now()}
 }
 
-// admits reports whether a caller with the same request may still join the turn.
-func (t *turn) admits(arrived time.Time) bool {
-	return t.joined < maxShare && arrived.Sub(t.opened) < shareWindow
+// admits reports whether the caller of a later turn may join this one instead.
+func (t *turn) admits(later *turn) bool {
+	return t.joined < maxShare && later.opened.Sub(t.opened) < shareWindow && t.shareKey() == later.shareKey()
 }
 
 // register makes the turn known to the Locker. The caller must run claimUntilDone.
 func (t *turn) register() {
 	l := t.locker
 	l.turns.put(t.claim.Token, t)
-	if t.shareKey != (shareKey{}) {
-		l.shareable.put(t.shareKey, t)
+	if t.shareHash != 0 {
+		l.shareable.put(t.shareHash, t)
 	}
 	l.running.Add(1)
 }
@@ -99,8 +107,8 @@ func (t *turn) register() {
 func (t *turn) unregister() {
 	l := t.locker
 	l.turns.delete(t.claim.Token)
-	if l.shareable.get(t.shareKey) == t {
-		l.shareable.delete(t.shareKey)
+	if l.shareable.get(t.shareHash) == t {
+		l.shareable.delete(t.shareHash)
 	}
 }
 
@@ -148,7 +156,7 @@ func (t *turn) failWaiters(err error) {
 func (t *turn) finish(cause error, outcome Outcome) (successor *turn) {
 	t.holder.end(cause, outcome)
 	t.holder = nil
-	t.timer.Stop()
+	t.stopTimer()
 	t.unregister()
 	if len(t.waiters) == 0 {
 		return nil

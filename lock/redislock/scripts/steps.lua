@@ -50,7 +50,8 @@ local undecided = lastReleased + 1 -- the first key of the next claim
 if not contended then
   if lastReleased > 4 then
     local values = call('MGET', unpack(KEYS, 5, lastReleased))
-    local freed, count, isFreed = {}, 0, {}
+    -- The keys to delete take the place of the values that have been read.
+    local freed, count, isFreed = values, 0, {}
     for i = 5, lastReleased do
       local key, held = KEYS[i], values[i - 4]
       if held and sub(held, 1, 32) == ARGV[i] and not isFreed[key] then
@@ -61,7 +62,7 @@ if not contended then
         reply[#reply + 1] = i
       end
     end
-    if count > 0 then call('DEL', unpack(freed)) end
+    if count > 0 then call('DEL', unpack(freed, 1, count)) end
   end
   if ARGV[3] ~= '' then
     -- The claims of a batch give a key to one token at most, so they can share a serial.
