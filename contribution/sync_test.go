@@ -110,3 +110,24 @@ func TestWhatIsDeclaredRefusesEdits(t *testing.T) {
 		t.Errorf("narrowing a policy in use: %v", err)
 	}
 }
+
+func TestSyncRefusesASchemaThatAStoredCodeBreaks(t *testing.T) {
+	service := newService(t)
+	labels := []refdata.Label{{Locale: "en", Label: "A label"}}
+	module := contribution.Module{Name: "billing", ValueSets: []contribution.ValueSet{{
+		Key: "unit", Name: "Units", Codes: []refdata.CodeInput{{Code: "KG", Labels: labels}, {Code: "DROPPED", Labels: labels}},
+	}}}
+	must(contribution.Sync(t.Context(), service, module))
+	must(service.CreateCode(t.Context(), steward, "unit", refdata.CodeInput{Code: "SACK", Labels: labels}))
+
+	unit := &module.ValueSets[0]
+	unit.ValidationSchema = `{"required":["symbol"]}`
+	unit.Codes = []refdata.CodeInput{{Code: "KG", Labels: labels, Metadata: `{"symbol":"kg"}`}}
+	_, err := contribution.Sync(t.Context(), service, module)
+	if !errors.Is(err, refdata.ErrInvalid) || !strings.Contains(err.Error(), "SACK") || strings.Contains(err.Error(), "DROPPED") {
+		t.Fatalf("got %v, want a refusal that names SACK alone", err)
+	}
+	sack := refdata.CodeRef{ValueSet: "unit", Code: "SACK"}
+	must(service.UpdateCode(t.Context(), steward, sack, refdata.CodePatch{Metadata: patch.Value[refdata.JSON](`{"symbol":"sk"}`)}))
+	must(contribution.Sync(t.Context(), service, module))
+}

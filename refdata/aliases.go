@@ -246,3 +246,6 @@ func ParseDate(text string) (Date, error) { return reftype.ParseDate(text) }
 
 // CanonicalLocale returns a BCP 47 tag as it is stored: "deu" and "DE" are "de".
 func CanonicalLocale(tag string) (string, error) { return locales.Canonical(tag) }
+
+// DatedChange is a patch that holds from a date on.
+type DatedChange = reftype.DatedChange

@@ -21,19 +21,20 @@ func (s *Service) CreateCode(ctx context.Context, by Actor, valueSet string, in 
 		if err != nil {
 			return err
 		}
-		change := layer.Change{After: &next}
-		if err := checkShape(ctx, w, change, *stored); err != nil {
+		changes := []layer.Change{{After: &next}}
+		if err := checkShape(ctx, w, changes, *stored); err != nil {
 			return err
 		}
-		created, err = w.SaveCode(ctx, change, store.JournalEntry{Type: EventCodeCreated})
+		created, err = w.SavePeriods(ctx, nil, changes, store.JournalEntry{Type: EventCodeCreated})
 		return err
 	})
 	return created, err
 }
 
-// checkShape checks a change against the rows that it leads to, of which known are at hand.
-func checkShape(ctx context.Context, w *store.SetWrite, c layer.Change, known layer.Periods) error {
-	if c.Moves() && c.After.Parent != "" {
+// checkShape checks changes to one code against the rows that they lead to, of which
+// known are at hand. Only the first change may give the code a new parent.
+func checkShape(ctx context.Context, w *store.SetWrite, changes []layer.Change, known layer.Periods) error {
+	if c := changes[0]; c.Moves() && c.After.Parent != "" {
 		var reads store.Reads
 		above := reads.Lineage(w.Set.Key, c.After.Parent)
 		if err := w.Read(ctx, &reads); err != nil {
@@ -41,16 +42,27 @@ func checkShape(ctx context.Context, w *store.SetWrite, c layer.Change, known la
 		}
 		known = rules.Union(known, *above)
 	}
-	return rules.CheckShape(c, known)
+	return rules.CheckShapeOfCode(changes, known)
 }
 
-// A codeEdit is a change to one stored baseline code.
+// A codeEdit is a change to the periods of one stored baseline code.
 type codeEdit struct {
 	ref   CodeRef
 	entry store.JournalEntry
-	// successor, unless it is nil, names a row that apply finds among the related ones.
+	// nearest lets plan judge a date that no period holds.
+	nearest bool
+	// successor, unless it is nil, names a row that plan finds among the related ones.
 	successor uuid.UUID
-	apply     func(w *store.SetWrite, stored layer.Row, related layer.Periods) (layer.Row, error)
+	// plan gives the changes. The row of the first is the edit's result.
+	plan func(w *store.SetWrite, edit rules.Edit, related layer.Periods) ([]layer.Change, error)
+}
+
+func (e codeEdit) pick(w *store.SetWrite, stored layer.Periods) (*layer.Row, error) {
+	if !e.nearest {
+		return rules.PickPeriod(e.ref, w.Set, stored, w.Instant())
+	}
+	r, _, err := rules.NearestPeriod(e.ref, w.Set, stored, w.Instant())
+	return r, err
 }
 
 // editCode records nothing for an edit that changes nothing.
@@ -63,64 +75,65 @@ func (s *Service) editCode(ctx context.Context, by Actor, edit codeEdit) (code C
 		successors = reads.Successors(ref.ValueSet, edit.successor)
 	}
 	err = s.changeSet(ctx, store.SetLock{By: by, ValueSet: ref.ValueSet, Reads: &reads}, func(w *store.SetWrite) error {
-		before, err := rules.PickPeriod(ref, w.Set, *stored, w.Instant())
+		picked, err := edit.pick(w, *stored)
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(rules.AcceptsEdits(w.Set, before), s.checkVersion(before.Version)); err != nil {
+		if err := cmp.Or(rules.AcceptsEdits(w.Set, picked), s.checkVersion(picked.Version)); err != nil {
 			return err
 		}
 		related := rules.Union(*stored, *successors)
-		after, err := edit.apply(w, *before, related)
+		changes, err := edit.plan(w, rules.Edit{Set: w.Set, Periods: *stored, Picked: picked, Now: w.Instant()}, related)
 		if err := cmp.Or(err, rules.AcceptsCodes(w.Set)); err != nil {
 			return err
 		}
-		if layer.SameValue(before, &after) {
-			code = before.AsCode(w.Set.ID)
+		if len(changes) == 1 && layer.SameValue(picked, changes[0].After) {
+			code = picked.AsCode(w.Set.ID)
 			return nil
 		}
-		change := layer.Change{Before: before, After: &after}
-		if err := checkShape(ctx, w, change, related); err != nil {
+		if err := checkShape(ctx, w, changes, related); err != nil {
 			return err
 		}
-		code, err = w.SaveCode(ctx, change, edit.entry)
+		code, err = w.SavePeriods(ctx, picked, changes, edit.entry)
 		return err
 	})
 	return code, err
 }
 
-// UpdateCode patches a baseline code, also a deprecated one.
+// UpdateCode patches one period of a baseline code, also a deprecated one, for all of
+// its window. To change a code from a date on, use [Service.ScheduleChange].
 func (s *Service) UpdateCode(ctx context.Context, by Actor, ref CodeRef, p CodePatch) (Code, error) {
 	return s.editCode(ctx, by, codeEdit{
 		ref:   ref,
 		entry: store.JournalEntry{Type: EventCodeUpdated},
-		apply: func(w *store.SetWrite, r layer.Row, _ layer.Periods) (layer.Row, error) {
-			return rules.PatchRow(w.Set, r, nil, p)
+		plan: func(w *store.SetWrite, edit rules.Edit, _ layer.Periods) ([]layer.Change, error) {
+			after, err := rules.PatchRow(w.Set, *edit.Picked, nil, p)
+			return []layer.Change{{Before: edit.Picked, After: &after}}, err
 		},
 	})
 }
 
-// DeprecateCode withdraws a baseline code from now on. It is never deleted.
+// DeprecateCode withdraws a baseline code from now on, its later periods included.
+// It is never deleted.
 func (s *Service) DeprecateCode(ctx context.Context, by Actor, ref CodeRef, d Deprecation) (Code, error) {
 	return s.editCode(ctx, by, codeEdit{
 		ref:       ref,
 		entry:     store.JournalEntry{Type: EventCodeDeprecated, Payload: EventPayload{Reason: d.Reason}},
 		successor: d.SupersededByCodeID,
-		apply: func(w *store.SetWrite, r layer.Row, related layer.Periods) (layer.Row, error) {
-			r.Successor = d.SupersededByCodeID
-			if next := related.Find(r.Successor); next != nil {
-				r.SuccessorCode = next.Code
-			}
-			return rules.DeprecateRow(r, d.Reason, w.Instant())
+		plan: func(_ *store.SetWrite, edit rules.Edit, related layer.Periods) ([]layer.Change, error) {
+			return edit.Deprecate(d, related)
 		},
 	})
 }
 
-// RestoreCode lifts a baseline code's deprecation and clears its successor.
+// RestoreCode lifts a baseline code's deprecation, from all the periods that it
+// covered, and clears its successor.
 func (s *Service) RestoreCode(ctx context.Context, by Actor, ref CodeRef) (Code, error) {
 	return s.editCode(ctx, by, codeEdit{
 		ref:   ref,
 		entry: store.JournalEntry{Type: EventCodeRestored},
-		apply: func(_ *store.SetWrite, r layer.Row, _ layer.Periods) (layer.Row, error) { return rules.RestoreRow(r) },
+		plan: func(_ *store.SetWrite, edit rules.Edit, _ layer.Periods) ([]layer.Change, error) {
+			return edit.Restore()
+		},
 	})
 }

@@ -142,6 +142,16 @@ func TestCutOffListNeedsConsent(t *testing.T) {
 	equal(t, len(must(f.Snapshot(t.Context(), "", set, refdata.Options{})).Codes), 200)
 }
 
+func TestCutOffShortListNeedsConsent(t *testing.T) {
+	f := newFixture(t)
+	f.load(numbered(8)...)
+	refused(t, errOf(f.commit(f.dryRun(numbered(3)...))), refdata.ErrMassDeprecation, "5 of 8")
+	f.load(numbered(4)...) // exactly half
+	f.load(numbered(2)...)
+	f.load(entry("0000", "kept"), dated("0001", "old", "", "2019"), dated("0001", "new", "2020", ""))
+	f.load(numbered(1)...) // one code, though two periods
+}
+
 func TestReplaceIsBlockedByAnyTenant(t *testing.T) {
 	f := newFixture(t)
 	f.load(entry("A", "a"))

@@ -25,11 +25,11 @@ func (s *Service) RollbackImport(ctx context.Context, by Actor, ref ImportRef) (
 		if err != nil {
 			return err
 		}
-		references, err := s.referencesTo(ctx, step, undo.Deleted)
+		references, err := s.referencesTo(ctx, &step.Write, undo.Deleted)
 		if err != nil {
 			return err
 		}
-		if err := undo.Check(references); err != nil {
+		if err := undo.Check(step.Set, references); err != nil {
 			return err
 		}
 		return step.SaveRollback(ctx, step.of, undo.Changes)
@@ -49,14 +49,14 @@ func planUndo(ctx context.Context, step importStep) (rules.Undo, error) {
 }
 
 // referencesTo lists the uses that tenants and the host's tables make of some rows.
-func (s *Service) referencesTo(ctx context.Context, step importStep, codeByID map[uuid.UUID]string) ([]layer.Reference, error) {
+func (s *Service) referencesTo(ctx context.Context, w *store.Write, codeByID map[uuid.UUID]string) ([]layer.Reference, error) {
 	if len(codeByID) == 0 {
 		return nil, nil
 	}
-	tenants, err := s.source.References(ctx, step.Tx, step.Set.Key, slices.Collect(maps.Values(codeByID)))
+	tenants, err := s.source.References(ctx, w.Tx, w.Set.Key, slices.Collect(maps.Values(codeByID)))
 	if err != nil {
 		return nil, err
 	}
-	hosts, err := store.HostReferences(ctx, step.Tx, codeByID)
+	hosts, err := store.HostReferences(ctx, w.Tx, codeByID)
 	return append(tenants, hosts...), err
 }

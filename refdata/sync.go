@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
-	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
 	"github.com/acuan/acuan/refdata/internal/store"
 )
@@ -94,9 +93,6 @@ func (s *Service) planSync(ctx context.Context, db store.DB, d rules.Declaration
 		plan.set.CreatedAt = stored.CreatedAt
 		plan.set.UpdatedAt = stored.UpdatedAt
 		plan.report.SetUpdated = plan.set != stored
-		if err := checkPolicyChange(ctx, db, stored, plan.set.OverridePolicy); err != nil {
-			return plan, err
-		}
 		base, err = s.baselineOf(ctx, db, stored)
 		if err != nil {
 			return plan, err
@@ -106,21 +102,13 @@ func (s *Service) planSync(ctx context.Context, db store.DB, d rules.Declaration
 	if err != nil {
 		return plan, err
 	}
+	if plan.report.SetUpdated {
+		if err := s.checkDefinition(ctx, db, rules.Redefinition{Was: stored, Next: plan.set}, p.Changes); err != nil {
+			return plan, err
+		}
+	}
 	plan.changes = p.Changes
 	plan.report.Diff = p.Diff(nil)
 	plan.report.Diff.MassDeprecation = false // a declaration cannot be cut off by accident
 	return plan, nil
-}
-
-// checkPolicyChange refuses to take from tenants what they may already have used.
-func checkPolicyChange(ctx context.Context, db store.DB, stored ValueSet, next Policy) error {
-	was := stored.OverridePolicy
-	if (next.AllowsExtension() || !was.AllowsExtension()) && (next.AllowsOverride() || !was.AllowsOverride()) {
-		return nil
-	}
-	used, err := store.UsedByTenants(ctx, db, stored.Key)
-	if err == nil && used {
-		return refuse.Invalid("overridePolicy", "cannot be narrowed from %s to %s, because tenants have codes in %q", was, next, stored.Key)
-	}
-	return err
 }

@@ -108,19 +108,22 @@ func (s *Service) editSet(ctx context.Context, by Actor, edit setEdit) (set Valu
 	return set, err
 }
 
-// UpdateValueSet changes a value set's name or description. A deprecated set is
-// [ErrNotFound].
+// UpdateValueSet changes a value set's own fields. A policy or a schema that stored
+// codes do not fit is [ErrInvalid], and names them. A deprecated set is [ErrNotFound].
 func (s *Service) UpdateValueSet(ctx context.Context, by Actor, key string, p ValueSetPatch) (ValueSet, error) {
 	apply := func(w *store.SetWrite) error {
 		if w.Set.Status == StatusDeprecated {
 			return refuse.With(ErrNotFound, "value set %q is deprecated; restore it first", key)
 		}
-		if err := rules.Merge(&w.Set, p); err != nil {
+		next, err := rules.PatchValueSet(w.Set, p)
+		if err != nil {
 			return err
 		}
-		var f refuse.Faults
-		rules.CheckWording(w.Set, &f)
-		return f.Err()
+		if err := s.checkDefinition(ctx, w.Tx, rules.Redefinition{Was: w.Set, Next: next}, nil); err != nil {
+			return err
+		}
+		w.Set = next
+		return nil
 	}
 	return s.editSet(ctx, by, setEdit{key: key, entry: store.JournalEntry{Type: EventValueSetUpdated}, apply: apply})
 }

@@ -106,6 +106,12 @@ type CodePatch struct {
 	ValidTo   patch.Field[Date]    `json:"validTo,omitzero"`
 }
 
+// DatedChange is a patch that holds from a date on. It may not have ValidFrom or ValidTo.
+type DatedChange struct {
+	From Date `json:"from"`
+	CodePatch
+}
+
 // CodeRef names a baseline code. Of several periods it means the one that
 // holds AsOf or, without AsOf, the one in force, else the nearest.
 type CodeRef struct {

@@ -39,6 +39,8 @@ type EventPayload struct {
 	Code           string    `json:"code,omitzero"`
 	Kind           string    `json:"kind,omitzero"` // of a tenant code: override or extension
 	Reason         string    `json:"reason,omitzero"`
+	ChangeFrom     Date      `json:"changeFrom,omitzero"` // of a dated change, or an import's effective date
+	Cancelled      bool      `json:"cancelled,omitzero"`  // the dated change was taken back
 	*DiffCounts              // of an import or a sync
 }
 

@@ -173,6 +173,7 @@ type ImportRef struct {
 type CommitInput struct {
 	Checksum string `json:"checksum"`
 	// AllowMassDeprecation is needed to deprecate more than 5 codes that are
-	// also more than 2% of the set, which a cut-off file would do.
+	// also more than 2% of the set, or 2 or more that are over half of it, as a
+	// cut-off file would.
 	AllowMassDeprecation bool `json:"allowMassDeprecation"`
 }

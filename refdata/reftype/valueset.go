@@ -76,8 +76,12 @@ type ValueSetInput struct {
 	TimeZone         string `json:"timeZone"`         // an IANA name; default "UTC"
 }
 
-// ValueSetPatch changes the fields of a value set that are not fixed.
+// ValueSetPatch changes the fields of a value set that are not fixed. A schema is
+// replaced whole, and null removes it.
 type ValueSetPatch struct {
 	Name        patch.Field[string] `json:"name,omitzero" patch:"notnull"`
 	Description patch.Field[string] `json:"description,omitzero"`
+
+	OverridePolicy   patch.Field[Policy] `json:"overridePolicy,omitzero" patch:"notnull"`
+	ValidationSchema patch.Field[JSON]   `json:"validationSchema,omitzero"`
 }

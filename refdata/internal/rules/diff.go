@@ -31,7 +31,8 @@ func (p *Plan) Diff(blocked []string) reftype.Diff {
 		Created: len(d.ToCreate), Updated: len(d.ToUpdate), Deprecated: len(d.ToDeprecate),
 		Blocked: len(blocked), Conflicts: len(p.conflicts),
 	}
-	d.MassDeprecation = d.Counts.Deprecated > 5 && d.Counts.Deprecated*50 > p.InUse
+	withdrawn := len(slices.Compact(slices.Clone(d.ToDeprecate)))
+	d.MassDeprecation = withdrawn > 5 && withdrawn*50 > p.InUse || withdrawn > 1 && withdrawn*2 > p.InUse
 	return d
 }
 

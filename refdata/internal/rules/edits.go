@@ -28,21 +28,27 @@ func Union(few, more []layer.Row) []layer.Row {
 
 // PickPeriod returns the period that a reference means.
 func PickPeriod(ref reftype.CodeRef, set reftype.ValueSet, stored layer.Periods, now layer.Instant) (*layer.Row, error) {
-	if len(stored) == 0 {
-		return nil, refuse.UnknownCode(set.Key, ref.Code)
+	r, at, err := NearestPeriod(ref, set, stored, now)
+	if err == nil && !ref.AsOf.IsZero() && len(stored) > 1 && !r.Overlaps(at, at+1) {
+		return nil, refuse.With(reftype.ErrNotFound, "code %q has no period that holds %s", ref.Code, ref.AsOf)
 	}
-	if ref.AsOf.IsZero() || len(stored) == 1 {
-		return stored.Nearest(now), nil
+	return r, err
+}
+
+// NearestPeriod returns the period nearest to the instant that a reference means, and that instant.
+func NearestPeriod(ref reftype.CodeRef, set reftype.ValueSet, stored layer.Periods, now layer.Instant) (*layer.Row, layer.Instant, error) {
+	if len(stored) == 0 {
+		return nil, now, refuse.UnknownCode(set.Key, ref.Code)
+	}
+	if ref.AsOf.IsZero() {
+		return stored.Nearest(now), now, nil
 	}
 	zone, err := layer.LoadZone(set.TimeZone)
 	if err != nil {
-		return nil, err
+		return nil, now, err
 	}
 	at := layer.StartOf(ref.AsOf, zone)
-	if r := stored.Nearest(at); r.Overlaps(at, at+1) {
-		return r, nil
-	}
-	return nil, refuse.With(reftype.ErrNotFound, "code %q has no period that holds %s", ref.Code, ref.AsOf)
+	return stored.Nearest(at), at, nil
 }
 
 // PatchRow returns a checked row with a patch applied. base is the row that it overrides.
@@ -59,25 +65,6 @@ func PatchRow(set reftype.ValueSet, stored layer.Row, base *layer.Row, p reftype
 	return next, err
 }
 
-func DeprecateRow(r layer.Row, reason string, now layer.Instant) (layer.Row, error) {
-	if err := CheckReason(reason); err != nil {
-		return r, err
-	}
-	if r.IsDeprecated() {
-		return r, refuse.With(reftype.ErrAlreadyDeprecated, "code %q is already deprecated", r.Code)
-	}
-	r.Deprecated = now
-	return r, nil
-}
-
-func RestoreRow(r layer.Row) (layer.Row, error) {
-	if !r.IsDeprecated() {
-		return r, refuse.With(reftype.ErrNotDeprecated, "code %q is not deprecated", r.Code)
-	}
-	r.Restore()
-	return r, nil
-}
-
 // NewRow applies the rules for a new baseline code, or a new period beside the stored ones.
 func NewRow(in reftype.CodeInput, set reftype.ValueSet, stored layer.Periods) (layer.Row, error) {
 	next := layer.BlankRow(in.Code)
@@ -90,7 +77,8 @@ func NewRow(in reftype.CodeInput, set reftype.ValueSet, stored layer.Periods) (l
 	if err := rules.check(&next, nil); err != nil {
 		return next, err
 	}
-	if err := cmp.Or(AcceptsCodes(set), admitPeriod(stored, &next)); err != nil || len(stored) == 0 {
+	err = cmp.Or(AcceptsCodes(set), admitPeriod(stored, &next))
+	if err != nil || len(stored) == 0 {
 		return next, err
 	}
 	return next, AcceptsEdits(set, &stored[0])

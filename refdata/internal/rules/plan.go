@@ -15,7 +15,7 @@ type Plan struct {
 	unchanged int
 	conflicts []string // codes of another provenance
 	Replaced  []string // stored codes that the list asks to replace
-	InUse     int      // rows that were not deprecated
+	InUse     int      // codes that were not deprecated
 }
 
 // planner compares the complete wanted list of one provenance with a baseline.
@@ -52,6 +52,7 @@ func (list wantedList) plan(base layer.Baseline, now layer.Instant, f *refuse.Fa
 		p.planCode(rest[0].Code, rules.collapse(rest[:n], list.duplicates, f))
 		rest = rest[n:]
 	}
+	lastInUse := ""
 	for stored := range base.All() {
 		for len(wanted) > 0 && wanted[0].Code < stored.Code {
 			wanted = wanted[1:]
@@ -59,7 +60,8 @@ func (list wantedList) plan(base layer.Baseline, now layer.Instant, f *refuse.Fa
 		if len(wanted) == 0 || wanted[0].Code != stored.Code {
 			p.deprecate(stored)
 		}
-		if !stored.IsDeprecated() {
+		if !stored.IsDeprecated() && stored.Code != lastInUse {
+			lastInUse = stored.Code
 			p.InUse++
 		}
 	}
@@ -74,7 +76,7 @@ func (p *planner) planCode(code string, wanted []candidate) {
 		if stored[i].Provenance != p.owner {
 			p.conflicts = append(p.conflicts, code)
 			for _, c := range wanted {
-				p.apply(c, stored.Nearest(p.now)) // a fault in it is still a fault
+				p.apply(c, stored.Nearest(max(c.from, min(c.to-1, p.now)))) // a fault in it is still a fault
 			}
 			return
 		}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/google/uuid"
@@ -10,13 +11,13 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
-// Undo is the changes that take an import back, to be made to the current baseline.
+// Undo is the changes that take an import or a dated change back, to be made to the current layer.
 type Undo struct {
 	Changes []layer.Change
 	// Deleted has the code of each row that the changes delete, by the row's id.
 	Deleted map[uuid.UUID]string
 
-	current layer.Baseline
+	current layer.Layer
 }
 
 // ImportVersions are a set before an import, after it, and now.
@@ -47,8 +48,23 @@ func changedSince(cause string) error {
 
 // Check refuses an Undo that would delete a row in use, or leave the set out of
 // shape. outside are the references from tenants and from the host's tables.
-func (u Undo) Check(outside []layer.Reference) error {
-	after := &shape{stored: u.current.Periods, changes: u.Changes}
+func (u Undo) Check(set reftype.ValueSet, outside []layer.Reference) error {
+	if err := u.CheckUnused(outside); err != nil {
+		return err
+	}
+	var f refuse.Faults
+	u.after().check(&f)
+	if misfit := cmp.Or(f.Err(), checkAgainstSchema(set, rowsAfter(u.Changes))); misfit != nil {
+		return changedSince("what the import found no longer fits (" + misfit.Error() + ")")
+	}
+	return nil
+}
+
+func (u Undo) after() *shape { return &shape{stored: u.current.Periods, changes: u.Changes} }
+
+// CheckUnused refuses an Undo that would delete a row in use.
+func (u Undo) CheckUnused(outside []layer.Reference) error {
+	after := u.after()
 	var inUse []string
 	for _, r := range slices.Concat(outside, u.ownReferences(after)) {
 		_, gone := u.Deleted[r.Period]
@@ -56,18 +72,13 @@ func (u Undo) Check(outside []layer.Reference) error {
 			inUse = append(inUse, r.Code)
 		}
 	}
-	if len(inUse) > 0 {
-		slices.Sort(inUse)
-		return refuse.With(reftype.ErrReferenced,
-			"the rollback would delete codes that a tenant, a child, a predecessor or another table refers to: %s",
-			refuse.NameCodes(slices.Compact(inUse)))
+	if len(inUse) == 0 {
+		return nil
 	}
-	var f refuse.Faults
-	after.check(&f)
-	if f.Count > 0 {
-		return changedSince("what the import found no longer fits (" + f.Err().Error() + ")")
-	}
-	return nil
+	slices.Sort(inUse)
+	return refuse.With(reftype.ErrReferenced,
+		"that would delete codes or periods that a tenant, a child, a predecessor or another table refers to: %s",
+		refuse.NameCodes(slices.Compact(inUse)))
 }
 
 // ownReferences lists the parents and successors of the baseline rows that stay.

@@ -18,24 +18,7 @@ type shape struct {
 
 // periods returns a code's rows as the changes leave them.
 func (s *shape) periods(code string) layer.Periods {
-	stored, changes := s.stored(code), layer.ChangesOf(s.changes, code)
-	if len(changes) == 0 {
-		return stored
-	}
-	result := append(make(layer.Periods, 0, len(stored)+len(changes)), stored...)
-	for _, c := range changes {
-		switch {
-		case c.Before == nil:
-			result = append(result, *c.After)
-		case c.After != nil:
-			*result.Find(c.Before.ID) = *c.After
-		default:
-			i := result.Index(c.Before.ID)
-			result = append(result[:i], result[i+1:]...)
-		}
-	}
-	result.Sort()
-	return result
+	return applyChanges(s.stored(code), layer.ChangesOf(s.changes, code))
 }
 
 func (s *shape) check(f *refuse.Faults) {
@@ -49,7 +32,7 @@ func (s *shape) check(f *refuse.Faults) {
 		if firstOfCode && len(s.stored(c.After.Code)) > 0 {
 			s.checkOverlap(c.After.Code, f)
 		}
-		if parent := c.After.Parent; parent != "" && (c.Before == nil || c.Before.Parent != parent) {
+		if parent := c.After.Parent; parent != "" && c.Moves() {
 			if len(s.periods(parent)) == 0 {
 				f.Add("parent", "%q, the parent of %q, is not a code of this set", parent, c.After.Code)
 			} else if s.climbsInCircle(c.After.Code) {
@@ -94,7 +77,8 @@ func (s *shape) checkSuccessors(start *layer.Row, f *refuse.Faults) {
 	seen := map[uuid.UUID]bool{}
 	for r := start; r.Successor != uuid.Nil; {
 		seen[r.ID] = true
-		if r = s.periods(r.SuccessorCode).Find(r.Successor); r == nil {
+		r = s.periods(r.SuccessorCode).Find(r.Successor)
+		if r == nil {
 			f.Add("supersededByCodeId", "the successor of %q is not a code of this set", start.Code)
 			return
 		}
@@ -107,8 +91,14 @@ func (s *shape) checkSuccessors(start *layer.Row, f *refuse.Faults) {
 
 // CheckShape checks one change, given the rows that it leads to.
 func CheckShape(c layer.Change, related []layer.Row) error {
-	var f refuse.Faults
+	return CheckShapeOfCode([]layer.Change{c}, related)
+}
+
+// CheckShapeOfCode checks changes to the periods of one code, given the rows that they lead to.
+func CheckShapeOfCode(changes []layer.Change, related []layer.Row) error {
 	groups := layer.GroupByCode(related)
-	(&shape{stored: func(code string) layer.Periods { return groups[code] }, changes: []layer.Change{c}}).check(&f)
+	after := shape{stored: func(code string) layer.Periods { return groups[code] }, changes: changes}
+	var f refuse.Faults
+	after.check(&f)
 	return f.Err()
 }

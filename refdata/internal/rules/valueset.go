@@ -16,12 +16,13 @@ const CuratorModule = "reference_data"
 
 var keyPattern = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
+// ValidKey reports whether a value set could have this key.
 func ValidKey(key string) bool { return len(key) <= limits.Key && keyPattern.MatchString(key) }
 
 // NewValueSet applies the defaults and the rules.
 func NewValueSet(in reftype.ValueSetInput, f *refuse.Faults) reftype.ValueSet {
 	set := reftype.ValueSet{
-		Key: in.Key, Name: in.Name, Description: in.Description,
+		Key: in.Key, Name: in.Name, Description: in.Description, ValidationSchema: in.ValidationSchema,
 		OverridePolicy: cmp.Or(in.OverridePolicy, reftype.PolicyNone),
 		TimeZone:       cmp.Or(in.TimeZone, "UTC"),
 		OwnerModule:    CuratorModule, Scope: reftype.ScopePlatform, Status: reftype.StatusActive,
@@ -29,28 +30,33 @@ func NewValueSet(in reftype.ValueSetInput, f *refuse.Faults) reftype.ValueSet {
 	if !ValidKey(set.Key) {
 		f.Add("key", "must be a lower-case letter followed by letters, digits or _, at most %d in all", limits.Key)
 	}
-	CheckWording(set, f)
-	if p := set.OverridePolicy; p != reftype.PolicyNone && !p.AllowsExtension() && !p.AllowsOverride() {
-		f.Add("overridePolicy", "must be %s, %s, %s or %s", reftype.PolicyNone, reftype.PolicyExtend, reftype.PolicyOverride, reftype.PolicyExtendAndOverride)
-	}
+	checkDefinition(&set, f)
 	var err error
-	if set.DefaultLocale, err = locales.Canonical(cmp.Or(in.DefaultLocale, "en")); err != nil {
+	set.DefaultLocale, err = locales.Canonical(cmp.Or(in.DefaultLocale, "en"))
+	if err != nil {
 		f.Add("defaultLocale", "%v", err)
 	}
 	if _, err := layer.LoadZone(set.TimeZone); err != nil {
 		f.Add("timeZone", "must be an IANA time zone such as Asia/Jakarta")
 	}
-	if in.ValidationSchema != "" {
-		if set.ValidationSchema, err = checkSchema(in.ValidationSchema); err != nil {
-			f.Add("validationSchema", "%v", err)
-		}
-	}
 	return set
 }
 
-func CheckWording(s reftype.ValueSet, f *refuse.Faults) {
-	f.Required("name", s.Name, limits.Name)
-	f.Text("description", s.Description, limits.SetDescription)
+// checkDefinition checks the fields that can change, and puts them in stored form.
+func checkDefinition(set *reftype.ValueSet, f *refuse.Faults) {
+	f.Required("name", set.Name, limits.Name)
+	f.Text("description", set.Description, limits.SetDescription)
+	policy := set.OverridePolicy
+	if policy != reftype.PolicyNone && !policy.AllowsExtension() && !policy.AllowsOverride() {
+		f.Add("overridePolicy", "must be %s, %s, %s or %s", reftype.PolicyNone, reftype.PolicyExtend, reftype.PolicyOverride, reftype.PolicyExtendAndOverride)
+	}
+	if set.ValidationSchema != "" {
+		var err error
+		set.ValidationSchema, err = checkSchema(set.ValidationSchema)
+		if err != nil {
+			f.Add("validationSchema", "%v", err)
+		}
+	}
 }
 
 // AcceptsCodes refuses changes to the codes of a deprecated set.

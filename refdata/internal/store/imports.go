@@ -111,9 +111,13 @@ func (w *SetWrite) SaveRollback(ctx context.Context, i *reftype.Import, undo []l
 		r.Version = w.Version
 		return r
 	}
-	err := w.saveAll(ctx, bulkWrite{changes: undo, rowOf: rowOf, describe: w.advance(i, reftype.ImportRolledBack)})
+	return blameHostKey(w.saveAll(ctx, bulkWrite{changes: undo, rowOf: rowOf, describe: w.advance(i, reftype.ImportRolledBack)}))
+}
+
+// blameHostKey words the failure of a foreign key whose rows [HostReferences] could not see.
+func blameHostKey(err error) error {
 	if reply := replyWith(err, foreignKeyViolation); reply != nil {
-		return refuse.With(reftype.ErrReferenced, "table %s refers to a code that the rollback would delete: %s", reply.TableName, reply.Detail)
+		return refuse.With(reftype.ErrReferenced, "table %s refers to a code that would be deleted: %s", reply.TableName, reply.Detail)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -95,10 +96,28 @@ func ListSets(ctx context.Context, db DB, filter SetFilter, p paging.Pager) (ref
 	return paging.PageOf(p, sets, place), Translate(err)
 }
 
-// UsedByTenants reports whether any tenant has ever written to a set.
-func UsedByTenants(ctx context.Context, db DB, key string) (used bool, err error) {
-	err = send(ctx, db, func(b *pgx.Batch) {
-		queueScan(b, `SELECT EXISTS (SELECT FROM acuan.tenant_revisions WHERE set_key = $1)`, args{key}, &used)
-	})
-	return used, err
+// Overlays yields the layer of every tenant that has written to a set, each read as
+// that tenant. A transaction is afterwards in the tenant that it was in before.
+func Overlays(ctx context.Context, db DB, key string) iter.Seq2[*layer.Overlay, error] {
+	return func(yield func(*layer.Overlay, error) bool) {
+		var tenants []string
+		var entered string
+		err := send(ctx, db, func(b *pgx.Batch) {
+			queueList(b, `SELECT tenant_id FROM acuan.tenant_revisions WHERE set_key = $1`, args{key}, &tenants, pgx.RowTo[string])
+			queueScan(b, `SELECT coalesce(current_setting('acuan.tenant_id', true), '')`, nil, &entered)
+		})
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, tenant := range tenants {
+			if !yield(LoadOverlay(ctx, db, layer.Key{Set: key, Tenant: tenant})) {
+				return
+			}
+		}
+		err = send(ctx, db, func(b *pgx.Batch) { b.Queue(`SELECT set_config('acuan.tenant_id', $1, true)`, entered) })
+		if err != nil {
+			yield(nil, err)
+		}
+	}
 }

@@ -94,24 +94,6 @@ func (w *SetWrite) SaveSet(ctx context.Context, e JournalEntry) (reftype.ValueSe
 	return w.Set, send(ctx, w.Tx, func(b *pgx.Batch) { w.queueRecord(b, e) })
 }
 
-// SaveCode writes a change to one baseline row.
-func (w *SetWrite) SaveCode(ctx context.Context, c layer.Change, e JournalEntry) (reftype.Code, error) {
-	written := w.rowOf(c)
-	code := written.AsCode(w.Set.ID)
-	e.describeRow(&written)
-	e.After = Snapshot(&code)
-	if c.Before == nil {
-		w.Set.Size++
-	} else {
-		e.Before = Snapshot(new(c.Before.AsCode(w.Set.ID)))
-	}
-	w.raise()
-	return code, send(ctx, w.Tx, func(b *pgx.Batch) {
-		baselineRows.queueWrite(b, c.Before, &written, w.Set.Key)
-		w.queueRecord(b, e)
-	})
-}
-
 // SaveSync writes a declaration: w.Set, and the changes to its codes.
 func (w *SetWrite) SaveSync(ctx context.Context, changes []layer.Change, e JournalEntry) error {
 	return w.saveAll(ctx, bulkWrite{changes: changes, rowOf: w.rowOf, describe: func(*pgx.Batch) JournalEntry {
