@@ -63,6 +63,7 @@ type (
 	CodeInput       = reftype.CodeInput
 	TenantCodeInput = reftype.TenantCodeInput
 	CodePatch       = reftype.CodePatch
+	DatedChange     = reftype.DatedChange
 	CodeRef         = reftype.CodeRef
 	Deprecation     = reftype.Deprecation
 	Selection       = reftype.Selection
@@ -246,6 +247,3 @@ func ParseDate(text string) (Date, error) { return reftype.ParseDate(text) }
 
 // CanonicalLocale returns a BCP 47 tag as it is stored: "deu" and "DE" are "de".
 func CanonicalLocale(tag string) (string, error) { return locales.Canonical(tag) }
-
-// DatedChange is a patch that holds from a date on.
-type DatedChange = reftype.DatedChange

@@ -133,7 +133,7 @@ func TestCommitRefusesWhatTheDryRunDidNotShow(t *testing.T) {
 func TestCutOffListNeedsConsent(t *testing.T) {
 	f := newFixture(t)
 	f.load(numbered(400)...)
-	f.load(numbered(392)...) // exactly 2%
+	must(f.commit(f.dryRun(numbered(392)...))) // exactly 2%
 	run := f.dryRun(numbered(200)...)
 	equal(t, run.Diff.MassDeprecation, true)
 	refused(t, errOf(f.commit(run)), refdata.ErrMassDeprecation, "192 of 392")
@@ -146,10 +146,10 @@ func TestCutOffShortListNeedsConsent(t *testing.T) {
 	f := newFixture(t)
 	f.load(numbered(8)...)
 	refused(t, errOf(f.commit(f.dryRun(numbered(3)...))), refdata.ErrMassDeprecation, "5 of 8")
-	f.load(numbered(4)...) // exactly half
+	must(f.commit(f.dryRun(numbered(4)...))) // exactly half
 	f.load(numbered(2)...)
 	f.load(entry("0000", "kept"), dated("0001", "old", "", "2019"), dated("0001", "new", "2020", ""))
-	f.load(numbered(1)...) // one code, though two periods
+	must(f.commit(f.dryRun(numbered(1)...))) // one code, though two periods
 }
 
 func TestReplaceIsBlockedByAnyTenant(t *testing.T) {

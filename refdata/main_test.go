@@ -142,8 +142,14 @@ func (f fixture) commit(run refdata.DryRun) (refdata.Import, error) {
 	return f.CommitImport(f.t.Context(), steward, refdata.ImportRef{ValueSet: set, ID: run.Import.ID}, refdata.CommitInput{Checksum: run.Import.Checksum})
 }
 
+// commitAnyway commits also what looks like a cut-off list.
+func (f fixture) commitAnyway(run refdata.DryRun) refdata.Import {
+	confirmed := refdata.CommitInput{Checksum: run.Import.Checksum, AllowMassDeprecation: true}
+	return must(f.CommitImport(f.t.Context(), steward, refdata.ImportRef{ValueSet: set, ID: run.Import.ID}, confirmed))
+}
+
 func (f fixture) load(entries ...refdata.Entry) refdata.Import {
-	return must(f.commit(f.dryRun(entries...)))
+	return f.commitAnyway(f.dryRun(entries...))
 }
 
 func (f fixture) rollback(i refdata.Import) (refdata.Import, error) {

@@ -40,3 +40,19 @@ func restoreCode(c *call) error {
 		return c.service.RestoreCode(c.ctx(), c.actor(), c.codeRef())
 	})
 }
+
+func scheduleChange(c *call) error {
+	return replyTo(c, "code", func(change refdata.DatedChange) (refdata.Code, error) {
+		return c.service.ScheduleChange(c.ctx(), c.actor(), c.valueSet, c.code, change)
+	})
+}
+
+func cancelChange(c *call) error {
+	from, err := refdata.ParseDate(restorePlus(c.from))
+	if err != nil {
+		return invalid("from", "%s", err)
+	}
+	return replyTo(c, "code", func(noInput) (refdata.Code, error) {
+		return c.service.CancelChange(c.ctx(), c.actor(), c.valueSet, c.code, from)
+	})
+}

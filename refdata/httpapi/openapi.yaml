@@ -415,6 +415,38 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Code"}
         default: {$ref: "#/components/responses/Error"}
+  /value-sets/{key}/codes/{code}/changes:
+    parameters:
+      - $ref: "#/components/parameters/key"
+      - $ref: "#/components/parameters/code"
+      - $ref: "#/components/parameters/codeInQuery"
+      - $ref: "#/components/parameters/tenant"
+      - $ref: "#/components/parameters/correlation"
+    post:
+      operationId: scheduleChange
+      summary: Change a code from a date
+      description: "Ends the period that holds the date, and answers with the patched copy that it opens."
+      x-permission: reference_data.codes.update
+      parameters:
+        - $ref: "#/components/parameters/idempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DatedChange"}}
+      responses:
+        "200": {$ref: "#/components/responses/Code"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: cancelChange
+      summary: Take back a dated change that is not in force yet
+      description: Answers with the period that now carries on.
+      x-permission: reference_data.codes.update
+      parameters:
+        - {name: from, in: query, required: true, schema: {$ref: "#/components/schemas/Date"}, description: The date of the change.}
+        - $ref: "#/components/parameters/idempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/Code"}
+        default: {$ref: "#/components/responses/Error"}
   /value-sets/{key}/codes/{code}/periods:
     parameters:
       - $ref: "#/components/parameters/key"
@@ -992,6 +1024,8 @@ components:
       properties:
         name: {type: string, maxLength: 200}
         description: {type: [string, "null"], maxLength: 2000}
+        overridePolicy: {$ref: "#/components/schemas/Policy"}
+        validationSchema: {type: [object, "null"], description: "Replaced whole. It is refused, naming the codes, if stored ones do not match it."}
     Withdrawal:
       type: object
       additionalProperties: false
@@ -1109,6 +1143,18 @@ components:
         metadata: {type: [object, "null"]}
         validFrom: {$ref: "#/components/schemas/Date"}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
+    DatedChange:
+      description: "A patch that holds from a date on. labels and metadata are replaced whole."
+      type: object
+      additionalProperties: false
+      required: [from]
+      properties:
+        from: {$ref: "#/components/schemas/Date"}
+        parent: {type: [string, "null"]}
+        labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}}
+        sortOrder: {type: [integer, "null"], format: int32}
+        heading: {type: [boolean, "null"]}
+        metadata: {type: [object, "null"]}
     ResolvedCode:
       type: object
       additionalProperties: false
@@ -1298,7 +1344,7 @@ components:
       required: [checksum]
       properties:
         checksum: {type: string, description: From the dry run.}
-        allowMassDeprecation: {type: boolean, description: Needed to deprecate more than 5 codes that are also more than 2% of the set.}
+        allowMassDeprecation: {type: boolean, description: "Needed to deprecate more than 5 codes that are also more than 2% of the set, or 2 or more that are over half of it."}
     Import:
       type: object
       additionalProperties: false
@@ -1383,6 +1429,8 @@ components:
         code: {type: string}
         kind: {type: string, enum: [override, extension]}
         reason: {type: string}
+        changeFrom: {$ref: "#/components/schemas/Date", description: "Of a dated change, or an import's effective date."}
+        cancelled: {type: boolean, description: The dated change was taken back.}
         created: {type: integer}
         updated: {type: integer}
         deprecated: {type: integer}

@@ -45,6 +45,8 @@ func routes() []route {
 		write("PATCH", code, access.UpdateCodes, codeBody, updateCode, "code", "asOf").shaped(parsesAs[refdata.CodePatch]).on(theCode),
 		write("DELETE", code, access.DeleteCodes, smallBody, deprecateCode, "code", "asOf").on(theCode),
 		write("POST", code+"/restore", access.RestoreCodes, smallBody, restoreCode, "code", "asOf").on(theCode),
+		write("POST", code+"/changes", access.UpdateCodes, codeBody, scheduleChange, "code").shaped(parsesAs[refdata.DatedChange]),
+		write("DELETE", code+"/changes", access.UpdateCodes, smallBody, cancelChange, "code").needs("from"),
 		read(code+"/periods", access.ReadCodes, getPeriods, "code"),
 		read(code+"/history", access.ReadCodes, withTenantRows(codeHistory), "code").paged(),
 

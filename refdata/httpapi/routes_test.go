@@ -40,6 +40,8 @@ func samples(c client) map[string]sample {
 	retired := extend("TIN")
 	c.delete(retired).ok()
 	c.createCode("limited", "A", "A")
+	c.createCode("limited", "B", "B")
+	c.post("/value-sets/limited/codes/B/changes", `{"from":"2990-07-01","sortOrder":2}`).ok()
 	c.do("PUT", "/value-sets/limited/selection", `{"codes":["A"]}`).ok()
 	pending, commit := prepared("pending", c.post("/value-sets/pending/imports", entries(entry("A", "A"))))
 	loaded := c.load("loaded", entry("A", "A"))
@@ -65,20 +67,22 @@ func samples(c client) map[string]sample {
 		"POST /value-sets": {"/value-sets", `{"key":"fresh","name":"Fresh","description":"New","overridePolicy":"none",` +
 			`"validationSchema":{"type":"object"},"defaultLocale":"id","timeZone":"Asia/Jakarta"}`},
 		"GET /value-sets/{key}":          {"/value-sets/unit", ""},
-		"PATCH /value-sets/{key}":        {"/value-sets/unit", `{"name":"Units","description":"Of measure"}`},
+		"PATCH /value-sets/{key}":        {"/value-sets/unit", `{"name":"Units","description":"Of measure","overridePolicy":"tenant_extend_and_override","validationSchema":{"type":"object"}}`},
 		"DELETE /value-sets/{key}":       {"/value-sets/doomed", reason},
 		"POST /value-sets/{key}/restore": {"/value-sets/retired/restore", ""},
 		"GET /value-sets/{key}/diff":     {"/value-sets/unit/diff?from=1", ""},
 		"GET /value-sets/{key}/export":   {"/value-sets/unit/export", ""},
 
-		"GET /value-sets/{key}/codes":                 {"/value-sets/unit/codes", ""},
-		"POST /value-sets/{key}/codes":                {"/value-sets/unit/codes", entry("MG", "Milligram", `"parent":"G"`, attributes)},
-		"GET /value-sets/{key}/codes/{code}":          {"/value-sets/unit/codes/KG", ""},
-		"PATCH /value-sets/{key}/codes/{code}":        {"/value-sets/unit/codes/G", `{"parent":"KG","labels":[{"locale":"en","label":"Gram"}],` + attributes + `}`},
-		"DELETE /value-sets/{key}/codes/{code}":       {"/value-sets/unit/codes/LB", `{"reason":"metric","supersededByCodeId":"` + base + `"}`},
-		"POST /value-sets/{key}/codes/{code}/restore": {"/value-sets/unit/codes/OZ/restore", ""},
-		"GET /value-sets/{key}/codes/{code}/periods":  {"/value-sets/unit/codes/KG/periods", ""},
-		"GET /value-sets/{key}/codes/{code}/history":  {"/value-sets/unit/codes/KG/history", ""},
+		"GET /value-sets/{key}/codes":                   {"/value-sets/unit/codes", ""},
+		"POST /value-sets/{key}/codes":                  {"/value-sets/unit/codes", entry("MG", "Milligram", `"parent":"G"`, attributes)},
+		"GET /value-sets/{key}/codes/{code}":            {"/value-sets/unit/codes/KG", ""},
+		"PATCH /value-sets/{key}/codes/{code}":          {"/value-sets/unit/codes/G", `{"parent":"KG","labels":[{"locale":"en","label":"Gram"}],` + attributes + `}`},
+		"DELETE /value-sets/{key}/codes/{code}":         {"/value-sets/unit/codes/LB", `{"reason":"metric","supersededByCodeId":"` + base + `"}`},
+		"POST /value-sets/{key}/codes/{code}/restore":   {"/value-sets/unit/codes/OZ/restore", ""},
+		"POST /value-sets/{key}/codes/{code}/changes":   {"/value-sets/limited/codes/A/changes", `{"from":"2990-07-01","sortOrder":2}`},
+		"DELETE /value-sets/{key}/codes/{code}/changes": {"/value-sets/limited/codes/B/changes?from=2990-07-01", ""},
+		"GET /value-sets/{key}/codes/{code}/periods":    {"/value-sets/unit/codes/KG/periods", ""},
+		"GET /value-sets/{key}/codes/{code}/history":    {"/value-sets/unit/codes/KG/history", ""},
 
 		"GET /value-sets/{key}/imports": {"/value-sets/loaded/imports", ""},
 		"POST /value-sets/{key}/imports": {"/value-sets/unit/imports",
@@ -234,6 +238,9 @@ func TestRoutesAreThoseDescribed(t *testing.T) {
 	}
 }
 
+// isWindowKey tells the keys that a dated change reads only to refuse them with a reason.
+func isWindowKey(key string) bool { return key == "validFrom" || key == "validTo" }
+
 func TestKeysOfBodiesAreThoseDescribed(t *testing.T) {
 	t.Parallel()
 	for name, keys := range map[string][]string{
@@ -245,6 +252,7 @@ func TestKeysOfBodiesAreThoseDescribed(t *testing.T) {
 		"CodeInput":       patch.KnownPatchFields[refdata.CodeInput](),
 		"TenantCodeInput": patch.KnownPatchFields[refdata.TenantCodeInput](),
 		"CodePatch":       patch.KnownPatchFields[refdata.CodePatch](),
+		"DatedChange":     slices.DeleteFunc(patch.KnownPatchFields[refdata.DatedChange](), isWindowKey),
 		"Checks":          patch.KnownPatchFields[checks](),
 		"Check":           patch.KnownPatchFields[refdata.Check](),
 		"SelectionInput":  patch.KnownPatchFields[selectionInput](),
