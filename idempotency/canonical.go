@@ -38,13 +38,17 @@ type canonicalizer struct {
 // A member is a stretch of out: a name, then its value.
 type member struct{ start, valueStart, end int32 }
 
+// canonicalizers saves the buffers; see BenchmarkReplay.
 var canonicalizers = sync.Pool{New: func() any { return new(canonicalizer) }}
 
 // jsonDigest reports false for a body that is not exactly one JSON value with unique names.
 func jsonDigest(body *spool) (Digest, bool) {
 	c, _ := canonicalizers.Get().(*canonicalizer)
 	c.source = *io.NewSectionReader(body, 0, body.size)
-	c.rest, c.read, c.out, c.members = &c.source, 0, c.out[:0], c.members[:0]
+	c.rest = &c.source
+	c.read = 0
+	c.out = c.out[:0]
+	c.members = c.members[:0]
 	if body.file != nil {
 		c.rest = body.open()
 	}

@@ -77,7 +77,8 @@ func TestWhenRecordingFails(t *testing.T) {
 		t.Errorf("an effect that was undone shows: headers %v, AfterCommit called %t", w.Header(), committed)
 	}
 	store.transactional = false
-	if expect(t, h, post("/", "k", ""), fresh); !committed {
+	expect(t, h, post("/", "k", ""), fresh)
+	if !committed {
 		t.Error("AfterCommit was not called for an effect that stands")
 	}
 }

@@ -83,6 +83,7 @@ func isJSON(media string) bool {
 	return media == "application/json" || strings.HasSuffix(media, "+json")
 }
 
+// copyBuffers saves a buffer for each part of a form; see BenchmarkReplay.
 var copyBuffers = sync.Pool{New: func() any { return new([diskBuffer]byte) }}
 
 func streamDigest(r io.Reader) (Digest, error) {

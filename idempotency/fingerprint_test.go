@@ -6,6 +6,7 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"strings"
 	"testing"
@@ -71,7 +72,7 @@ func TestMethodPathAndQueryCount(t *testing.T) {
 }
 
 // multipartPost takes parts as name=content or name@filename=content. Its boundary is random.
-func multipartPost(t *testing.T, parts ...string) *http.Request {
+func multipartPost(t testing.TB, parts ...string) *http.Request {
 	t.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
@@ -147,4 +148,21 @@ func TestLargeBodiesTakeBoundedMemory(t *testing.T) {
 	}
 	huge := `"` + strings.Repeat("x", size)
 	compare(t, post("/", "k", huge+`a"`), post("/", "k", huge+`b"`), 422)
+}
+
+func BenchmarkReplay(b *testing.B) {
+	for name, r := range map[string]*http.Request{
+		"JSON":      post("/", "k", `{"supplier":"SUP-0001","lines":[{"sku":"A-100","qty":12},{"sku":"B-220","qty":3}]}`),
+		"multipart": multipartPost(b, "name=a", "city=b", "file@a.csv=rows"),
+	} {
+		b.Run(name, func(b *testing.B) {
+			h := newEngine(b, idempotency.Config{}).Require(new(echo))
+			body, err := io.ReadAll(r.Body)
+			check(b, err)
+			for b.Loop() {
+				r.Body = io.NopCloser(bytes.NewReader(body))
+				h.ServeHTTP(httptest.NewRecorder(), r)
+			}
+		})
+	}
 }

@@ -74,7 +74,8 @@ func replay(w http.ResponseWriter, stored []byte) error {
 	if len(stored) < responsePrefix {
 		return errCorruptRecord
 	}
-	status, size := int(binary.BigEndian.Uint16(stored)), int64(binary.BigEndian.Uint32(stored[2:]))
+	status := int(binary.BigEndian.Uint16(stored))
+	size := int64(binary.BigEndian.Uint32(stored[2:]))
 	stored = stored[responsePrefix:]
 	if status < 200 || status > 999 || size > int64(len(stored)) {
 		return errCorruptRecord
@@ -82,42 +83,35 @@ func replay(w http.ResponseWriter, stored []byte) error {
 	edits, body := stored[:size], stored[size:]
 
 	h := w.Header()
-	text := string(edits)         // names and lines are cut from one copy
-	spare := make([]string, 0, 4) // and the first few lines share one array
-	add := func(name, line string) {
-		if len(h[name]) > 0 || len(spare) == cap(spare) {
-			h[name] = append(slices.Clip(h[name]), line)
-			return
+	for len(edits) > 0 {
+		operation := edits[0]
+		name, rest, nameOK := cutField(edits[1:])
+		line, rest, lineOK := cutField(rest)
+		if !nameOK || !lineOK {
+			return errCorruptRecord
 		}
-		spare = append(spare, line)
-		h[name] = slices.Clip(spare[len(spare)-1:])
-	}
-	for at := 0; at < len(edits); {
-		op := edits[at]
-		at++
-		var field [2]string
-		for i := range field {
-			length, n := binary.Uvarint(edits[at:])
-			at += n
-			if n <= 0 || length > uint64(len(edits[at:])) {
-				return errCorruptRecord
-			}
-			field[i] = text[at:][:length]
-			at += len(field[i])
-		}
-		if op == clearHeader {
-			h[field[0]] = nil
+		if operation == clearHeader {
+			h[name] = nil
 		} else {
-			add(field[0], field[1])
+			h[name] = append(slices.Clip(h[name]), line)
 		}
+		edits = rest
 	}
-	delete(h, ReplayedHeader)
-	add(ReplayedHeader, "true")
+	h[ReplayedHeader] = []string{"true"}
 	w.WriteHeader(status)
 	if len(body) > 0 {
 		_, _ = w.Write(body) // fails only if the client has gone
 	}
 	return nil
+}
+
+// cutField reads one of the fields that appendFields wrote.
+func cutField(b []byte) (field string, rest []byte, ok bool) {
+	length, n := binary.Uvarint(b)
+	if n <= 0 || length > uint64(len(b[n:])) {
+		return "", nil, false
+	}
+	return string(b[n:][:length]), b[n:][length:], true
 }
 
 // isSuccess counts the redirects that send a browser on to a result. 307 and 308 ask for the

@@ -42,7 +42,8 @@ func (s *spool) Write(p []byte) (int, error) {
 			return n, fmt.Errorf("%w: %w", errSpool, err)
 		}
 		// Where an open file can be removed, not even a killed process leaves it behind.
-		s.file, s.unlinked = file, os.Remove(file.Name()) == nil
+		s.file = file
+		s.unlinked = os.Remove(file.Name()) == nil
 	}
 	written, err := s.file.Write(p[n:])
 	s.size += int64(written)

@@ -79,7 +79,7 @@ func (s *Store) send(ctx context.Context, _ string, steps []*step) error {
 }
 
 // encode cuts all keys and arguments from one buffer. It is not reused, since the client may
-// still be writing a command after its timeout.
+// still be writing a command after its timeout. Row S10 of the benchmark counts the allocations.
 func (s *Store) encode(steps []*step) (keys, args []string) {
 	const digits = 12
 	size := 0

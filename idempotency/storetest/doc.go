@@ -1,4 +1,4 @@
-// Package storetest is the contract of an idempotency.Store, as tests.
+// Package storetest is the contract of an idempotency.Store, as tests. Only tests import it.
 //
 //	func TestStore(t *testing.T) {
 //		server := startServer(t)

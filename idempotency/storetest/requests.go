@@ -216,7 +216,8 @@ func clientHangsUp(s *suite) {
 	ctx, hangUp := context.WithCancel(s.Context())
 	defer hangUp()
 	here, there := s.servers(idempotency.Config{}, func(w http.ResponseWriter, r *http.Request) {
-		if hangUp(); r.Context().Err() != nil {
+		hangUp()
+		if r.Context().Err() != nil {
 			s.Error("the handler's context ended with its client")
 		}
 		created(w, r)

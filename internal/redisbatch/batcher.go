@@ -1,10 +1,12 @@
 // Package redisbatch sends the steps of concurrent callers to Redis as one
 // script, which costs the server and the client far less than a script each.
+// Only the Redis stores of idempotency and lock import it.
 package redisbatch
 
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +16,7 @@ const (
 	// A lane may have minInFlight scripts under way, so that Redis and this process
 	// work at once, and one more for each spacing in the round trip, up to
 	// maxInFlight: a near server is best used by large batches, a far one by many.
+	// TestAFarServerAddsLittleWait measures the gain.
 	minInFlight = 2
 	maxInFlight = 16
 	spacing     = 300 * time.Microsecond
@@ -32,10 +35,9 @@ type Send[Step any] func(ctx context.Context, lane string, steps []*Step) error
 type Batcher[Step any] struct {
 	send    Send[Step]
 	timeout time.Duration
-	spare   sync.Pool // of *Step
+	spare   sync.Pool // of *Step; saves an allocation a step, which row S10 of the benchmark counts
 
 	roundTrip atomic.Int64 // in nanoseconds
-	deadline  atomic.Pointer[deadline]
 
 	mu    sync.Mutex
 	lanes map[string]*lane[Step] // those with scripts under way
@@ -70,8 +72,9 @@ func (b *Batcher[Step]) Do(laneName string, step Step, weight int) (Step, error)
 	shared, _ := b.spare.Get().(*Step)
 	*shared = step
 	err := b.submit(laneName, shared, weight)
+	step = *shared
 	var none Step
-	step, *shared = *shared, none
+	*shared = none
 	b.spare.Put(shared)
 	return step, err
 }
@@ -121,7 +124,9 @@ func (b *Batcher[Step]) drain(laneName string, ln *lane[Step], current *batch[St
 		var outage error
 		outage, current.err = b.run(laneName, current.steps)
 		close(current.done)
-		runtime.Gosched() // the callers just answered may have their next steps ready
+		// The callers just answered may have their next steps ready. In row S8 of the
+		// benchmark, letting them run first makes batches half as large again.
+		runtime.Gosched()
 		current = b.next(laneName, ln, outage)
 	}
 }
@@ -140,10 +145,12 @@ func (b *Batcher[Step]) next(laneName string, ln *lane[Step], outage error) *bat
 	}
 	if len(ln.waiting) > 0 {
 		first := ln.waiting[0]
-		ln.waiting[0], ln.waiting, ln.lastSize = nil, ln.waiting[1:], len(first.steps)
+		ln.waiting = slices.Delete(ln.waiting, 0, 1)
+		ln.lastSize = len(first.steps)
 		return first
 	}
-	if ln.inFlight--; ln.inFlight == 0 {
+	ln.inFlight--
+	if ln.inFlight == 0 {
 		delete(b.lanes, laneName)
 	}
 	return nil
@@ -152,8 +159,10 @@ func (b *Batcher[Step]) next(laneName string, ln *lane[Step], outage error) *bat
 // run sends one script. A failure that was slow in coming is also an outage,
 // whether the client waited for a reply or kept trying to connect.
 func (b *Batcher[Step]) run(laneName string, steps []*Step) (outage, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), b.timeout)
+	defer cancel()
 	sent := time.Now()
-	err = b.send(b.contextFrom(sent), laneName, steps)
+	err = b.send(ctx, laneName, steps)
 	took := time.Since(sent)
 	// The quickest of recent round trips shows the distance rather than the load.
 	// An update lost to a race does no harm.
@@ -162,23 +171,4 @@ func (b *Batcher[Step]) run(laneName string, steps []*Step) (outage, err error) 
 		outage = err
 	}
 	return outage, err
-}
-
-// deadline bounds the scripts that are sent before renewAt.
-type deadline struct {
-	ctx     context.Context
-	renewAt time.Time
-}
-
-// contextFrom returns a context that ends about one timeout after now. Many
-// scripts share it, since setting a timer for each would wake a thread each time.
-func (b *Batcher[Step]) contextFrom(now time.Time) context.Context {
-	shared := b.deadline.Load()
-	if shared == nil || now.After(shared.renewAt) {
-		ctx, cancel := context.WithTimeout(context.Background(), b.timeout)
-		_ = cancel // the timeout itself frees it
-		shared = &deadline{ctx, now.Add(b.timeout / 16)}
-		b.deadline.Store(shared)
-	}
-	return shared.ctx
 }

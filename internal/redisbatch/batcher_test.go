@@ -3,8 +3,10 @@ package redisbatch
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -45,7 +47,8 @@ func crowd(t *testing.T, steps, weight int, roundTrip time.Duration, err error) 
 		})
 	}
 	callers.Wait()
-	if synctest.Wait(); len(b.lanes) > 0 {
+	synctest.Wait()
+	if len(b.lanes) > 0 {
 		t.Error("an idle lane is remembered")
 	}
 	return sizes, failed
@@ -65,6 +68,32 @@ func TestAFarServerGetsManyScriptsAtOnce(t *testing.T) {
 		crowd(t, maxInFlight, 1, 20*time.Millisecond, nil)
 		if took := time.Since(began); took != 2*20*time.Millisecond {
 			t.Errorf("one step and then a crowd took %s, want two round trips", took)
+		}
+	})
+}
+
+// With two scripts under way and no more, a step takes over 1.4 round trips here.
+func TestAFarServerAddsLittleWait(t *testing.T) {
+	const steps, roundTrip, meanGap = 3000, 2 * time.Millisecond, 50 * time.Microsecond
+	synctest.Test(t, func(t *testing.T) {
+		b := New(timeout, func(context.Context, string, []*int) error {
+			time.Sleep(roundTrip)
+			return nil
+		})
+		random := rand.New(rand.NewPCG(1, 2))
+		var total atomic.Int64
+		var callers sync.WaitGroup
+		for range steps {
+			time.Sleep(time.Duration(random.ExpFloat64() * float64(meanGap)))
+			callers.Go(func() {
+				began := time.Now()
+				_, _ = b.Do("", 0, 1)
+				total.Add(int64(time.Since(began)))
+			})
+		}
+		callers.Wait()
+		if trips := float64(total.Load()) / steps / float64(roundTrip); trips > 1.15 {
+			t.Errorf("a step took %.2f round trips on average, want about 1.1", trips)
 		}
 	})
 }
