@@ -26,6 +26,7 @@ func buildOutside(t *testing.T, env []string, source string) string {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(source), 0o600))
 	tool(t, dir, env, "go", "mod", "init", "example.invalid/user")
+	tool(t, dir, env, "go", "get", module+"@latest")
 	tool(t, dir, env, "go", "build", "-mod=mod", "-o", "program", ".")
 	return filepath.Join(dir, "program")
 }

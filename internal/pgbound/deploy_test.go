@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -19,6 +20,17 @@ func TestBoundsBehindPgBouncer(t *testing.T) {
 		check(t, err)
 		return pool, bouncer.Host
 	})
+}
+
+func TestLeasesDoNotTakeAPoolersLastConnection(t *testing.T) {
+	url := pgtest.PgBouncer(t, pgtest.New(t, createItems), 1) + "&default_query_exec_mode=exec"
+	pool := pgtest.Connect(t, url)
+	node := newNode(t, pool)
+	queued, err := node.Acquire(t.Context()) // marked, but not yet at the server
+	check(t, err)
+	defer queued.Release()
+	time.Sleep(4 * interval)
+	awaitTable(t, node)
 }
 
 func TestBoundsOnTheNewestPostgreSQL(t *testing.T) {

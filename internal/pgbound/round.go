@@ -24,6 +24,9 @@ const (
 		SET LOCAL idle_in_transaction_session_timeout = %d;
 		SELECT pg_try_advisory_xact_lock_shared(` + leaseClass + `, id) FROM unnest(%s) AS id;`
 
+	// begunSQL takes marks, and tells whether any of their transactions has reached the server.
+	begunSQL = `SELECT (count(*) > 0)::text FROM (` + marksSQL + `) AS marks WHERE NOT is_lease AND id = ANY (%s)`
+
 	// unleasedSQL takes the length of a lease too. Reading pg_locks holds up other sessions
 	// for a moment, so it is read only if there is an old transaction.
 	unleasedSQL = `
@@ -60,11 +63,45 @@ type round struct {
 	logger     *slog.Logger
 }
 
-// run returns the marks of the old transactions that have no lease.
-func (r round) run(ctx context.Context, session Session) (unleased []int32, err error) {
-	if err := r.renewLeases(ctx, session); err != nil {
-		return nil, err
+// An outcome is what a round has found.
+type outcome struct {
+	leasing  bool    // it has left its transaction open
+	unleased []int32 // the marks of the old transactions that have no lease
+	err      error
+}
+
+func (r round) run(ctx context.Context, session Session) (o outcome) {
+	o.leasing, o.err = r.renewLeases(ctx, session)
+	if o.err == nil {
+		o.unleased, o.err = r.endUnleased(ctx, session)
 	}
+	return o
+}
+
+// renewLeases begins a new transaction each time, which drops the leases of finished work.
+func (r round) renewLeases(ctx context.Context, session Session) (leasing bool, err error) {
+	var commit string
+	if r.wasLeasing {
+		commit = "COMMIT;"
+	}
+	if len(r.leases) == 0 {
+		if r.wasLeasing {
+			err = session.Exec(ctx, commit)
+		}
+		return false, err
+	}
+	if err := session.Exec(ctx, commit+fmt.Sprintf(leaseSQL, r.lease.Milliseconds(), intArray(r.leases))); err != nil {
+		return false, err
+	}
+	// The marked work may only be waiting in a pooler's queue, for the very connection that the leases hold.
+	begun, err := session.QueryText(ctx, fmt.Sprintf(begunSQL, intArray(r.leases)))
+	if err != nil || begun == "true" {
+		return true, err
+	}
+	return false, session.Exec(ctx, "COMMIT")
+}
+
+func (r round) endUnleased(ctx context.Context, session Session) (unleased []int32, err error) {
 	list, err := session.QueryText(ctx, fmt.Sprintf(unleasedSQL, r.lease.Milliseconds()))
 	if err != nil {
 		return nil, err
@@ -83,21 +120,6 @@ func (r round) run(ctx context.Context, session Session) (unleased []int32, err 
 		return unleased, nil
 	}
 	return unleased, session.Exec(ctx, fmt.Sprintf(terminateSQL, intArray(victims)))
-}
-
-// renewLeases begins a new transaction each time, which drops the leases of finished work.
-func (r round) renewLeases(ctx context.Context, session Session) error {
-	var sql string
-	if r.wasLeasing {
-		sql = "COMMIT;"
-	}
-	if len(r.leases) > 0 {
-		sql += fmt.Sprintf(leaseSQL, r.lease.Milliseconds(), intArray(r.leases))
-	}
-	if sql == "" {
-		return nil
-	}
-	return session.Exec(ctx, sql)
 }
 
 func intArray(ids []int32) string {

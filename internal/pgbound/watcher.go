@@ -112,19 +112,19 @@ func (w *Watcher) runRound(ctx context.Context) error {
 		w.session, w.leasing = session, false
 	}
 	round := w.nextRound()
-	unleased, err := w.await(ctx, round)
-	if err != nil {
+	found := w.await(ctx, round)
+	if found.err != nil {
 		w.session, w.unleased = nil, nil
-		return err
+		return found.err
 	}
-	w.leasing = len(round.leases) > 0
+	w.leasing = found.leasing
 	w.mu.Lock()
 	w.abandoned = slices.Delete(w.abandoned, 0, len(round.abandoned))
 	w.mu.Unlock()
 
 	before := w.unleased
-	w.unleased = make(map[int32]int, len(unleased))
-	for _, id := range unleased {
+	w.unleased = make(map[int32]int, len(found.unleased))
+	for _, id := range found.unleased {
 		w.unleased[id] = before[id] + 1
 	}
 	return nil
@@ -157,19 +157,15 @@ func (w *Watcher) nextRound() round {
 
 // await runs a round, and gives up on it if its connection has stalled.
 // After an error the session is closed, or will be when its call returns.
-func (w *Watcher) await(ctx context.Context, r round) (unleased []int32, err error) {
-	type outcome struct {
-		unleased []int32
-		err      error
-	}
+func (w *Watcher) await(ctx context.Context, r round) outcome {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan outcome)
 	go func(session Session) {
-		unleased, err := r.run(ctx, session)
+		found := r.run(ctx, session)
 		select {
-		case done <- outcome{unleased, err}:
-			if err == nil {
+		case done <- found:
+			if found.err == nil {
 				return
 			}
 		case <-ctx.Done():
@@ -181,15 +177,15 @@ func (w *Watcher) await(ctx context.Context, r round) (unleased []int32, err err
 	overtaken := false
 	for {
 		select {
-		case result := <-done:
-			return result.unleased, result.err
+		case found := <-done:
+			return found
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return outcome{err: ctx.Err()}
 		case <-time.After(w.config.Interval):
 		}
 		if overtaken {
 			w.dropConnections()
-			return nil, errStalled
+			return outcome{err: errStalled}
 		}
 		overtaken = w.newConnectionAnswers(ctx)
 	}

@@ -3,6 +3,7 @@ package pgrecords
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"time"
 
 	"github.com/acuan/acuan/idempotency"
@@ -56,16 +57,15 @@ func (s *Store) WatchGeneration(confirm func(context.Context, idempotency.Genera
 func (s *Store) readGeneration() (idempotency.Generation, error) {
 	asked := time.Now()
 	var text string
-	if err := s.run(s.life, Statement{SQL: generationSQL, Into: []any{&text}}); err != nil {
-		return idempotency.Generation{}, err
+	read := Statement{SQL: generationSQL, Into: []any{&text}}
+	err := s.run(s.life, read)
+	if err == nil && text == "" {
+		err = errors.Join(s.run(s.life, Statement{SQL: addMarkerSQL}), s.run(s.life, read))
 	}
-	if text != "" {
-		return idempotency.Generation{ID: digestOf(text), ValidUntil: asked.Add(generationLife)}, nil
+	if err == nil && text == "" {
+		err = errors.New("a row that was just written to acuan.idempotency_records is not there")
 	}
-	if err := s.run(s.life, Statement{SQL: addMarkerSQL}); err != nil {
-		return idempotency.Generation{}, err
-	}
-	return s.readGeneration()
+	return idempotency.Generation{ID: digestOf(text), ValidUntil: asked.Add(generationLife)}, err
 }
 
 func digestOf(text string) idempotency.Digest {
