@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/gin-gonic/gin v1.13.0
-	github.com/acuan/acuan v0.0.0-20270102072620-5a4fe9069925
+	github.com/acuan/acuan v0.0.0-20270102080056-b48ba1b55f59
 )
 
 require (
