@@ -53,7 +53,7 @@ var rules = []rule{
 		denied:   slices.Concat(drivers, refdataAndAbove, []string{"idempotency/...", "lock/...", "net/http", "database/sql"}),
 	},
 	{packages: []string{"idempotency", "idempotency/storetest", "lock", "lock/locktest"}, denied: drivers},
-	{packages: []string{"idempotency/pgstore", "lock/pglock"}, denied: slices.Concat(redis, excelize)},
+	{packages: []string{"idempotency/pgstore", "idempotency/sqlstore", "lock/pglock"}, denied: slices.Concat(redis, excelize)},
 	{packages: []string{"idempotency/redisstore", "lock/redislock"}, denied: slices.Concat(pgx, excelize)},
 	{packages: []string{"idempotency/..."}, denied: slices.Concat(refdataAndAbove, []string{"lock/..."})},
 	{packages: []string{"lock/..."}, denied: slices.Concat(refdataAndAbove, []string{"idempotency/..."})},
