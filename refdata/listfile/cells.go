@@ -46,11 +46,23 @@ func (m *mapper) words(c column) string {
 		return text
 	}
 	if m.row.Kind(c.place()) == table.Structure {
-		m.cellFault(c.name, "holds several values, not one: %.60s. Name one of its parts as the column", text)
+		m.fault(refdata.Fault{
+			Row: m.row.Number, Field: c.name, Fix: m.firstItemFix(c.name),
+			Problem: fmt.Sprintf("holds several values, not one: %.60s. Name one of its parts as the column", text),
+		})
 	} else if control, found := firstControl(text); found {
 		m.cellFault(c.name, "%.60q has the control character %U", text, control)
 	}
 	return text
+}
+
+// firstItemFix is the mapping with the first item of a list in place of the list, if that is a column.
+func (m *mapper) firstItemFix(list string) refdata.JSON {
+	first := m.header.first(list + ".1")
+	if first == "" || len(m.file.Faults) > 0 {
+		return ""
+	}
+	return m.mapping.replaced(list, first).asFix()
 }
 
 // firstControl finds a control character other than a tab or a line end.

@@ -23,12 +23,19 @@ type head []table.Row
 // readHead returns the filled rows from a number on. It stops at an error,
 // which matters only if the header is not among the rows before it.
 func readHead(t table.Table, from int) (rows head, err error) {
+	comments := 0
 	for r, err := range t.Rows {
 		if err != nil {
 			return rows, err
 		}
 		if r.Number < from || r.IsBlank() {
 			continue
+		}
+		// Of a long comment only the end is kept, which may name the columns.
+		const keptComments = 3
+		comments = (comments + 1) * btoi(isComment(r))
+		if comments > keptComments {
+			rows = slices.Delete(rows, len(rows)-keptComments, len(rows)-keptComments+1)
 		}
 		rows = append(rows, r.Clone())
 		if len(rows) == headRows {
@@ -38,14 +45,9 @@ func readHead(t table.Table, from int) (rows head, err error) {
 	return rows, nil
 }
 
-// after returns the rows below the one with this number.
+// after returns the rows below the one with this number, other than comments.
 func (h head) after(number int) head {
-	for i, r := range h {
-		if r.Number > number {
-			return h[i:]
-		}
-	}
-	return nil
+	return slices.DeleteFunc(slices.Clone(h), func(r table.Row) bool { return r.Number <= number || isComment(r) })
 }
 
 // hasShape reports whether some cell in a column has the shape of text.
@@ -111,8 +113,8 @@ func (h head) isLike(r table.Row, code int) bool {
 
 // startsWithData reports whether the first row has a code like those below it, in any column.
 func (h head) startsWithData() bool {
-	first, below := h[0], h[1:]
-	if _, named := below.headerWordsIn(first); named > 1 || len(filledCells(first)) < 2 || numbersColumns(first) {
+	first, below := h[0], h.after(h[0].Number)
+	if _, named := below.headerWordsIn(first); named > 1 || isComment(first) || len(filledCells(first)) < 2 || numbersColumns(first) {
 		return false
 	}
 	// A title may have a year in it; data goes on in the next row.
@@ -135,7 +137,7 @@ func (h head) startsWithData() bool {
 // wide as the table, and by standing right above the next row. Of equals the
 // first wins. It returns -1 if the data starts in the first row.
 func (h head) likeliestHeader() int {
-	width := h.usualWidth()
+	width := h.after(0).usualWidth()
 	best, bestRank := -1, []int(nil)
 	for i, r := range h[:min(len(h), headerDepth+1)] {
 		if h[i:].startsWithData() {
@@ -143,6 +145,9 @@ func (h head) likeliestHeader() int {
 		}
 		filled := len(filledCells(r))
 		are, have := h[i+1:].headerWordsIn(r)
+		if isComment(r) && (filled != width || are+have == 0) {
+			continue
+		}
 		adjoins := i+1 < len(h) && h[i+1].Number == r.Number+1
 		rank := []int{min(filled, 2), min(2*are+have, 4) * btoi(i == 0 || are > 0 || filled >= width), btoi(filled >= width), btoi(adjoins)}
 		if slices.Compare(rank, bestRank) > 0 {

@@ -153,13 +153,7 @@ func (h header) check(m Mapping) *refdata.Fault {
 		if len(found) < 2 {
 			continue
 		}
-		byPosition := m.renamed(func(other string) string {
-			if other == name {
-				return positionName(found[0])
-			}
-			return other
-		})
-		fault := mappingFault(h.row, byPosition, "columns %d and %d both have this name; rename one, or name it by its place", found[0]+1, found[1]+1)
+		fault := mappingFault(h.row, m.replaced(name, positionName(found[0])), "columns %d and %d both have this name; rename one, or name it by its place", found[0]+1, found[1]+1)
 		fault.Field = name
 		return fault
 	}

@@ -41,6 +41,8 @@ func TestFindingTheHeader(t *testing.T) {
 		{name: "under group headings", file: "General,,Details,More\nCode*,Name (1),Size,Unit\nA,Apple,1,g\n", want: "A en=Apple"},
 		{name: "under group headings, in other words", file: "General,,Details,More\nItem*,Wording,Size,Unit\nA1,Apple,1,g\nB1,Bean,2,g\n", problem: `found are "Item*"`},
 		{name: "in a comment", file: "# Fruit\n#code,name\n" + fruit, want: bothFruits},
+		{name: "at the end of a long comment", file: strings.Repeat("# Fruit, by us\n", 200) + "# code\tname\nA\tApple\n", want: "A en=Apple"},
+		{name: "none, under a comment", file: "# Provinces, by code\n" + provinces, fixed: true, want: allProvinces},
 		{name: "in two rows", file: "code,name,\n,English,French\nA,Apple,Pomme\n", mapping: listfile.Mapping{Code: "code", Label: pairs{"fr": "French"}}, want: "A fr=Pomme"},
 		{name: "above column numbers", file: "code,name\n(1),(2)\n" + fruit, want: bothFruits, account: "2 codes; header [1 2]"},
 		{name: "above units", file: "code,name\n(text),(max. 40)\n" + fruit, want: bothFruits},
@@ -80,6 +82,7 @@ func TestRemarksAreNoCodes(t *testing.T) {
 		cases = append(cases, readCase{name: remark, file: start + remark, want: both})
 	}
 	runCases(t, append(cases,
+		readCase{name: "a row of sums", file: "code,name,n\nA,Apple,1\nTotal,,1\n", want: "A en=Apple"},
 		readCase{name: "listed", file: start + "\nTotal,2\n", want: both, account: "2 codes; header [1]; blank [4]; skipped [5]"},
 		readCase{name: "codes after a gap", file: start + "\n99,Other\n\nTOTAL,All fruit\n#F00,Red\n", want: both + "; 99 en=Other; TOTAL en=All fruit; #F00 en=Red"},
 		readCase{name: "a code without a label after a gap", file: start + "\nC,\n", want: both + "; C en=∅"},

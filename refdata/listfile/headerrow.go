@@ -32,7 +32,7 @@ func planRows(t table.Table, opts Options) (plan, error) {
 	}
 	rows, err := readHead(t, 0)
 	if len(rows) == 0 {
-		return plan{Table: t, misfit: &refdata.Fault{Field: table.WholeFile, Problem: "is empty"}}, err
+		return emptyPlan(t), err
 	}
 	p := headerSearch{table: t, head: rows, opts: opts}.search()
 	switch {
@@ -44,6 +44,10 @@ func planRows(t table.Table, opts Options) (plan, error) {
 	return p, err
 }
 
+func emptyPlan(t table.Table) plan {
+	return plan{Table: t, misfit: &refdata.Fault{Field: table.WholeFile, Problem: "is empty"}}
+}
+
 // planAt plans a table whose header is in the row with this number, or in none.
 func planAt(t table.Table, number int, opts Options) (plan, error) {
 	rows, err := readHead(t, number-1)
@@ -51,6 +55,8 @@ func planAt(t table.Table, number int, opts Options) (plan, error) {
 	i := slices.IndexFunc(rows, func(r table.Row) bool { return r.Number == number })
 	var p plan
 	switch {
+	case number == 0 && len(rows) == 0:
+		p = emptyPlan(t)
 	case number == 0:
 		p = s.planWith(table.Row{})
 	case i >= 0:
@@ -122,19 +128,23 @@ func (s headerSearch) search() plan {
 // headerless is the plan of a table that starts with data. It waits for a person to say so.
 func (s headerSearch) headerless() plan {
 	p := s.planWith(table.Row{})
-	p.mapping.HeaderRow = new(0)
-	if len(p.header.lacking(p.mapping)) > 0 {
-		s.opts.Mapping = s.byPlaces(s.opts.Mapping, s.head.header(s.head[0], false))
-		p = s.planWith(table.Row{})
-		p.mapping.HeaderRow = new(0)
+	i := slices.IndexFunc(p.sample, func(r table.Row) bool { return len(filledCells(r)) > 1 })
+	first := s.head[0]
+	if i >= 0 {
+		first = p.sample[i]
 	}
-	p.misfit = mappingFault(s.head[0].Number, p.mapping, "the file seems to have no header, since it starts with a row like the others: %s. Say which row is the header, or that none is",
-		table.Quoted(s.head[0].Cells))
+	if len(p.header.lacking(p.mapping)) > 0 {
+		s.opts.Mapping = byPlaces(s.opts.Mapping, s.head.header(first, false))
+		p = s.planWith(table.Row{})
+	}
+	p.mapping.HeaderRow = new(0)
+	p.misfit = mappingFault(first.Number, p.mapping, "the file seems to have no header, since it starts with a row like the others: %s. Say which row is the header, or that none is",
+		table.Quoted(first.Cells))
 	return p
 }
 
 // byPlaces names the columns of a mapping by their places in a row that is no header after all.
-func (s headerSearch) byPlaces(m Mapping, h header) Mapping {
+func byPlaces(m Mapping, h header) Mapping {
 	return m.renamed(func(name string) string {
 		if found := h.matches(name); len(found) > 0 {
 			return positionName(found[0])
@@ -150,7 +160,7 @@ func (s headerSearch) doubt(p plan, i int) *refdata.Fault {
 	code := p.codePlace()
 	// A header that the last import had too is one, unless it is a number.
 	if below.isLike(r, code) && (!p.reused || !hasLetter(r.Cell(code))) {
-		fix := s.byPlaces(p.mapping, p.header)
+		fix := byPlaces(p.mapping, p.header)
 		fix.HeaderRow = new(0)
 		return mappingFault(r.Number, fix, "this row looks like data, not like a header: %s. Say that the file has no header, or which row is its header", table.Quoted(r.Cells))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -92,7 +93,7 @@ func fixFor(t *testing.T, file string, opts listfile.Options) listfile.Mapping {
 	t.Helper()
 	input, err := listfile.Read(t.Context(), fileOf(file), opts)
 	if err == nil {
-		err = &refdata.Error{Faults: append(input.File.Advice, input.File.Faults...)}
+		err = &refdata.Error{Faults: slices.Concat(input.File.Faults, input.File.Advice)}
 	}
 	return offeredFix(t, err)
 }

@@ -68,7 +68,7 @@ const (
 var headerWords = func() map[string]role {
 	words := map[string]role{}
 	for role, list := range map[role]string{
-		codeRole: "code codes cd kode kd kod kód codigo código codice id key identifier iso alpha notation abbreviation " +
+		codeRole: "code codes cd kode kd kod kód codigo código codice id key identifier iso notation abbreviation " +
 			"schlüssel код 代码 编码 代碼 コード 코드 mã رمز",
 		labelRole: "name names nm label title display description desc descr text caption meaning nama uraian deskripsi " +
 			"nom libellé libelle intitulé nombre descripción descripcion nome descrição descrizione naam omschrijving " +
@@ -86,6 +86,11 @@ var headerWords = func() map[string]role {
 // wordPattern splits at capitals too: SUCode is SU and Code.
 var wordPattern = regexp.MustCompile(`\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}]+|\p{Lu}+\b`)
 
+var (
+	wordBreaks = regexp.MustCompile(`[_\d]+`)
+	isoAlpha   = regexp.MustCompile(`(?i)alpha[ _-]?\d`)
+)
+
 // roleOf finds the telling word of a short name, the last if there are several.
 // alone says that the name is only that word.
 func roleOf(name string) (found role, alone bool) {
@@ -96,7 +101,10 @@ func roleOf(name string) (found role, alone bool) {
 	if found := headerWords[strings.ToLower(bare(name))]; found != noRole {
 		return found, true
 	}
-	words := wordPattern.FindAllString(strings.ReplaceAll(name, "_", " "), -1)
+	if isoAlpha.MatchString(name) {
+		return codeRole, false
+	}
+	words := wordPattern.FindAllString(wordBreaks.ReplaceAllString(name, " "), -1)
 	if len(words) > mostWords {
 		return noRole, false
 	}

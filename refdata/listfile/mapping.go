@@ -240,6 +240,16 @@ func (m Mapping) renamed(rename func(string) string) Mapping {
 	return m
 }
 
+// replaced returns a copy with one column's name in place of another's.
+func (m Mapping) replaced(old, name string) Mapping {
+	return m.renamed(func(other string) string {
+		if other == old {
+			return name
+		}
+		return other
+	})
+}
+
 // completedBy fills what m leaves open from more, with columns that are not used yet.
 func (m Mapping) completedBy(more Mapping, used func(column string) bool) Mapping {
 	fill := func(field *string, offered string) {

@@ -39,7 +39,9 @@ func TestNestedAndKeyedJSON(t *testing.T) {
 		},
 		{name: "rows as arrays", file: `[["code","name"],["A","a"]]`, want: "A en=a"},
 		{name: "several labels in one", file: `[{"code":"A","names":["a","b"]}]`, mapping: mapped("code", "names"), problem: "holds several values"},
-		{name: "the first of several", file: `[{"code":"A","names":["a","b"]}]`, mapping: mapped("code", "names.1"), want: "A en=a"},
+		{name: "the first of several", file: `{"A":["a","b"],"B":"c","C":"d"}`, mapping: mapped("key", "value"), fixed: true, want: "A en=a; B en=c; C en=d"},
+		{name: "a code that only nested records have", file: `[{"id":1,"sub":[{"code":"A","name":"a"}]}]`, mapping: mapped("code", "name"), want: "A en=a", account: "1 codes"},
+		{name: "a code that is called name", file: `[{"name":"aed","description":"UAE dirham"},{"name":"afn","description":"Afghani"}]`, fixed: true, want: "aed en=UAE dirham; afn en=Afghani"},
 		{name: "too deep", file: strings.Repeat("[", 200), problem: "more than 100 deep"},
 	})
 }

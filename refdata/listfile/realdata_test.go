@@ -5,6 +5,7 @@ package listfile_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -127,7 +128,9 @@ func TestEFormsCountries(t *testing.T) {
 
 func TestNAICS(t *testing.T) {
 	set := newValueSet(t, refdata.ValueSetInput{})
-	set.load(published(t, "naics-2022.xlsx"), listfile.Mapping{Code: "2022 NAICS US Code", Label: pairs{"en": "2022 naics us title"}}, refdata.DiffCounts{Created: 2125})
+	set.load(published(t, "naics-2022.xlsx"), listfile.Mapping{Code: "2022 NAICS US Code", Label: pairs{"en": "2022 naics us title"}, ParentByPrefix: true}, refdata.DiffCounts{Created: 2125})
+	set.checkLevels(20, 96, 308, 689, 1012)
+	set.checkAncestors("311", "31-33")
 	set.checkLabels("en", pairs{"11": "Agriculture, Forestry, Fishing and Hunting", "31-33": "Manufacturing", "541511": "Custom Computer Programming Services"})
 	expect(t, "of six digits", set.count(func(c refdata.Code) bool { return len(c.Code) == 6 }), 1012)
 	set.checkRoundTrip()
@@ -142,7 +145,7 @@ func TestActCodes(t *testing.T) {
 	expect(t, "HGHT", set.resolve("HGHT", refdata.Options{IncludeDeprecated: true}).Label, "HGHT")
 	expect(t, "at the top", set.count(func(c refdata.Code) bool { return c.Parent == "" }), 54)
 	expect(t, "retired", set.count(func(c refdata.Code) bool { return !c.DeprecatedAt.IsZero() }), 27)
-	expect(t, "not selectable", set.count(func(c refdata.Code) bool { return strings.Contains(string(c.Metadata), `"notSelectable":true`) }), 117)
+	expect(t, "not selectable", set.count(func(c refdata.Code) bool { return c.Heading }), 117)
 	expect(t, "the note", strings.Contains(fmt.Sprint(run.Import.File.Notes), `"HGHT", "WGHT", "COPAY", "DEDUCT", "DOSEIND", "PRA"`), true)
 	set.checkRoundTrip()
 }
@@ -171,4 +174,172 @@ func TestDebianISOCodes(t *testing.T) {
 	expect(t, "CS in 1990", former.resolve("CS", refdata.Options{AsOf: refdata.Day(1990, 1, 1)}).Label, "Czechoslovakia, Czechoslovak Socialist Republic")
 	expect(t, "CS in 2005", former.resolve("CS", refdata.Options{AsOf: refdata.Day(2005, 1, 1)}).Label, "Serbia and Montenegro")
 	languages.sibling("by_four_letters", refdata.ValueSetInput{}).load(file, listfile.Mapping{Code: "alpha_4", ValidTo: "withdrawal_date"}, all(file))
+}
+
+// loadAsOffered commits a file with the mapping that its refusal offers.
+func (s valueSet) loadAsOffered(file string, mapping listfile.Mapping, created int) refdata.DryRun {
+	s.t.Helper()
+	_, err := s.dryRun(file, mapping)
+	return s.load(file, mapping.With(offeredFix(s.t, err)), refdata.DiffCounts{Created: created})
+}
+
+// checkAncestors follows a code's parents to the top.
+func (s valueSet) checkAncestors(code string, want ...string) {
+	s.t.Helper()
+	var got []string
+	for parent := s.resolve(code, refdata.Options{}).Parent; parent != ""; parent = s.resolve(parent, refdata.Options{}).Parent {
+		got = append(got, parent)
+	}
+	if !slices.Equal(got, want) {
+		s.t.Errorf("%s is under %q, want %q", code, got, want)
+	}
+}
+
+// checkLevels counts the codes at each depth of the tree.
+func (s valueSet) checkLevels(want ...int) {
+	s.t.Helper()
+	parents := map[string]string{}
+	s.count(func(c refdata.Code) bool {
+		parents[c.Code] = c.Parent
+		return true
+	})
+	got := make([]int, len(want)+1)
+	for _, parent := range parents {
+		depth := 0
+		for ; parent != "" && depth < len(want); parent = parents[parent] {
+			depth++
+		}
+		got[depth]++
+	}
+	if !slices.Equal(got, append(want, 0)) {
+		s.t.Errorf("the levels have %v codes, want %v", got, want)
+	}
+}
+
+func TestISO4217AsItsPublisherIssuesIt(t *testing.T) {
+	set := newValueSet(t, refdata.ValueSetInput{})
+	file := published(t, "iso4217-list-one.xml")
+	run := set.loadAsOffered(file, listfile.Mapping{Meta: pairs{"number": "CcyNbr", "minor": "CcyMnrUnts"}}, 179)
+	expect(t, "records", run.Import.File.Account.Rows, 280)
+	expect(t, "without a code", len(run.Import.File.Skipped), 3)
+	checkAccountAddsUp(t, run.Import.File.Account)
+	set.checkLabels("en", pairs{"ALL": "Lek"})
+	expect(t, "ALL", set.resolve("ALL", refdata.Options{}).Metadata, `{"minor":"2","number":"008"}`)
+	expect(t, "without minor units", set.count(withMetadata(`"minor":"0"`)), 17)
+	expect(t, "where they do not apply", set.count(withMetadata(`"minor":"N.A."`)), 13)
+	set.load(file, listfile.Mapping{}, refdata.DiffCounts{})
+
+	typed := set.sibling("typed", refdata.ValueSetInput{ValidationSchema: `{"properties":{"minor":{"type":"integer"}}}`})
+	typed.loadAsOffered(file, listfile.Mapping{Meta: pairs{"minor": "CcyMnrUnts"}}, 179)
+	expect(t, "typed", typed.count(withMetadata(`"minor":0`)), 17)
+}
+
+func withMetadata(part string) func(refdata.Code) bool {
+	return func(c refdata.Code) bool { return strings.Contains(string(c.Metadata), part) }
+}
+
+func TestSubdivisionsWithAKeyOfTwoColumns(t *testing.T) {
+	set := newValueSet(t, refdata.ValueSetInput{})
+	file := published(t, "unlocode-subdivisions.csv")
+	run := set.loadAsOffered(file, mapped("SUCode", "SUName"), 4672)
+	expect(t, "rows", run.Import.File.Account.Rows, 1+4678)
+	expect(t, "the note", strings.Contains(fmt.Sprint(run.Import.File.Notes), "Merging drops these labels"), true)
+	set.checkLabels("en", pairs{"AD-02": "Canillo", "NA-KH": "Khomas"})
+	set.load(file, listfile.Mapping{}, refdata.DiffCounts{})
+	set.sibling("unaided", refdata.ValueSetInput{}).loadAsOffered(file, listfile.Mapping{}, 4672)
+}
+
+func TestProvincesWithoutAHeader(t *testing.T) {
+	set := newValueSet(t, refdata.ValueSetInput{DefaultLocale: "id"})
+	file := published(t, "bps-provinces.csv")
+	set.loadAsOffered(file, listfile.Mapping{Code: "11", Label: pairs{"id": "ACEH"}}, 34)
+	set.checkLabels("id", pairs{"11": "ACEH"})
+	set.load(file, listfile.Mapping{}, refdata.DiffCounts{})
+	set.sibling("unaided", refdata.ValueSetInput{}).loadAsOffered(file, listfile.Mapping{}, 34)
+}
+
+func TestNestedDivisionsOfChina(t *testing.T) {
+	set := newValueSet(t, refdata.ValueSetInput{DefaultLocale: "zh"})
+	file := published(t, "china-divisions.json")
+	set.load(file, listfile.Mapping{}, refdata.DiffCounts{Created: 3429})
+	set.checkLevels(31, 342, 3056)
+	set.checkLabels("zh", pairs{"110101": "东城区"})
+	set.checkAncestors("110101", "1101", "11")
+	set.load(file, listfile.Mapping{}, refdata.DiffCounts{})
+	set.checkRoundTrip()
+}
+
+func TestNACEWithAColumnForEachLevel(t *testing.T) {
+	set := newValueSet(t, refdata.ValueSetInput{})
+	file := published(t, "nace-2.1.csv")
+	set.loadAsOffered(file, listfile.Mapping{}, 1047)
+	set.checkLevels(22, 87, 287, 651)
+	set.checkLabels("en", pairs{"01.12": "Growing of rice"})
+	set.checkAncestors("01.12", "01.1", "01", "A")
+	set.load(file, listfile.Mapping{}, refdata.DiffCounts{})
+}
+
+func TestCOFOGByPrefix(t *testing.T) {
+	set := newValueSet(t, refdata.ValueSetInput{})
+	file := published(t, "cofog.csv")
+	set.load(file, listfile.Mapping{ParentByPrefix: true}, refdata.DiffCounts{Created: 188})
+	set.checkLevels(10, 69, 109)
+	set.checkAncestors("05.3.0", "05.3", "05")
+	set.checkLabels("es", pairs{"01": "Servicios públicos generales"})
+	set.load(file, listfile.Mapping{}, refdata.DiffCounts{})
+}
+
+func TestCurrenciesKeyedByCode(t *testing.T) {
+	set := newValueSet(t, refdata.ValueSetInput{})
+	set.loadAsOffered(published(t, "money-currencies.json"), listfile.Mapping{}, 173)
+	set.checkLabels("en", pairs{"AED": "United Arab Emirates Dirham"})
+}
+
+func TestIndonesianAreas(t *testing.T) {
+	indonesian := refdata.ValueSetInput{DefaultLocale: "id"}
+	provinces := newValueSet(t, indonesian)
+	provinces.load(published(t, "idn-provinces-v4.0.1.csv"), listfile.Mapping{}, refdata.DiffCounts{Created: 38})
+	regencies := provinces.sibling("regency", indonesian)
+	regencies.load(published(t, "idn-regencies-v4.0.1.csv"), listfile.Mapping{Link: pairs{provinces.key: "province_code"}}, refdata.DiffCounts{Created: 514})
+	districts := provinces.sibling("district", indonesian)
+	districts.load(published(t, "idn-districts-v4.0.1.csv"), listfile.Mapping{Link: pairs{"regency": "regency_code"}}, refdata.DiffCounts{Created: 7285})
+	districts.checkLabels("id", pairs{"31.71.01": "Gambir"})
+	expect(t, "Gambir", districts.resolve("31.71.01", refdata.Options{}).Metadata, `{"regency":"31.71"}`)
+	expect(t, "its regency", regencies.resolve("31.71", refdata.Options{}).Metadata, `{"things":"31"}`)
+}
+
+func TestISIC(t *testing.T) {
+	isic4 := newValueSet(t, refdata.ValueSetInput{})
+	isic4.load(published(t, "isic4.txt"), listfile.Mapping{}, refdata.DiffCounts{Created: 766})
+	isic4.sibling("isic31", refdata.ValueSetInput{}).load(published(t, "isic31.txt"), listfile.Mapping{}, refdata.DiffCounts{Created: 538})
+}
+
+// The made-up files have the faults that publishers' files have shown.
+func TestSmallFiles(t *testing.T) {
+	small := func(name string) string { return published(t, "small/"+name) }
+	runCases(t, []readCase{
+		{name: "date codes", file: small("date-codes.xlsx"), problem: "row 3: code: the code is the date"},
+		{name: "exponent", file: small("exponent.xlsx"), want: "1101012001 en=First"},
+		{name: "formula", file: small("formula-without-result.xlsx"), problem: "row 4: parent: the cell's formula has no saved result"},
+		{name: "second header", file: small("second-header.xlsx"), want: "A en=Alpha; B en=Beta"},
+		{name: "two header rows", file: small("two-header-rows.xlsx"), want: "A en=Apple; B en=Pear", account: "2 codes; header [1]; skipped [2]; columns [#3]"},
+		{name: "unnamed column", file: small("unnamed-column.xlsx"), fixed: true, want: "A en=Alpha; B en=Beta"},
+		{name: "short names", file: small("shortname.gc"), want: "A en=Alpha beta"},
+		{name: "twins", file: small("twins.csv"), problem: "in row 4"},
+		{
+			name: "dates shown short", file: small("dates-shown-short.xlsx"), mapping: listfile.Mapping{Where: []string{"code=monthfmt"}},
+			want: "monthfmt en=15 Jul 2026 as mmm-yy from=2026-07-15 to=2026-07-15",
+		},
+	})
+
+	set := newValueSet(t, refdata.ValueSetInput{})
+	set.load(small("fhir-properties.json"), listfile.Mapping{}, refdata.DiffCounts{Created: 9})
+	set.checkLabels("de", pairs{"syn": "Herzinfarkt", "ext": "Erw"})
+	set.checkAncestors("kid", "grp")
+	expect(t, "a second parent", strings.Contains(string(set.resolve("two", refdata.Options{}).Metadata), `"otherParents":["a"]`), true)
+	for code, reason := range (pairs{"grp": "not_selectable", "retired5": "expired", "future": "", "depact": ""}) {
+		verdicts, err := set.ValidateAll(t.Context(), "", []refdata.Check{{ValueSet: set.key, Code: code}})
+		check(t, err)
+		expect(t, code, string(verdicts[0].Reason), reason)
+	}
 }

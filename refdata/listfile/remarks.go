@@ -96,11 +96,12 @@ func (r remarks) reason(row table.Row, apart bool) string {
 		return "" // as nearly every row does
 	}
 	alone := len(filledCells(row)) == 1 && r.header.width > 1
+	givesSums := startsWithDigit || label == "" && !alone
 	words := len(strings.Fields(code))
 	switch {
 	case labelledRemark.MatchString(code) && (words > 1 || strings.HasSuffix(code, ":")):
 		return "a remark"
-	case totalWord.MatchString(code) && (apart && label == "" || startsWithDigit && (apart || !r.isOneOfMany(code))):
+	case totalWord.MatchString(code) && (apart && (label == "" || startsWithDigit) || givesSums && !looksLikeCode(code)):
 		return "a total"
 	case r.shapes[shapeOf(code)]:
 		return ""
@@ -113,9 +114,6 @@ func (r remarks) reason(row table.Row, apart bool) string {
 	}
 	return ""
 }
-
-// isOneOfMany is true of a word in capitals, such as the code TOTAL.
-func (r remarks) isOneOfMany(code string) bool { return looksLikeCode(code) && len(r.shapes) == 1 }
 
 // keepFootnote remembers the mark that a row without a code explains.
 func (r remarks) keepFootnote(row table.Row) {

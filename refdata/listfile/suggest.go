@@ -1,6 +1,7 @@
 package listfile
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,11 +14,11 @@ const suggestedColumns = 200
 
 // profile is what the first rows show of one column.
 type profile struct {
-	name                      string
-	role                      role
-	alone                     bool // its name is only a header's word
-	filled, distinct          float64
-	codeLike, wordy, unspaced float64 // shares of the filled cells
+	name                             string
+	role                             role
+	alone                            bool // its name is only a header's word
+	filled, distinct                 float64
+	codeLike, short, wordy, unspaced float64 // shares of the filled cells
 }
 
 func (p plan) profiles(rows head) (all []profile) {
@@ -37,6 +38,7 @@ func (p plan) profiles(rows head) (all []profile) {
 		found := profile{
 			name: name, filled: float64(len(cells)) / float64(len(rows)),
 			codeLike: share(looksLikeCode),
+			short:    share(func(cell string) bool { return len(cell) <= 4 && hasLetter(cell) }),
 			wordy:    share(func(cell string) bool { return hasLetter(cell) && !looksLikeCode(cell) }),
 			unspaced: share(func(cell string) bool { return !strings.Contains(cell, " ") }),
 		}
@@ -51,15 +53,25 @@ func (c profile) bonus(wanted role) float64 {
 	return float64(btoi(c.role == wanted)) + float64(btoi(c.role == wanted && c.alone))/4
 }
 
+var (
+	rowNumber      = regexp.MustCompile(`(?i)(^|[ _.@])(no|nr|seq|id)\.?$`)
+	languageSuffix = regexp.MustCompile(`[_.]([a-zA-Z]{2})$`)
+)
+
 func (c profile) asCode() float64 {
-	isRowNumber := slices.Contains([]string{"no", "no.", "seq", "seq.no.", "#", "nr", "id"}, table.Fold(c.name))
-	return c.filled * c.unspaced * (c.distinct + c.codeLike/2 + c.bonus(codeRole) - float64(btoi(isRowNumber))/2)
+	isRowNumber := rowNumber.MatchString(c.name) && c.short < 0.5
+	return c.filled * c.unspaced * (c.distinct + c.codeLike/2 + c.short/4 + c.bonus(codeRole) - float64(btoi(isRowNumber))/2)
 }
 
-// asLabel favours a name that starts as that of the code does, such as CcyNm beside Ccy.
-func (c profile) asLabel(code string) float64 {
+// asLabel favours a name that starts as that of the code does, such as CcyNm
+// beside Ccy, and one that ends in the set's language over one that ends in another.
+func (c profile) asLabel(code, locale string) float64 {
 	isKin := code != "" && strings.HasPrefix(table.Fold(c.name), table.Fold(code))
-	return c.filled * (c.wordy + 0.1) * (c.distinct + c.bonus(labelRole) + float64(btoi(isKin)))
+	score := c.distinct + c.bonus(labelRole) + float64(btoi(isKin))
+	if suffix := languageSuffix.FindStringSubmatch(c.name); suffix != nil {
+		score += float64(btoi(strings.EqualFold(suffix[1], table.BaseLanguage(locale)))) - 0.5
+	}
+	return c.filled * (c.wordy + 0.1) * score
 }
 
 // best returns the name of the column that scores highest, the first of near equals.
@@ -102,6 +114,7 @@ func (p plan) suggestion() (plan, bool) {
 		rows, _ = readHead(p.Table, 0) // reading the file meets the error again
 	}
 	columns := p.profiles(rows)
+	p.takeNameForCode(columns)
 	dropUsed := func() {
 		used := p.header.used(Mapping{Code: p.mapping.Code, Levels: p.mapping.Levels, Label: p.mapping.Label, Parent: p.mapping.Parent})
 		columns = slices.DeleteFunc(columns, func(c profile) bool { return used[c.name] })
@@ -115,13 +128,21 @@ func (p plan) suggestion() (plan, bool) {
 	}
 	dropUsed()
 	if len(p.mapping.Label) == 0 {
-		if label := best(columns, func(c profile) float64 { return c.asLabel(p.mapping.Code) }); label != "" {
+		if label := best(columns, func(c profile) float64 { return c.asLabel(p.mapping.Code, p.defaultLocale) }); label != "" {
 			p.mapping.Label = map[string]string{p.defaultLocale: label}
 		} else {
 			p.mapping.BlankLabel = BlankLabelCode
 		}
 	}
 	return p, p.checkComplete() == nil
+}
+
+// takeNameForCode serves the lists that call their code "name" and their label "description".
+func (p *plan) takeNameForCode(columns []profile) {
+	name := p.mapping.Label[p.defaultLocale]
+	if !p.mapping.hasCode() && len(p.mapping.Description) > 0 && name != "" && best(columns, profile.asCode) == name {
+		p.mapping.Code, p.mapping.Label, p.mapping.Description = name, p.mapping.Description, nil
+	}
 }
 
 // refusal is the misfit, with the mapping that would get past it. If tried, that

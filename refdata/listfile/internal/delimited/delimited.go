@@ -40,7 +40,7 @@ func Tables(text table.Text, start []byte) []table.Table {
 func regularity(text []byte, separator byte) (most int) {
 	byWidth := map[int]int{}
 	for r := range newSplitter(bytes.NewReader(text), separator).rows {
-		if width := len(r.Cells); width > 1 {
+		if width := len(r.Cells); width > 1 && !strings.HasPrefix(r.Cells[0], "#") { // a comment has the commas of prose
 			byWidth[width]++
 			most = max(most, byWidth[width])
 		}

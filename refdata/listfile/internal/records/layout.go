@@ -68,20 +68,20 @@ func (l *layout) ofCollection(c *collection) *recordLayout {
 	return r
 }
 
-// ofOuter offers the text fields of the records that the table's own are nested in.
+// ofOuter offers the fields of the records that the table's own are nested in, other than their lists.
 func (l *layout) ofOuter(c *collection) *recordLayout {
-	add := func(name string) int {
-		l.implied[outerPrefix+name] = true
-		return l.Add(outerPrefix + name)
-	}
+	own := len(l.Names)
 	r := &recordLayout{collection: c, slot: slot{column: noColumn, members: map[string]*slot{}}, keyAt: noColumn}
 	if c.form != listed {
-		r.keyAt = add(keyColumn)
+		r.keyAt = l.Add(outerPrefix + keyColumn)
 	}
 	for _, f := range c.fields {
-		if f.hasText && !f.repeated {
-			r.members[f.key] = &slot{column: add(f.key)}
+		if !f.repeated && len(l.Names) < own+maxInnerKeys {
+			r.members[f.key] = l.ofField(f, outerPrefix+f.key)
 		}
+	}
+	for _, name := range l.Names[own:] {
+		l.implied[name] = true
 	}
 	return r
 }
@@ -146,7 +146,7 @@ func (d *document) fillOuter(r *table.Row, record node, l *recordLayout) {
 		d.fillRecord(&l.filled, record, l)
 	}
 	for column, cell := range l.filled.Cells {
-		r.Set(column, cell, table.Plain)
+		r.Set(column, cell, l.filled.Kind(column))
 	}
 }
 

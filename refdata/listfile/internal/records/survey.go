@@ -241,7 +241,7 @@ func (s *surveyor) keyedRecords(objects []node, at place) ([]node, form) {
 		found = keyed
 	case mostly(byKind[array]) && len(members) >= severalLists && at.outer == nil && s.alike(members):
 		found = pairs
-	case byKind[object]+byKind[array] == 0 && (at.outer == nil || len(members) >= manyPairs && len(objects) > 1):
+	case byKind[object] == 0 && 2*byKind[array] < len(members) && (at.outer == nil || len(members) >= manyPairs && len(objects) > 1):
 		found = pairs
 	default:
 		return nil, listed

@@ -76,7 +76,7 @@ func (s *surveyor) table(c *collection) table.Table {
 // and a label. One that is mapped as a column is that, and no children.
 func (s *surveyor) treeOf(c *collection, chosen table.Selection) []*collection {
 	tree := []*collection{c}
-	if len(chosen.Code) == 0 || s.export {
+	if len(chosen.Code) == 0 || s.export || s.countColumns(c, chosen.Code) < len(chosen.Code) {
 		return tree
 	}
 	for _, inner := range s.found {
@@ -85,15 +85,24 @@ func (s *surveyor) treeOf(c *collection, chosen table.Selection) []*collection {
 		}
 		path := strings.TrimPrefix(inner.path[len(c.path):], ".")
 		mapped := slices.ContainsFunc(chosen.All, func(name string) bool { return strings.HasPrefix(path+".", name+".") })
-		l := newLayout(s.document, nil)
-		l.ofCollection(inner)
-		has := func(name string) bool { return slices.Contains(l.Names, name) }
-		lacks := func(name string) bool { return !has(name) }
-		if !mapped && !slices.ContainsFunc(chosen.Code, lacks) && (len(chosen.Labels) == 0 || slices.ContainsFunc(chosen.Labels, has)) {
+		hasLabel := len(chosen.Labels) == 0 || s.countColumns(inner, chosen.Labels) > 0
+		if !mapped && hasLabel && s.countColumns(inner, chosen.Code) == len(chosen.Code) {
 			tree = append(tree, inner)
 		}
 	}
 	return tree
+}
+
+// countColumns says how many of the names are columns of a collection's own records.
+func (s *surveyor) countColumns(c *collection, names []string) (count int) {
+	l := newLayout(s.document, nil)
+	l.ofCollection(c)
+	for _, name := range names {
+		if _, ok := l.Index[name]; ok {
+			count++
+		}
+	}
+	return count
 }
 
 func (c *collection) isInside(outer *collection) bool {
