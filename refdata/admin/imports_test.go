@@ -30,10 +30,10 @@ func TestImportReviewCommitAndRollback(t *testing.T) {
 	s := newSite(t)
 	steward := s.as("acme steward")
 	file := list("kode,nama", 3) + "kg,Kilo\n,no code\n"
-	preview := steward.upload("/imports/preview", file, nil).says("kode nama c000 Code 0", "Choose them here")
+	preview := steward.upload("/imports/preview", file, nil).says("kode nama 2 c000 Code 0", "Choose them here")
 	steward.upload("/imports/check", file, preview.fields()).is(http.StatusBadRequest).says("Choose the column that holds the codes")
 
-	review := steward.check(file, "code", "kode", "label", "nama").says("3 created", "Left alone: 1 code", "Skipped: 1 row", "affects every tenant")
+	review := steward.check(file, "code", "kode", "label", "nama").says("3 created", "Left alone: 1 code", "1 skipped", "affects every tenant")
 	equal(t, "a code before the commit", s.seenBy("", "c000"), "")
 	first := review.submit().follow().says("Committed.")
 	review.submit().follow().says("Committed.")
@@ -69,7 +69,7 @@ func TestFaultsAreListedByRowAndColumnsAreKept(t *testing.T) {
 	t.Parallel()
 	steward := newSite(t).as("acme steward")
 	file := "a,b,c\nx,One,2026-01-01\ny,,2026-01-01\nz,Three,soon\n"
-	chosen := steward.upload("/imports/preview", file, nil).fields("code", "a", "label", "b", "validFrom", "c")
+	chosen := steward.upload("/imports/preview", file, nil).fields("code", "a", "label", "b", "validFrom", "c", "headerRow", "1")
 	refused := steward.upload("/imports/check", file, chosen).is(http.StatusBadRequest).says("2 faults", "3 b", "4 c")
 	equal(t, "the column of dates", refused.fields().Get("validFrom"), "c")
 
@@ -80,7 +80,7 @@ func TestFaultsAreListedByRowAndColumnsAreKept(t *testing.T) {
 
 	latin := "code,name\ne,Caf\xe9\n"
 	unread := steward.upload("/imports/preview", latin, nil).is(http.StatusBadRequest).says("UTF-8", "Text encoding")
-	steward.upload("/imports/preview", latin, unread.fields("encoding", "windows-1252")).is(http.StatusOK).says("Café")
+	steward.upload("/imports/preview", latin, unread.fields("encoding", "windows-1252", "sameFile", "1")).is(http.StatusOK).says("Café")
 }
 
 func TestReviewShowsAChangeAtTheEndOfALongText(t *testing.T) {

@@ -257,7 +257,8 @@ func (p page) fields(edits ...string) url.Values {
 				value = html.UnescapeString(option[1])
 			}
 		}
-		if name := attribute(attributes, "name"); name != "" && attribute(attributes, "type") != "checkbox" {
+		ticked := attribute(attributes, "type") == "checkbox" || attribute(attributes, "type") == "radio"
+		if name := attribute(attributes, "name"); name != "" && (!ticked || strings.HasSuffix(attributes, " checked")) {
 			form.Add(name, newlines.ReplaceAllString(value, "\r\n"))
 		}
 	}

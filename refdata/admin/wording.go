@@ -61,6 +61,7 @@ var wording = template.FuncMap{
 	"sentence": sentence,
 	"brief":    brief,
 	"person":   person,
+	"column":   faultColumn,
 	"title":    titleOf,
 	"kind":     tenantKind,
 	"policy":   func(p refdata.Policy) string { return policyNames[p] },

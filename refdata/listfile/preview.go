@@ -16,13 +16,29 @@ type Sample struct {
 	Columns []string   `json:"columns"` // "#3" for one without a name, "" if it is blank too
 	Rows    [][]string `json:"rows"`    // the first ten, each as wide as Columns
 
+	// Head is the first filled rows as they stand in the file, where one of them may be
+	// the header. HeaderRow is the number of that one, or 0.
+	Head      []HeadRow `json:"head,omitzero"`
+	HeaderRow int       `json:"headerRow"`
+	// Export says that the file is one that [Write] wrote, and Reused that Mapping is [Options.Last].
+	Export bool `json:"export"`
+	Reused bool `json:"reused"`
+
 	// Mapping is what [Read] would use, spelled as in Columns, with the sheet
 	// that the rows are from.
 	Mapping Mapping `json:"mapping"`
 	// Problem says why Mapping will not do yet, or is empty.
 	Problem string `json:"problem"`
+	// Misfit is the Problem in parts, or nil.
+	Misfit *refdata.Fault `json:"-"`
 	// Fix is a mapping that looks as if it would do, where there is a Problem.
 	Fix refdata.JSON `json:"fix,omitzero"`
+}
+
+// HeadRow is one of the first rows of a file.
+type HeadRow struct {
+	Number int      `json:"number"`
+	Cells  []string `json:"cells"`
 }
 
 const sampleRows = 10
@@ -43,6 +59,10 @@ func (s *source) sample(opts Options) (Sample, error) {
 	}
 	sample := Sample{Format: list.format, Sheets: list.sheets, Columns: list.header.names, Mapping: list.mapping}
 	sample.Mapping.Sheet = list.Sheet
+	sample.HeaderRow = list.header.row
+	sample.Export = list.export
+	sample.Reused = list.reused
+	sample.Misfit = list.misfit
 	if list.misfit != nil {
 		if len(sample.Columns) == 0 && len(sample.Sheets) < 2 {
 			return Sample{}, table.Refusal(*list.misfit)
@@ -54,7 +74,13 @@ func (s *source) sample(opts Options) (Sample, error) {
 		if err != nil {
 			return Sample{}, err
 		}
-		if r.Number <= list.lastHeaderRow || r.IsBlank() {
+		if r.IsBlank() {
+			continue
+		}
+		if list.Columns == nil && (len(sample.Head) < headerDepth || r.Number >= sample.HeaderRow) {
+			sample.Head = append(sample.Head, HeadRow{Number: r.Number, Cells: r.Clone().Cells})
+		}
+		if r.Number <= list.lastHeaderRow {
 			continue
 		}
 		cells := make([]string, len(sample.Columns))

@@ -257,10 +257,20 @@ on("htmx:beforeSend", ".upload", (form, event) => {
   xhr.addEventListener("loadend", () => { box.hidden = xhr.status !== 204; });
 });
 
+on("click", "[data-row] td", (cell) => cell.closest("tr")?.querySelector("input")?.click());
+
+// Another sheet has its header elsewhere.
+on("change", "select[name=sheet]", () => {
+  for (const radio of /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("[name=headerRow]"))) radio.checked = false;
+}, true);
+
 on("click", "[data-add-row]", (button) => {
   const row = /** @type {HTMLElement} */ (button.previousElementSibling?.cloneNode(true));
-  const controls = /** @type {NodeListOf<HTMLInputElement>} */ (row.querySelectorAll("input, select"));
-  for (const control of controls) control.value = "";
+  const controls = /** @type {NodeListOf<HTMLInputElement | HTMLSelectElement>} */ (row.querySelectorAll("input, select"));
+  for (const control of controls) {
+    if (control instanceof HTMLSelectElement) control.selectedIndex = 0;
+    else control.value = "";
+  }
   button.before(row);
   controls[0].focus();
 });
