@@ -35,7 +35,7 @@ func (s *Service) CreateTenantCode(ctx context.Context, by Actor, in TenantCodeI
 		if err != nil {
 			return err
 		}
-		created, err = w.SaveCode(ctx, change, store.JournalEntry{Type: EventTenantCodeCreated})
+		created, err = w.SaveCode(ctx, change, nil, store.JournalEntry{Type: EventTenantCodeCreated})
 		return err
 	})
 	return created, err
@@ -47,6 +47,7 @@ func checkTenantShape(ctx context.Context, w *store.TenantWrite, c layer.Change,
 	if c.After.IsOverride() {
 		return change, nil
 	}
+	own = rules.Extensions(own)
 	parent := c.After.Parent
 	if !c.Moves() || parent == "" {
 		return change, rules.CheckShape(c, own)
@@ -68,35 +69,37 @@ func checkTenantShape(ctx context.Context, w *store.TenantWrite, c layer.Change,
 type tenantEdit struct {
 	id    uuid.UUID
 	entry store.JournalEntry
-	apply func(w *store.TenantWrite, stored layer.Row) (layer.Row, error)
+	// plan gives the changes. The first is to the row with that id.
+	plan func(rules.TenantEdit) ([]layer.Change, error)
 }
 
 // editTenantCode records nothing for an edit that changes nothing.
 func (s *Service) editTenantCode(ctx context.Context, by Actor, edit tenantEdit) (code TenantCode, err error) {
 	var reads store.Reads
 	own := reads.TenantPeriodsOf(by.TenantID, edit.id)
+	overridden := reads.OverriddenRow(by.TenantID, edit.id)
 	lock := store.TenantLock{By: by, Target: store.ByTenantCode(by.TenantID, edit.id), Reads: &reads}
 	err = s.changeTenant(ctx, lock, func(w *store.TenantWrite) error {
-		before := own.Find(edit.id)
-		if before == nil {
+		picked := own.Find(edit.id)
+		if picked == nil {
 			return lock.Target.Missing()
 		}
-		if err := s.checkVersion(before.Version); err != nil {
+		if err := s.checkVersion(picked.Version); err != nil {
 			return err
 		}
-		after, err := edit.apply(w, *before)
+		changes, err := edit.plan(rules.TenantEdit{Set: w.Set, Own: *own, Picked: picked, Base: overridden.Find(picked.Origin), Now: w.Instant()})
 		if err := cmp.Or(err, rules.AcceptsCodes(w.Set)); err != nil {
 			return err
 		}
-		if layer.SameValue(before, &after) {
-			code = before.AsTenantCode(w.Set, by.TenantID)
+		if layer.SameValue(picked, changes[0].After) {
+			code = picked.AsTenantCode(w.Set, by.TenantID)
 			return nil
 		}
-		change, err := checkTenantShape(ctx, w, layer.Change{Before: before, After: &after}, *own)
+		change, err := checkTenantShape(ctx, w, changes[0], *own)
 		if err != nil {
 			return err
 		}
-		code, err = w.SaveCode(ctx, change, edit.entry)
+		code, err = w.SaveCode(ctx, change, changes[1:], edit.entry)
 		return err
 	})
 	return code, err
@@ -105,44 +108,29 @@ func (s *Service) editTenantCode(ctx context.Context, by Actor, edit tenantEdit)
 // UpdateTenantCode patches one of the actor's tenant's codes. A deprecated one
 // is [ErrNotFound].
 func (s *Service) UpdateTenantCode(ctx context.Context, by Actor, id uuid.UUID, p CodePatch) (TenantCode, error) {
-	apply := func(w *store.TenantWrite, r layer.Row) (layer.Row, error) {
-		if r.IsDeprecated() {
-			return r, refuse.With(ErrNotFound, "tenant code %q is deprecated; restore it first", r.Code)
-		}
-		if !r.IsOverride() {
-			return rules.PatchRow(w.Set, r, nil, p)
-		}
-		// The baseline row costs a round trip, and only these two rules read it.
-		if w.Set.ValidationSchema == "" && p.Parent.IsAbsent() {
-			return rules.PatchRow(w.Set, r, new(layer.BlankRow(r.Code)), p)
-		}
-		var reads store.Reads
-		bases := reads.BaselineRow(w.Set.Key, r.Origin)
-		if err := w.Read(ctx, &reads); err != nil {
-			return r, err
-		}
-		return rules.PatchRow(w.Set, r, bases.Find(r.Origin), p)
-	}
-	return s.editTenantCode(ctx, by, tenantEdit{id: id, entry: store.JournalEntry{Type: EventTenantCodeUpdated}, apply: apply})
+	return s.editTenantCode(ctx, by, tenantEdit{
+		id:    id,
+		entry: store.JournalEntry{Type: EventTenantCodeUpdated},
+		plan:  func(edit rules.TenantEdit) ([]layer.Change, error) { return edit.Patch(p) },
+	})
 }
 
-// DeprecateTenantCode withdraws one of the actor's tenant's codes. For an
-// override, the baseline answers again.
+// DeprecateTenantCode withdraws one of the actor's tenant's codes. For an override,
+// the baseline answers again. An extension's later periods are withdrawn with it.
 func (s *Service) DeprecateTenantCode(ctx context.Context, by Actor, id uuid.UUID, reason string) (TenantCode, error) {
 	return s.editTenantCode(ctx, by, tenantEdit{
 		id:    id,
 		entry: store.JournalEntry{Type: EventTenantCodeDeprecated, Payload: EventPayload{Reason: reason}},
-		apply: func(w *store.TenantWrite, r layer.Row) (layer.Row, error) {
-			return rules.DeprecateRow(r, reason, w.Instant())
-		},
+		plan:  func(edit rules.TenantEdit) ([]layer.Change, error) { return edit.Withdraw(reason) },
 	})
 }
 
-// RestoreTenantCode lifts the deprecation of one of the actor's tenant's codes.
+// RestoreTenantCode lifts the deprecation of one of the actor's tenant's codes, if
+// the set's policy and schema still allow it.
 func (s *Service) RestoreTenantCode(ctx context.Context, by Actor, id uuid.UUID) (TenantCode, error) {
 	return s.editTenantCode(ctx, by, tenantEdit{
 		id:    id,
 		entry: store.JournalEntry{Type: EventTenantCodeRestored},
-		apply: func(_ *store.TenantWrite, r layer.Row) (layer.Row, error) { return rules.RestoreRow(r) },
+		plan:  rules.TenantEdit.Restore,
 	})
 }

@@ -61,8 +61,10 @@ func (v *visit) tenantCodes() (map[string][]refdata.TenantCode, error) {
 
 // mayOverride reports whether a baseline period is open to an override, given the tenant's rows of its code.
 func (v *visit) mayOverride(period uuid.UUID, own []refdata.TenantCode) bool {
-	return v.set.OverridePolicy.AllowsOverride() &&
-		!slices.ContainsFunc(own, func(c refdata.TenantCode) bool { return c.BaseCodeID == period || c.BaseCodeID == uuid.Nil })
+	inTheWay := func(c refdata.TenantCode) bool {
+		return c.BaseCodeID == period || c.BaseCodeID == uuid.Nil && c.DeprecatedAt.IsZero()
+	}
+	return v.set.OverridePolicy.AllowsOverride() && !slices.ContainsFunc(own, inTheWay)
 }
 
 func showTenantCodes(v *visit) error {

@@ -1045,15 +1045,15 @@ components:
       required: [locale, label, description]
       properties:
         locale: {type: string}
-        label: {type: string}
+        label: {type: [string, "null"], description: Null on an override that sets only the description.}
         description: {type: [string, "null"]}
     LabelInput:
       type: object
       additionalProperties: false
-      required: [locale, label]
+      required: [locale]
       properties:
         locale: {type: string, description: A BCP 47 tag.}
-        label: {type: string, maxLength: 1000}
+        label: {type: [string, "null"], maxLength: 1000, description: "Required, except on an override that sets only the description."}
         description: {type: [string, "null"], maxLength: 10000}
     Code:
       description: "One period of a baseline code. Only inside a Change can provenance be null (a tenant's row), or id, createdAt and updatedAt (a code that an import has yet to create)."
@@ -1068,6 +1068,7 @@ components:
         labels: {type: array, items: {$ref: "#/components/schemas/Label"}}
         sortOrder: {type: integer, format: int32}
         heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
+        inheritsSortOrder: {type: boolean, description: "An override follows its baseline code's sort order, and sortOrder is what that was when it was written. Left out when false."}
         metadata: {type: object}
         validFrom: {$ref: "#/components/schemas/Instant", description: Inclusive. Since always is 0001-01-01.}
         validTo: {$ref: "#/components/schemas/InstantOrNull", description: Exclusive.}
@@ -1092,6 +1093,7 @@ components:
         labels: {type: array, items: {$ref: "#/components/schemas/Label"}}
         sortOrder: {type: integer, format: int32}
         heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
+        inheritsSortOrder: {type: boolean, description: "An override follows its baseline code's sort order, and sortOrder is what that was when it was written. Left out when false."}
         metadata: {type: object}
         validFrom: {$ref: "#/components/schemas/Instant", description: Inclusive. Since always is 0001-01-01.}
         validTo: {$ref: "#/components/schemas/InstantOrNull", description: Exclusive.}
@@ -1127,7 +1129,8 @@ components:
         code: {type: string, maxLength: 255}
         parent: {type: [string, "null"]}
         labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}, description: "An extension needs one in the set's defaultLocale."}
-        sortOrder: {type: [integer, "null"], format: int32, description: "By default an override has its baseline code's."}
+        sortOrder: {type: [integer, "null"], format: int32, description: "Without one, an override follows its baseline code's."}
+        heading: {type: [boolean, "null"], description: For an extension.}
         metadata: {type: [object, "null"]}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}

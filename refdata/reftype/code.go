@@ -33,6 +33,10 @@ type Period struct {
 	Version      int64     `json:"version"` // the set's version, or the tenant's revision, that wrote it last
 	CreatedAt    time.Time `json:"createdAt"`
 	UpdatedAt    time.Time `json:"updatedAt"`
+
+	// InheritsSortOrder marks an override that follows its baseline code's sort order.
+	// SortOrder is then what that was when the override was written.
+	InheritsSortOrder bool `json:"inheritsSortOrder,omitzero"`
 }
 
 // Code is one period of a baseline code.
@@ -81,21 +85,24 @@ type CodeInput struct {
 }
 
 // TenantCodeInput describes an override, when BaseCodeID is given, or an
-// extension. An override holds only what differs from its baseline code.
+// extension. An override holds only what it sets: a label, description, sort order
+// or metadata key that it leaves out follows its baseline code.
 type TenantCodeInput struct {
 	ValueSet   string             `json:"valueSet"`
 	BaseCodeID uuid.UUID          `json:"baseCodeId,omitzero"`
 	Code       string             `json:"code"`
 	Parent     string             `json:"parent"`
 	Labels     []Label            `json:"labels"`
-	SortOrder  patch.Field[int32] `json:"sortOrder,omitzero"` // an override's default is its baseline code's
+	SortOrder  patch.Field[int32] `json:"sortOrder,omitzero"`
 	Metadata   JSON               `json:"metadata"`
+	Heading    bool               `json:"heading,omitzero"` // for an extension
 	ValidFrom  Date               `json:"validFrom,omitzero"`
 	ValidTo    Date               `json:"validTo,omitzero"`
 }
 
 // CodePatch changes a baseline or tenant code. Labels and Metadata are
-// replaced whole; null clears a field, and makes SortOrder 0.
+// replaced whole; null clears a field. A cleared SortOrder is 0 or, on an
+// override, follows the baseline.
 type CodePatch struct {
 	Parent    patch.Field[string]  `json:"parent,omitzero"`
 	Labels    patch.Field[[]Label] `json:"labels,omitzero" patch:"notnull"`

@@ -22,8 +22,10 @@ type Change struct {
 
 func (c Change) subject() *Row { return cmp.Or(c.After, c.Before) }
 
+// Code is the code that the change is to.
 func (c Change) Code() string { return c.subject().Code }
 
+// Kind says what the change does to its row.
 func (c Change) Kind() reftype.ChangeKind {
 	switch {
 	case c.Before == nil:
@@ -38,6 +40,7 @@ func (c Change) Kind() reftype.ChangeKind {
 	return reftype.ChangeRestored
 }
 
+// Public returns the change in its public form. tenant says that it is to a tenant's row.
 func (c Change) Public(setID uuid.UUID, tenant bool) reftype.Change {
 	side := func(r *Row) *reftype.Code {
 		switch {
@@ -51,6 +54,7 @@ func (c Change) Public(setID uuid.UUID, tenant bool) reftype.Change {
 	return reftype.Change{Code: c.Code(), Kind: c.Kind(), Tenant: tenant, Before: side(c.Before), After: side(c.After)}
 }
 
+// SortChanges orders changes by code, and those of one code by time.
 func SortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int {
 		x, y := a.subject(), b.subject()

@@ -9,6 +9,7 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
+// EmptyObject is the metadata of a code that has none.
 const EmptyObject reftype.JSON = "{}"
 
 // Members splits a checked object by key.
@@ -18,6 +19,7 @@ func Members(j reftype.JSON) map[string]jsontext.Value {
 	return members
 }
 
+// ObjectOf joins members into an object in stored form.
 func ObjectOf(members map[string]jsontext.Value) reftype.JSON {
 	text, _ := json.Marshal(members) // the members came from checked objects
 	value := jsontext.Value(text)

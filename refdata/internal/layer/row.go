@@ -23,7 +23,13 @@ type Row struct {
 	Deprecated Instant // never while it is not
 	SortOrder  int32
 	Heading    bool
-	ID         uuid.UUID
+	// InheritsOrder says that an override has no sort order of its own. SortOrder is
+	// then what its baseline code had when it was written.
+	InheritsOrder bool
+	// WholeLabels marks an override from the first release, where a label without
+	// a description hides the baseline's description.
+	WholeLabels bool
+	ID          uuid.UUID
 
 	Provenance    reftype.Provenance
 	Origin        uuid.UUID // the import that created a baseline row; the row that a tenant's overrides
@@ -41,11 +47,13 @@ func BlankRow(code string) Row {
 	return Row{Code: code, Metadata: EmptyObject, From: Earliest, To: Never, Deprecated: Never, Created: Earliest, Updated: Earliest}
 }
 
+// IsDeprecated reports whether the row has been deprecated, at whatever time.
 func (r *Row) IsDeprecated() bool { return r.Deprecated != Never }
 
 // IsOverride tells a tenant's overrides from its extensions.
 func (r *Row) IsOverride() bool { return r.Origin != uuid.Nil }
 
+// Overlaps reports whether the row's window shares an instant with [from, to).
 func (r *Row) Overlaps(from, to Instant) bool { return r.From < to && from < r.To }
 
 // Detached is a copy that keeps no table alive: a table's index holds its rows' labels.
@@ -55,7 +63,12 @@ func (r *Row) Detached() *Row {
 	return &own
 }
 
-func (r *Row) Restore() { r.Deprecated, r.Successor, r.SuccessorCode = Never, uuid.Nil, "" }
+// Restore lifts the deprecation and clears the successor.
+func (r *Row) Restore() {
+	r.Deprecated = Never
+	r.Successor = uuid.Nil
+	r.SuccessorCode = ""
+}
 
 // stateAt says why the row is not in force at t, or nothing if it is.
 func (r *Row) stateAt(t Instant) reftype.Reason {
@@ -70,6 +83,7 @@ func (r *Row) stateAt(t Instant) reftype.Reason {
 	return ""
 }
 
+// LabelIn returns the label in exactly that locale, or nil.
 func (r *Row) LabelIn(locale string) *reftype.Label {
 	for i := range r.Labels {
 		if r.Labels[i].Locale == locale {
@@ -82,9 +96,15 @@ func (r *Row) LabelIn(locale string) *reftype.Label {
 // Differences has one bit for each attribute in which two rows differ.
 func Differences(a, b *Row) (bits uint) {
 	for bit, differs := range [...]bool{
-		a.Parent != b.Parent, !slices.Equal(a.Labels, b.Labels), a.Metadata != b.Metadata,
-		a.SortOrder != b.SortOrder, a.From != b.From, a.To != b.To,
-		a.IsDeprecated() != b.IsDeprecated(), a.Successor != b.Successor, a.Heading != b.Heading,
+		a.Parent != b.Parent,
+		!slices.Equal(a.Labels, b.Labels) || a.hidesDescriptions() != b.hidesDescriptions(),
+		a.Metadata != b.Metadata,
+		a.SortOrder != b.SortOrder || a.InheritsOrder != b.InheritsOrder,
+		a.From != b.From,
+		a.To != b.To,
+		a.IsDeprecated() != b.IsDeprecated(),
+		a.Successor != b.Successor,
+		a.Heading != b.Heading,
 	} {
 		if differs {
 			bits |= 1 << bit
@@ -93,17 +113,19 @@ func Differences(a, b *Row) (bits uint) {
 	return bits
 }
 
+// SameValue reports whether two rows give the same answers.
 func SameValue(a, b *Row) bool { return Differences(a, b) == 0 && a.Deprecated == b.Deprecated }
 
 func (r *Row) period(setID uuid.UUID) reftype.Period {
 	return reftype.Period{
 		ID: r.ID, ValueSetID: setID, Code: r.Code, Parent: r.Parent, Labels: slices.Clone(r.Labels),
-		SortOrder: r.SortOrder, Metadata: r.Metadata, Heading: r.Heading,
+		SortOrder: r.SortOrder, InheritsSortOrder: r.InheritsOrder, Metadata: r.Metadata, Heading: r.Heading,
 		ValidFrom: r.From.Time(), ValidTo: r.To.Time(), DeprecatedAt: r.Deprecated.Time(),
 		Version: r.Version, CreatedAt: r.Created.Time(), UpdatedAt: r.Updated.Time(),
 	}
 }
 
+// AsCode returns a baseline row in its public form.
 func (r *Row) AsCode(setID uuid.UUID) reftype.Code {
 	return reftype.Code{
 		Period: r.period(setID), SupersededByCodeID: r.Successor, SupersededBy: r.SuccessorCode,
@@ -111,6 +133,7 @@ func (r *Row) AsCode(setID uuid.UUID) reftype.Code {
 	}
 }
 
+// AsTenantCode returns a tenant's row in its public form.
 func (r *Row) AsTenantCode(set reftype.ValueSet, tenant string) reftype.TenantCode {
 	return reftype.TenantCode{Period: r.period(set.ID), TenantID: tenant, ValueSet: set.Key, BaseCodeID: r.Origin}
 }
@@ -131,8 +154,10 @@ func (p Periods) Nearest(t Instant) *Row {
 	return &p[len(p)-1]
 }
 
+// Periods makes the rows of one code a [Layer].
 func (p Periods) Periods(string) Periods { return p }
 
+// All yields each period in place.
 func (p Periods) All() iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		for i := range p {
@@ -143,6 +168,7 @@ func (p Periods) All() iter.Seq[*Row] {
 	}
 }
 
+// Index returns the place of the period with that id, or -1.
 func (p Periods) Index(id uuid.UUID) int {
 	for i := range p {
 		if p[i].ID == id {
@@ -152,6 +178,7 @@ func (p Periods) Index(id uuid.UUID) int {
 	return -1
 }
 
+// Find returns the period with that id, or nil.
 func (p Periods) Find(id uuid.UUID) *Row {
 	if i := p.Index(id); i >= 0 {
 		return &p[i]
@@ -169,10 +196,12 @@ func (p Periods) Clash(r *Row) *Row {
 	return nil
 }
 
+// Sort puts the earliest period first.
 func (p Periods) Sort() {
 	slices.SortFunc(p, func(a, b Row) int { return cmp.Compare(a.From, b.From) })
 }
 
+// GroupByCode gathers rows into the periods of each code.
 func GroupByCode(rows []Row) map[string]Periods {
 	groups := make(map[string]Periods, len(rows))
 	for _, r := range rows {
@@ -187,6 +216,7 @@ func GroupByCode(rows []Row) map[string]Periods {
 // Window words a row's window for a message.
 func (r *Row) Window() reftype.Window { return reftype.Window{From: r.From.Time(), To: r.To.Time()} }
 
+// TenantKind is "override" or "extension".
 func (r *Row) TenantKind() string {
 	if r.IsOverride() {
 		return "override"
@@ -194,6 +224,7 @@ func (r *Row) TenantKind() string {
 	return "extension"
 }
 
+// NewID returns an id that sorts by the time of its making.
 func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
 
 // Reference is a use of a baseline code, which keeps a rollback from deleting it.

@@ -8,6 +8,7 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
+// CodeFilter returns a test for the rows that a query asks for.
 func CodeFilter(q reftype.CodeQuery) func(*Row) bool {
 	search := strings.ToLower(q.Search)
 	return func(r *Row) bool {
@@ -19,6 +20,7 @@ func storedHit(r *Row) Hit {
 	return Hit{Match{Base: r}, paging.Position{Order: r.SortOrder, Code: r.Code, Period: int64(r.From)}}
 }
 
+// Stored returns a page of the rows as they are stored, by sortOrder and then code.
 func (b Baseline) Stored(p paging.Pager, keep func(*Row) bool) reftype.Page[Match] {
 	var recent []Hit
 	for _, group := range b.recent {

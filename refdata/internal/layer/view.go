@@ -1,30 +1,12 @@
 package layer
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/refdata/internal/locales"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/reftype"
 )
-
-// Merged is a match as one code, with the labels of both layers.
-func (v *View) Merged(m Match) reftype.Code {
-	var resolved reftype.ResolvedCode
-	v.Resolve(m, v.Label(m), &resolved)
-	code := reftype.Code{Period: m.Main().period(v.Set.ID)}
-	code.SortOrder, code.Metadata = resolved.SortOrder, resolved.Metadata
-	code.ValidFrom, code.ValidTo = resolved.ValidFrom, resolved.ValidTo
-	if m.Base != nil && m.Own != nil {
-		code.Labels = slices.DeleteFunc(code.Labels, func(l reftype.Label) bool { return m.Own.LabelIn(l.Locale) != nil })
-		code.Labels = append(code.Labels, m.Own.Labels...)
-		slices.SortFunc(code.Labels, func(a, b reftype.Label) int { return strings.Compare(a.Locale, b.Locale) })
-	}
-	return code
-}
 
 // View is a value set as one tenant sees it at one instant. Its methods are
 // the rules of resolution.
@@ -125,22 +107,6 @@ func (m Match) Main() *Row {
 	return m.Own
 }
 
-func (m Match) sortOrder() int32 {
-	if m.Own != nil {
-		return m.Own.SortOrder
-	}
-	return m.Base.SortOrder
-}
-
-func (m Match) LabelIn(locale string) *reftype.Label {
-	if m.Own != nil {
-		if l := m.Own.LabelIn(locale); l != nil || m.Base == nil {
-			return l
-		}
-	}
-	return m.Base.LabelIn(locale)
-}
-
 // LoadChain checks the locale and finds its fallbacks.
 func (v *View) LoadChain() (err error) {
 	if v.Chain == nil {
@@ -173,7 +139,7 @@ func (v *View) Resolve(m Match, label *reftype.Label, into *reftype.ResolvedCode
 	r := m.Main()
 	from, to := r.From, r.To
 	into.Code, into.Parent, into.SortOrder, into.Metadata = r.Code, r.Parent, m.sortOrder(), r.Metadata
-	into.Label, into.Description, into.Locale = label.Label, label.Description, label.Locale
+	into.Label, into.Description, into.Locale = label.Label, m.description(label), label.Locale
 	into.Deprecated, into.Reason, into.Revision = m.State == reftype.ReasonDeprecated, m.State, v.Revision
 	into.Heading = r.Heading
 	into.IsTenantOverride = m.Own != nil

@@ -8,6 +8,7 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
+// CheckReason checks the reason for a deprecation.
 func CheckReason(reason string) error {
 	var f refuse.Faults
 	f.Required("reason", reason, limits.Reason)
@@ -22,6 +23,7 @@ func CheckTenant(tenant string) error {
 	return nil
 }
 
+// RequireTenant checks the id of a tenant whose own rows are wanted.
 func RequireTenant(tenant string) error {
 	if tenant == "" {
 		return refuse.Invalid("tenantId", "must not be empty")
@@ -29,9 +31,11 @@ func RequireTenant(tenant string) error {
 	return CheckTenant(tenant)
 }
 
+// CheckActor checks who a mutation says that it is by.
 func CheckActor(a reftype.Actor) error {
 	var f refuse.Faults
-	if f.Required("actor", a.Subject, limits.Actor); f.Count == 0 && len(a.Subject) > limits.Actor {
+	f.Required("actor", a.Subject, limits.Actor)
+	if f.Count == 0 && len(a.Subject) > limits.Actor {
 		f.Add("actor", "must be at most %d bytes", limits.Actor)
 	}
 	f.Text("correlationId", a.CorrelationID, limits.Actor)

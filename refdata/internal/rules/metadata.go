@@ -78,7 +78,8 @@ func (r *codeRules) checkMetadata(c, base *layer.Row, f *refuse.Faults) {
 		f.Add("metadata", "%v", err)
 		return
 	}
-	if c.Metadata = metadata; len(metadata) > limits.MetadataBytes {
+	c.Metadata = metadata
+	if len(metadata) > limits.MetadataBytes {
 		f.Add("metadata", "must be at most %d KiB as JSON", limits.MetadataBytes>>10)
 		return
 	}

@@ -36,9 +36,13 @@ func rulesOf(set reftype.ValueSet) (*codeRules, error) {
 
 // assign gives a row the attributes of an input, unchecked.
 func (r *codeRules) assign(to *layer.Row, in reftype.CodeInput) {
-	to.Parent, to.Labels, to.SortOrder, to.Metadata = in.Parent, slices.Clone(in.Labels), in.SortOrder, in.Metadata
+	to.Parent = in.Parent
+	to.Labels = slices.Clone(in.Labels)
+	to.SortOrder = in.SortOrder
+	to.Metadata = in.Metadata
 	to.Heading = in.Heading
-	to.From, to.To = layer.StartOf(in.ValidFrom, r.zone), layer.EndOf(in.ValidTo, r.zone)
+	to.From = layer.StartOf(in.ValidFrom, r.zone)
+	to.To = layer.EndOf(in.ValidTo, r.zone)
 }
 
 // patched returns a row with a patch applied, unchecked.
@@ -76,11 +80,11 @@ func (r *codeRules) collectFaults(c, base *layer.Row, f *refuse.Faults) {
 	}
 	if c.Parent != "" {
 		CheckCode("parent", c.Parent, f)
-		if base != nil {
-			f.Add("parent", "an override keeps the parent of its baseline code")
-		}
 	}
-	checkLabels(c.Labels, f)
+	if base != nil {
+		checkOverride(c, f)
+	}
+	checkLabels(c.Labels, base, f)
 	if base == nil && c.LabelIn(r.defaultLocale) == nil {
 		f.Add("labels."+r.defaultLocale, "a label in the set's default locale is required")
 	}
@@ -101,6 +105,7 @@ func checkWindow(from, to layer.Instant, f *refuse.Faults) {
 	}
 }
 
+// CheckCode reports what is wrong with the text of a code.
 func CheckCode(field, code string, f *refuse.Faults) {
 	switch problem := refuse.TextProblem(code, limits.Code); {
 	case code == "":
@@ -114,7 +119,8 @@ func CheckCode(field, code string, f *refuse.Faults) {
 	}
 }
 
-func checkLabels(labels []reftype.Label, f *refuse.Faults) {
+// checkLabels puts labels in stored form. Over base, a description can stand without its label.
+func checkLabels(labels []reftype.Label, base *layer.Row, f *refuse.Faults) {
 	if len(labels) > limits.Locales {
 		f.Add("labels", "must be at most %d", limits.Locales)
 		return
@@ -127,7 +133,8 @@ func checkLabels(labels []reftype.Label, f *refuse.Faults) {
 			continue
 		}
 		*l = reftype.Label{Locale: locale, Label: strings.TrimSpace(l.Label), Description: strings.TrimSpace(l.Description)}
-		if l.Label == "" {
+		inherited := base != nil && base.LabelIn(locale) != nil && l.Description != ""
+		if l.Label == "" && !inherited {
 			f.Add("labels."+locale, "must not be blank")
 		} else if problem := refuse.TextProblem(l.Label, limits.Label); problem != "" {
 			f.Add("labels."+locale, "%s", problem)

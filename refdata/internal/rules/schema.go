@@ -44,7 +44,8 @@ var compileSchema = memo.Func(256, func(text string) (*jsonschema.Schema, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := (&expansion{root: root, draft4: strings.Contains(text, "draft-04")}).walk(root, true); err != nil {
+	size := expansion{root: root, draft4: strings.Contains(text, "draft-04")}
+	if err := size.walk(root, true); err != nil {
 		return nil, err
 	}
 	compiler := jsonschema.NewCompiler()
@@ -73,7 +74,8 @@ type expansion struct {
 }
 
 func (e *expansion) walk(node any, isRoot bool) error {
-	if e.nodes++; e.nodes > maxSchemaNodes {
+	e.nodes++
+	if e.nodes > maxSchemaNodes {
 		return fmt.Errorf("refers to itself, or has more than %d parts with each $ref written out", maxSchemaNodes)
 	}
 	switch node := node.(type) {
@@ -90,7 +92,8 @@ func (e *expansion) walk(node any, isRoot bool) error {
 				case key == "$dynamicRef", key == "$recursiveRef", !isRoot && (key == "$id" || key == "id" && e.draft4):
 					return fmt.Errorf("must not use %s there", key)
 				case key == "$ref":
-					if value = e.target(text); value == nil {
+					value = e.target(text)
+					if value == nil {
 						return fmt.Errorf("has the $ref %.80q; only a pointer into the schema itself, such as #/$defs/name, is allowed", text)
 					}
 				}

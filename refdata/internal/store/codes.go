@@ -56,6 +56,12 @@ func (r *Reads) TenantPeriodsOf(tenant string, id uuid.UUID) *layer.Periods {
 		(SELECT set_key, code FROM acuan.tenant_codes WHERE id = $2 AND tenant_id = $1)`, tenant, nullID(id))
 }
 
+// OverriddenRow reads the baseline row under one of a tenant's rows, if that is an override.
+func (r *Reads) OverriddenRow(tenant string, id uuid.UUID) *layer.Periods {
+	return r.rows(&baselineRows, baselineRows.selectRows+` WHERE id =
+		(SELECT base_code_id FROM acuan.tenant_codes WHERE id = $2 AND tenant_id = $1)`, tenant, nullID(id))
+}
+
 // UnknownCodes reads those of the codes that neither the baseline nor the tenant has, in order.
 func (r *Reads) UnknownCodes(tenant, set string, codes []string) *[]string {
 	return add(r, func(b *pgx.Batch, into *[]string) {

@@ -33,19 +33,33 @@ var sharedColumns = []column{
 	plainColumn("version", func(r *layer.Row) *int64 { return &r.Version }),
 	instantColumn("created_at", func(r *layer.Row) *layer.Instant { return &r.Created }),
 	instantColumn("updated_at", func(r *layer.Row) *layer.Instant { return &r.Updated }),
+	repeatedColumn("provenance", func(r *layer.Row) *string { return (*string)(&r.Provenance) }),
+	plainColumn("heading", func(r *layer.Row) *bool { return &r.Heading }),
 }
 
 var baselineColumns = slices.Concat(sharedColumns, []column{
 	idColumn("import_id", func(r *layer.Row) *uuid.UUID { return &r.Origin }),
-	repeatedColumn("provenance", func(r *layer.Row) *string { return (*string)(&r.Provenance) }),
 	idColumn("successor_id", func(r *layer.Row) *uuid.UUID { return &r.Successor }),
 	optionalColumn("successor_code", func(r *layer.Row) *string { return &r.SuccessorCode }),
-	plainColumn("heading", func(r *layer.Row) *bool { return &r.Heading }),
 })
 
 var tenantColumns = slices.Concat(sharedColumns, []column{
 	idColumn("base_code_id", func(r *layer.Row) *uuid.UUID { return &r.Origin }),
+	{name: "followed_order", value: followedOrderValue, target: func(r *layer.Row) any { return (*followedOrderTarget)(r) }},
+	plainColumn("whole_labels", func(r *layer.Row) *bool { return &r.WholeLabels }),
 })
+
+func followedOrderValue(r *layer.Row) any {
+	return pgtype.Int4{Int32: r.SortOrder, Valid: r.InheritsOrder}
+}
+
+// followedOrderTarget is read after sort_order, which it has to equal.
+type followedOrderTarget layer.Row
+
+func (t *followedOrderTarget) ScanInt64(order pgtype.Int8) error {
+	t.InheritsOrder = order.Valid && order.Int64 == int64(t.SortOrder)
+	return nil
+}
 
 func plainColumn[T any](name string, field func(*layer.Row) *T) column {
 	return column{

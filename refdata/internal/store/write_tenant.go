@@ -92,8 +92,9 @@ type TenantChange struct {
 	UnderBaseline bool
 }
 
-// SaveCode writes a change, and notes which baseline code the row refers to.
-func (w *TenantWrite) SaveCode(ctx context.Context, c TenantChange, e JournalEntry) (reftype.TenantCode, error) {
+// SaveCode writes a change, and notes which baseline code the row refers to. later are
+// changes to the code's later periods, which only withdraw or restore them.
+func (w *TenantWrite) SaveCode(ctx context.Context, c TenantChange, later []layer.Change, e JournalEntry) (reftype.TenantCode, error) {
 	tenant := w.By.TenantID
 	written := w.rowOf(c.Change)
 	code := written.AsTenantCode(w.Set, tenant)
@@ -108,6 +109,9 @@ func (w *TenantWrite) SaveCode(ctx context.Context, c TenantChange, e JournalEnt
 	holder := referenceHolder{set: w.Set.Key, id: written.ID}
 	return code, w.save(ctx, e, func(b *pgx.Batch) {
 		tenantRows.queueWrite(b, c.Before, &written, w.Set.Key, tenant)
+		for _, period := range later {
+			tenantRows.queueWrite(b, period.Before, new(w.rowOf(period)), w.Set.Key, tenant)
+		}
 		if c.Before != nil && c.Moves() {
 			holder.queueDrop(b, []string{c.Before.Parent})
 		}
