@@ -36,6 +36,9 @@ type Config struct {
 	// IP addresses; "*" allows all. If it is empty, other names are refused only on
 	// loopback connections, where they may be a web page's doing (DNS rebinding).
 	AllowedHosts []string
+	// AllowedOrigins are the web pages that may call the API from a browser (CORS), such as
+	// "https://app.example.com" or "https://*.example.com"; "*" allows all. Default none.
+	AllowedOrigins []string
 
 	// Redis, if set, serves idempotent replays and keeps the locks. It stays the
 	// caller's to close.
@@ -120,5 +123,5 @@ func (c Config) check() error {
 	case (c.OIDC.Issuer == "") != (c.OIDC.Audience == ""):
 		return errors.New("Config.OIDC needs both an Issuer and an Audience")
 	}
-	return nil
+	return checkOrigins(c.AllowedOrigins)
 }

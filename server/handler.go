@@ -62,6 +62,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !s.hosts.allow(r):
 		s.refuse(x, foreignHost)
 		return
+	case s.answerOrigin(x):
+		return
 	case s.closed.Load():
 		s.refuse(x, shuttingDown)
 		return

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/rs/cors"
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
@@ -29,6 +30,7 @@ import (
 type Server struct {
 	config    Config
 	hosts     hostNames
+	cors      *cors.Cors // nil if no origin is allowed
 	admission *admission
 	metrics   *metrics
 
@@ -61,6 +63,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{config: config, hosts: newHostNames(config.AllowedHosts), admission: newAdmission(config.Limits), routes: http.NewServeMux()}
+	s.cors = newCORS(config.AllowedOrigins)
 	s.metrics = newMetrics(config.Pool, s.admission)
 	for _, open := range []func(context.Context) error{s.openService, s.openStore, s.openLocker, s.openSignIn, s.openHandlers} {
 		if err := open(ctx); err != nil {

@@ -49,10 +49,11 @@ type Config struct {
 
 // Handler is the HTTP API. It is safe for concurrent use and needs no closing.
 type Handler struct {
-	config  Config
-	router  router
-	guarded http.Handler // runs a mutation under its key
-	cache   *listCache
+	config   Config
+	router   router
+	guarded  http.Handler // runs a mutation under its key
+	cache    *listCache
+	compress compressor
 }
 
 // New returns the API for paths relative to its mount.
@@ -73,7 +74,11 @@ func New(config Config) (*Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("httpapi: %w", err)
 	}
-	return &Handler{config: config, router: newRouter(routes()), guarded: guarded, cache: newListCache(config.CacheBytes)}, nil
+	compress, err := newCompressor()
+	if err != nil {
+		return nil, fmt.Errorf("httpapi: %w", err)
+	}
+	return &Handler{config: config, compress: compress, router: newRouter(routes()), guarded: guarded, cache: newListCache(config.CacheBytes)}, nil
 }
 
 // call is one request on its way through the checks to its route.
@@ -126,15 +131,18 @@ func (c *call) serve() error {
 	c.demand = route.demandOf(c.r.URL.RawQuery)
 	c.r.Pattern = c.route.pattern
 	if c.route.permission == public {
-		return c.route.handle(c)
+		c.answer(c.route.handle)
+		return nil
 	}
 	if err := c.admit(); err != nil {
 		return err
 	}
 	if c.route.mutation {
-		return c.mutate()
+		c.answer((*call).mutate)
+	} else {
+		c.answer(c.route.handle)
 	}
-	return c.route.handle(c)
+	return nil
 }
 
 // admit makes the checks that come before a route's own, in the order that

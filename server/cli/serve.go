@@ -63,7 +63,7 @@ func (c *serveCommand) Run(ctx context.Context, p *program) error {
 		hosts = []string{"*"} // it is meant to be reached by any name, also through a proxy on this machine
 	}
 	handler, err := server.New(ctx, server.Config{
-		Pool: pool, OIDC: c.Access.oidc(), AllowedHosts: hosts,
+		Pool: pool, OIDC: c.Access.oidc(), AllowedHosts: hosts, AllowedOrigins: c.Access.AllowedOrigins,
 		Redis: redis, AllowEviction: c.Redis.RedisAllowEviction, DisableLocks: !c.Locks.LockEnabled || p.app.Mount == nil,
 		Refdata: refdata.Config{
 			MaxStaleness: c.Limits.MaxStaleness.duration(), MaxTenantCodes: int(c.Limits.MaxTenantCodes),

@@ -74,6 +74,7 @@ func (s lockSettings) locks(locker *lock.Locker) Locks {
 
 type accessSettings struct {
 	AllowedHosts    []string `setting:"ACUAN_ALLOWED_HOSTS" placeholder:"NAME" help:"Host names to answer to, beside localhost and IP addresses."`
+	AllowedOrigins  []string `setting:"ACUAN_ALLOWED_ORIGINS" placeholder:"URL" help:"Web pages that may call the API from a browser (CORS)."`
 	Metrics         bool     `setting:"ACUAN_METRICS" default:"true" help:"Serve /metrics, which needs no token."`
 	OIDCIssuer      string   `name:"oidc-issuer" setting:"ACUAN_OIDC_ISSUER" placeholder:"URL" help:"Also accept this OpenID Connect provider's tokens."`
 	OIDCAudience    string   `name:"oidc-audience" setting:"ACUAN_OIDC_AUDIENCE" placeholder:"NAME" help:"Audience that they must have."`
