@@ -18,7 +18,7 @@ var fieldNames = []fieldName{
 	{"labels", "Labels"}, {"parent", "Parent"}, {"validFrom", "Valid from"}, {"validTo", "Valid until"}, {"sortOrder", "Sort order"},
 	{"heading", "Heading"}, {attributeField, "Metadata"}, {"metadata", "Metadata"}, {"status", "Status"}, {"successor", "Successor"}, {"codes", "Selected codes"},
 	{"overridePolicy", "Tenants may"}, {"defaultLocale", "Default language"}, {"timeZone", "Time zone"},
-	{"validationSchema", "Metadata schema"}, {"links", "Links"}, {"reason", "Reason"},
+	{"validationSchema", "Metadata schema"}, {"links", "Links"}, {"reason", "Reason"}, {"from", "From"},
 	{"q", "Search"}, {"search", "Search"}, {"locale", "Language"}, {"cursor", "This page of the list"}, {"kind", "Kind of change"}, {"file", "File"},
 }
 
@@ -86,6 +86,13 @@ func attributeText(raw json.RawMessage) string {
 func (c calendar) codeChanges(before, after *refdata.Code) []fieldChange {
 	side := func(code *refdata.Code) values { return c.codeValues(*cmp.Or(code, &refdata.Code{})) }
 	return changesBetween(side(before), side(after))
+}
+
+// datedChanges compares a period with the next, but for their windows.
+func (c calendar) datedChanges(before, after refdata.Code) []fieldChange {
+	before.ValidFrom = after.ValidFrom
+	before.ValidTo = after.ValidTo
+	return c.codeChanges(&before, &after)
 }
 
 // Excerpt is the change as it is shown. It leaves out only what is the same on both sides.

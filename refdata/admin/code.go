@@ -15,10 +15,11 @@ type codePage struct {
 	Trail    []refdata.ResolvedCode
 	Children string
 	Baseline []periodCard
-	Own      []periodCard
-	Timeline timeline
-	History  []historyRow
-	Pager    pager
+	// Changeable is the period from which a dated change would start, if there is one.
+	Changeable string
+	Own        []periodCard
+	Timeline   timeline
+	History    auditPage
 }
 
 // A periodCard is one period of the baseline, or one of the tenant's rows.
@@ -33,15 +34,9 @@ type periodCard struct {
 	JSON      string
 	// Overridable says that the policy allows an override and the tenant has none yet.
 	Overridable bool
+	// Planned is how a period that has not begun differs from the one that it follows on from.
+	Planned []fieldChange
 }
-
-type historyRow struct {
-	refdata.HistoryItem
-	By      string // the kind of bulk change that it was part of, if any
-	Changes []fieldChange
-}
-
-var bulkChanges = map[refdata.EventType]string{refdata.EventImportCommitted: "an import", refdata.EventImportRolledBack: "a rollback"}
 
 func (v *visit) describe(code string) (refdata.CodeOverview, error) {
 	return v.service.DescribeCode(v.ctx, v.who.TenantID, v.set.Key, code, v.locale())
@@ -64,14 +59,10 @@ func showCode(v *visit) error {
 			return err
 		}
 	}
-	history, err := v.service.CodeHistory(v.ctx, v.who.Viewer(), v.set.Key, code, v.paging())
-	if err != nil {
+	page.History.frame = page.frame
+	if err := page.History.read(refdata.AuditQuery{Paging: v.paging(), ValueSet: v.set.Key, Code: code}); err != nil {
 		return err
 	}
-	for _, item := range history.Items {
-		page.History = append(page.History, historyRow{item, bulkChanges[item.Cause], v.calendar.codeChanges(item.Before, item.After)})
-	}
-	page.Pager = v.pager(history.NextCursor)
 	return v.render("code", page)
 }
 
@@ -84,12 +75,19 @@ func (page *codePage) addCards(overview refdata.CodeOverview) {
 		}
 		return card
 	}
-	for _, p := range overview.Periods {
+	for i, p := range overview.Periods {
 		card := cardOf(p.Period)
 		card.Kind = string(p.Provenance)
 		card.Declared = p.ManagedByDescriptor
 		card.Successor = p.SupersededBy
 		card.Overridable = v.mayOverride(p.ID, overview.Own)
+		state := overview.States[p.ID]
+		if i > 0 && state == refdata.ReasonNotYetValid && overview.Periods[i-1].ValidTo.Equal(p.ValidFrom) {
+			card.Planned = v.calendar.datedChanges(overview.Periods[i-1], p)
+		}
+		if !card.Declared && (state == "" || state == refdata.ReasonNotYetValid) {
+			page.Changeable = p.ID.String()
+		}
 		page.Baseline = append(page.Baseline, card)
 	}
 	for _, c := range overview.Own {

@@ -76,7 +76,8 @@ func (f *form) addDetails(inherited values) {
 	place := row(field{Name: "sortOrder", Title: "Sort order", Hint: "Lower numbers come first.", Placeholder: inherited["sortOrder"]})
 	if inherited == nil {
 		parent := field{Name: "parent", Title: "Parent", Hint: "The code above this one, if any.", Monospace: true, Suggest: f.suggest(f.Set.Key)}
-		place = slices.Insert(place, 0, parent)
+		heading := field{Name: "heading", Title: "Heading", Hint: "A heading groups codes, and cannot be chosen itself.", Choices: []choice{{"", "No"}, {yes, "Yes"}}}
+		place = row(parent, place[0], heading)
 	}
 	rows := [][]field{place}
 

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"time"
 
@@ -42,14 +43,24 @@ var codeField = field{Name: "code", Title: "Code", Hint: "Case matters, and it c
 
 func showNewCode(v *visit) error {
 	code := v.query.Get("code")
-	f := v.newForm("New code", "/codes", values{"code": code, "parent": v.query.Get("parent")}, 0)
+	f := v.newForm("New code", "/codes", nil, 0)
+	draft := values{"parent": v.query.Get("parent")}
 	f.Submit = "Create code"
 	f.Cancel = v.backURL("")
 	if code != "" {
 		f.Title = "New period of " + code
 		f.Submit = "Create period"
 		f.Cancel = v.codeURL(code, "")
-		f.Intro = "Its dates must not overlap those of the code's other periods. End the present one first."
+		f.Intro = "For a code that is used again after a gap, or for its past. The dates must not overlap those of its other periods."
+		periods, err := v.service.GetPeriods(v.ctx, v.set.Key, code)
+		if err != nil {
+			return err
+		}
+		draft = v.formValues(periods[len(periods)-1])
+		maps.Copy(draft, values{"code": code, "validFrom": "", "validTo": ""})
+	}
+	if v.refusal == nil {
+		f.shown = draft
 	}
 	f.add("", "", row(codeField))
 	f.addCodeFields(nil)

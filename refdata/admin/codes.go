@@ -25,6 +25,7 @@ type codesPage struct {
 type codeRow struct {
 	refdata.Found
 	Children string // the address of its children, if it has any
+	Planned  *plannedChange
 }
 
 // filters is the choice of locale above a list.
@@ -114,6 +115,10 @@ func showCodes(v *visit) error {
 	page.Pager = v.pager(found.NextCursor)
 	for _, code := range found.Items {
 		row := codeRow{Found: code}
+		row.Planned, err = v.plannedChange("", code.ResolvedCode)
+		if err != nil {
+			return err
+		}
 		if asTree {
 			row.Children, err = v.childrenURL(code.Code, opts)
 			if err != nil {

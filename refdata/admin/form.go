@@ -12,14 +12,15 @@ import (
 // A form is a page that makes one change.
 type form struct {
 	frame
-	Subject   refdata.Label // the label of the code that it is about
-	Intro     string
-	ForTenant bool // otherwise it says that it affects every tenant
-	Groups    []group
-	Submit    string
-	Danger    bool
-	Cancel    string
-	Other     choice // a second button, by its name
+	Subject    refdata.Label // the label of the code that it is about
+	Intro      string
+	ForTenant  bool // otherwise it says that it affects every tenant
+	Groups     []group
+	Submit     string
+	Danger     bool
+	Cancel     string
+	CancelText string // where "Cancel" could be misread
+	Other      choice // a second button, by its name
 	// Blocked says why the change cannot be made as things stand. The form then has no fields.
 	Blocked string
 

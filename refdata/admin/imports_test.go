@@ -49,7 +49,7 @@ func TestImportReviewCommitAndRollback(t *testing.T) {
 	second.click("Roll back").submit().follow().says("Rolled back.").lacks("Roll back")
 	equal(t, "a code after the rollback", s.seenBy("", "c000"), "Code 0")
 	steward.open(inUnits("/imports")).says("rolled back", "committed")
-	steward.open(inUnits("/codes/view", "code", "c000")).says("updated by a rollback", "created by an import")
+	steward.open(inUnits("/codes/view", "code", "c000")).says("Import rolled back Label (en) Renamed → Code 0", "Import committed Label (en) Code 0")
 	steward.check(list("kode,nama", 3)).says("nothing to commit")
 }
 

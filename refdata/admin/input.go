@@ -144,7 +144,7 @@ func (in *input) newCode(code string) (refdata.CodeInput, error) {
 	metadata, _ := in.metadata("")
 	input := refdata.CodeInput{
 		Code: code, Parent: in.parent(code), Labels: labels, SortOrder: in.sortOrder(),
-		Metadata: metadata, ValidFrom: in.date("validFrom"), ValidTo: in.date("validTo"),
+		Heading: in.text("heading") == yes, Metadata: metadata, ValidFrom: in.date("validFrom"), ValidTo: in.date("validTo"),
 	}
 	return input, in.err()
 }
@@ -154,8 +154,12 @@ func (in *input) codePatch(stored refdata.Period) (refdata.CodePatch, error) {
 	p := refdata.CodePatch{
 		Parent:    ifEdited(in, "parent", in.parent(stored.Code)),
 		SortOrder: ifEdited(in, "sortOrder", in.sortOrder()),
+		Heading:   ifEdited(in, "heading", in.text("heading") == yes),
 		ValidFrom: ifEdited(in, "validFrom", in.date("validFrom")),
 		ValidTo:   ifEdited(in, "validTo", in.date("validTo")),
+	}
+	if in.edited("sortOrder") && in.trimmed("sortOrder") == "" {
+		p.SortOrder = patch.Null[int32]() // an override then follows the baseline
 	}
 	if labels, edited := in.labels(stored.Labels); edited {
 		p.Labels = patch.Value(labels)

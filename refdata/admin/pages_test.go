@@ -128,7 +128,7 @@ var (
 		"/tenant-codes/edit", "/tenant-codes/extend", "/tenant-codes/override", "/tenant-codes/restore", "/tenant-codes/selection", "/tenant-codes/withdraw",
 	})
 	stewardRoutes = slices.Concat(editorRoutes, []string{
-		"/codes/deprecate", "/codes/edit", "/codes/new", "/codes/restore", "/imports", "/imports/rollback", "/imports/view",
+		"/codes/change", "/codes/deprecate", "/codes/edit", "/codes/new", "/codes/restore", "/imports", "/imports/rollback", "/imports/view",
 		"/value-sets/deprecate", "/value-sets/edit", "/value-sets/new", "/value-sets/restore",
 	})
 )

@@ -7,6 +7,7 @@ type route struct {
 	permission  access.Permission
 	cost        access.Cost // of a POST
 	setOptional bool        // it works without the parameter valueSet
+	setIsFilter bool        // that parameter is only a filter, which may be half typed
 	takesFile   bool        // it takes only a POST, with a file
 	isList      bool        // of codes: a place to return to
 	returns     bool        // it keeps the way back to a list
@@ -34,6 +35,11 @@ func upload(permission access.Permission, show func(*visit) error, prepare func(
 func (r route) withoutSet() route {
 	r.setOptional = true
 	return r
+}
+
+func (r route) filteredBySet() route {
+	r.setIsFilter = true
+	return r.withoutSet()
 }
 
 func (r route) asList() route {
@@ -70,6 +76,8 @@ func routes() map[string]route {
 		"/codes/suggest":   page(access.ReadCodes, suggestCodes),
 		"/codes/new":       formPage(access.CreateCodes, showNewCode, createCode),
 		"/codes/edit":      formPage(access.UpdateCodes, showEditCode, updateCode),
+		"/codes/change":    formPage(access.UpdateCodes, showChangeCode, changeCode),
+		"/codes/cancel":    formPage(access.UpdateCodes, showCancelChange, cancelChange),
 		"/codes/deprecate": formPage(access.DeleteCodes, showDeprecateCode, deprecateCode),
 		"/codes/restore":   formPage(access.RestoreCodes, showRestoreCode, restoreCode),
 
@@ -89,7 +97,7 @@ func routes() map[string]route {
 		"/tenant-codes/restore":   formPage(access.RestoreTenantCodes, showRestoreTenantCode, restoreTenantCode),
 		"/tenant-codes/selection": formPage(access.UpdateTenantCodes, showSelection, saveSelection),
 
-		"/audit": page(access.ReadTenantCodes, showAudit).withoutSet(),
+		"/audit": page(access.ReadTenantCodes, showAudit).filteredBySet(),
 	}
 }
 
@@ -103,8 +111,10 @@ func (r route) serve(v *visit) error {
 	if v.query.Get("valueSet") == "" && !r.setOptional {
 		return goHome(v)
 	}
-	if err := v.loadSet(); err != nil {
-		return err
+	if !r.setIsFilter {
+		if err := v.loadSet(); err != nil {
+			return err
+		}
 	}
 	if v.posted() {
 		if err := v.readForm(r.takesFile); err != nil {

@@ -32,7 +32,19 @@ func (v *visit) listSets(title, tab, opens string) error {
 var (
 	nameField           = field{Name: "name", Title: "Name", Required: true}
 	setDescriptionField = field{Name: "description", Title: "Description", Lines: 2}
+	policyField         = field{Name: "overridePolicy", Title: "Tenants may", Hint: "What a tenant changes, only that tenant sees.", Choices: policyChoices()}
+	schemaField         = field{
+		Name: "validationSchema", Title: "Metadata schema", Lines: 2, Monospace: true,
+		Hint: "Optional: a JSON Schema that the metadata of every code must match. Each plain property gets a field in the forms.",
+	}
 )
+
+func policyChoices() (choices []choice) {
+	for _, p := range []refdata.Policy{refdata.PolicyExtendAndOverride, refdata.PolicyExtend, refdata.PolicyOverride, refdata.PolicyNone} {
+		choices = append(choices, choice{string(p), policyNames[p]})
+	}
+	return choices
+}
 
 func showNewSet(v *visit) error {
 	v.set = nil
@@ -41,17 +53,16 @@ func showNewSet(v *visit) error {
 	f.Submit = "Create value set"
 	f.Cancel = v.url("/value-sets")
 	f.add("", "", row(nameField), row(setDescriptionField))
-	var policies []choice
-	for _, p := range []refdata.Policy{refdata.PolicyExtendAndOverride, refdata.PolicyExtend, refdata.PolicyOverride, refdata.PolicyNone} {
-		policies = append(policies, choice{string(p), policyNames[p]})
-	}
 	f.add("Settings", "These cannot be changed later.",
-		row(field{Name: "key", Title: "Key", Hint: "The name that programs use: lower-case letters, digits and _.", Placeholder: "unit_of_measure", Required: true, Monospace: true},
-			field{Name: "overridePolicy", Title: "Tenants may", Hint: "What a tenant changes, only that tenant sees.", Choices: policies}),
+		row(field{Name: "key", Title: "Key", Hint: "The name that programs use: lower-case letters, digits and _.", Placeholder: "unit_of_measure", Required: true, Monospace: true}),
 		row(field{Name: "defaultLocale", Title: "Default language", Hint: "Every code needs a label in it: en, id, ar, zh-Hans…"},
-			field{Name: "timeZone", Title: "Time zone", Hint: "Where a day begins and ends, such as Asia/Jakarta."}),
-		row(field{Name: "validationSchema", Title: "Metadata schema", Hint: "Optional: a JSON Schema that the metadata of every code must match.", Lines: 2, Monospace: true}))
+			field{Name: "timeZone", Title: "Time zone", Hint: "Where a day begins and ends, such as Asia/Jakarta."}))
+	f.addRules()
 	return f.render()
+}
+
+func (f *form) addRules() {
+	f.add("Rules", "These can be changed for as long as the stored codes allow it.", row(policyField), row(schemaField))
 }
 
 func createSet(v *visit) (string, error) {
@@ -71,6 +82,7 @@ func showEditSet(v *visit) error {
 	f.Cancel = v.backURL("")
 	f.blockIf(v.set.ManagedByDescriptor, baselineLimits(v.who, *v.set))
 	f.add("", "", row(nameField), row(setDescriptionField))
+	f.addRules()
 	return f.render()
 }
 
@@ -85,6 +97,8 @@ func updateSet(v *visit) (string, error) {
 	in.version = v.set.Version
 	now, err := v.unlessStale().UpdateValueSet(v.ctx, v.actor(), v.set.Key, refdata.ValueSetPatch{
 		Name: ifEdited(in, "name", in.trimmed("name")), Description: ifEdited(in, "description", in.trimmed("description")),
+		OverridePolicy:   ifEdited(in, "overridePolicy", refdata.Policy(in.text("overridePolicy"))),
+		ValidationSchema: ifEdited(in, "validationSchema", refdata.JSON(in.trimmed("validationSchema"))),
 	})
 	return v.backURL(v.savedIfNew(now.Version)), err
 }

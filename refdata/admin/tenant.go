@@ -40,6 +40,7 @@ type tenantRow struct {
 	Own      []refdata.TenantCode
 	// Differences are what an override changes besides the label.
 	Differences []fieldChange
+	Planned     *plannedChange
 	Unselected  bool
 	Overridable bool
 }
@@ -109,26 +110,35 @@ func showTenantCodes(v *visit) error {
 		return err
 	}
 	for _, code := range codes {
-		row := tenantRow{Code: code, Own: own[code]}
-		row.Baseline, err = v.resolveIfKnown("", code, opts)
+		row, err := v.tenantRow(code, own[code], page.Selection, opts)
 		if err != nil {
 			return err
-		}
-		row.Seen, err = v.resolveIfKnown(v.who.TenantID, code, opts)
-		if err != nil {
-			return err
-		}
-		if row.Baseline != nil {
-			_, selected := slices.BinarySearch(page.Selection.Codes, code)
-			row.Unselected = page.Selection.Limited && !selected && (row.Seen == nil || !row.Seen.ShadowsBaseline)
-			row.Overridable = v.mayOverride(row.Baseline.CodeID, row.Own)
-		}
-		if row.Baseline != nil && row.Seen != nil && row.Seen.IsTenantOverride {
-			row.Differences = changesBetween(v.calendar.resolvedValues(*row.Baseline), v.calendar.resolvedValues(*row.Seen))
 		}
 		page.Rows = append(page.Rows, row)
 	}
 	return v.render("tenant", page)
+}
+
+func (v *visit) tenantRow(code string, own []refdata.TenantCode, selection refdata.Selection, opts refdata.Options) (row tenantRow, err error) {
+	row = tenantRow{Code: code, Own: own}
+	row.Baseline, err = v.resolveIfKnown("", code, opts)
+	if err != nil {
+		return row, err
+	}
+	row.Seen, err = v.resolveIfKnown(v.who.TenantID, code, opts)
+	if err != nil || row.Seen == nil {
+		return row, err
+	}
+	if row.Baseline != nil {
+		_, selected := slices.BinarySearch(selection.Codes, code)
+		row.Unselected = selection.Limited && !selected && !row.Seen.ShadowsBaseline
+		row.Overridable = v.mayOverride(row.Baseline.CodeID, own)
+	}
+	if row.Baseline != nil && row.Seen.IsTenantOverride {
+		row.Differences = changesBetween(v.calendar.resolvedValues(*row.Baseline), v.calendar.resolvedValues(*row.Seen))
+	}
+	row.Planned, err = v.plannedChange(v.who.TenantID, *row.Seen)
+	return row, err
 }
 
 func (v *visit) matchesOutside(selection refdata.Selection, opts refdata.Options) (bool, error) {

@@ -89,7 +89,7 @@ func (v *visit) createTenantCode(code string, base uuid.UUID) error {
 	}
 	own := refdata.TenantCodeInput{
 		ValueSet: v.set.Key, BaseCodeID: base, Code: code, Parent: in.Parent, Labels: in.Labels,
-		Metadata: in.Metadata, ValidFrom: in.ValidFrom, ValidTo: in.ValidTo,
+		Heading: in.Heading, Metadata: in.Metadata, ValidFrom: in.ValidFrom, ValidTo: in.ValidTo,
 	}
 	if v.input.trimmed("sortOrder") != "" {
 		own.SortOrder = patch.Value(in.SortOrder)

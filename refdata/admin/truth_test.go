@@ -150,3 +150,25 @@ func TestErrorsAreInThePagesOwnWords(t *testing.T) {
 		p.lacks("validFrom", "validationSchema", ":00.000Z", id, "urn:", "at '/", "--", "mapping.")
 	}
 }
+
+func TestTheAuditSaysWhatTheTenantAndTheCodeWentFromAndTo(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	steward := s.as("acme steward")
+	gram := s.add(refdata.CodeInput{Code: "g", Parent: "mass", SortOrder: 10, Labels: english("Gram"), Metadata: `{"si":true}`})
+	steward.open(periodPage("/tenant-codes/override", gram)).submit("labels.en", "Gr", "validFrom", "2020").follow()
+	steward.open(periodPage("/codes/edit", gram)).submit("labels.en", "Gramme").follow()
+	steward.open(inUnits("/tenant-codes", "q", "g", "show", "own")).click("Withdraw").submit("reason", "done").follow()
+	steward.open(inUnits("/audit", "code", "g")).says(
+		"Override g created units this tenant From 2020-01-01 Label (en) Gram → Gr steward@acme",
+		"Override g withdrawn units this tenant “ done ” From 2020-01-01 Label (en) Gr → Gramme steward@acme")
+
+	steward.check("code,name\na,One\nb,Two\n").submit().follow()
+	steward.check("code,name\na,Uno\nb,Dos\n").submit().follow()
+	steward.open(inUnits("/audit", "code", "a")).says("Import committed units Label (en) One → Uno").lacks("Dos", "2 updated")
+
+	steward.open(periodPage("/codes/change", s.code("kg"))).submit("from", "2990", "labels.en", "Kilo").follow().click("Cancel the change").submit().follow().says(
+		"Code kg changed from a date From 2990-01-01 Label (en) Kilogram → Kilo steward@acme",
+		"Planned change to kg cancelled From 2990-01-01 Label (en) Kilo → Kilogram steward@acme")
+	steward.open(base + "/audit?valueSet=uni").says("No record matches")
+}

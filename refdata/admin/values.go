@@ -22,6 +22,9 @@ const (
 	attributeField   = "metadata."
 )
 
+// yes is the value of a field that is true. One that is false is empty.
+const yes = "yes"
+
 // Browsers post every line break as CRLF.
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
@@ -92,6 +95,12 @@ func (c calendar) periodValues(p refdata.Period) values {
 	}
 	if !p.DeprecatedAt.IsZero() {
 		vs["status"] = string(refdata.StatusDeprecated)
+	}
+	if p.InheritsSortOrder {
+		vs["sortOrder"] = ""
+	}
+	if p.Heading {
+		vs["heading"] = yes
 	}
 	for _, l := range p.Labels {
 		vs[labelField+l.Locale] = l.Label

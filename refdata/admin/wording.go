@@ -25,6 +25,8 @@ const (
 	deprecated   = "deprecated"
 	withdrawn    = "withdrawn"
 	restored     = "restored"
+	scheduled    = "scheduled"
+	cancelled    = "cancelled"
 	committed    = "committed"
 	rolledBack   = "rolled-back"
 	signedOut    = "signed-out"
@@ -39,6 +41,8 @@ var notices = map[string]string{
 	deprecated:   "Deprecated. It can be restored at any time.",
 	withdrawn:    "Withdrawn. It can be restored at any time.",
 	restored:     "Restored.",
+	scheduled:    "Saved. Earlier dates keep their answers.",
+	cancelled:    "The change is cancelled.",
 	committed:    "Committed. Every tenant now sees these codes.",
 	rolledBack:   "Rolled back. The codes are as they were before this import.",
 	signedOut:    "You are signed out.",

@@ -1,6 +1,10 @@
 package reftype
 
-import "github.com/google/uuid"
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
 
 // CodeCounts counts a set's baseline codes: each once, however many periods it has,
 // and the deprecated too.
@@ -18,4 +22,11 @@ type CodeOverview struct {
 	Own     []TenantCode // the withdrawn too
 	// States says of each of those rows, by its ID, why it is not in force. It is empty for one that is.
 	States map[uuid.UUID]Reason
+}
+
+// Effect is what a write did to a code, as the tenant who reads of it saw the code
+// before and after. For an override that is the baseline of the time under the override.
+type Effect struct {
+	Change
+	From time.Time // when it takes hold, for a dated change or a dated override
 }

@@ -121,8 +121,10 @@ on("input", "[data-suggest]", async (/** @type {TextField} */ field, event) => {
   suggesting.abort();
   suggesting = new AbortController();
   if (!text || !(event instanceof InputEvent)) return list.replaceChildren();
+  const source = new URL(field.dataset.suggest ?? "", location.href);
+  source.searchParams.set("q", text);
   try {
-    const answer = await fetch(`${field.dataset.suggest}&q=${encodeURIComponent(text)}`, { headers: { "HX-Request": "true" }, signal: suggesting.signal });
+    const answer = await fetch(source, { headers: { "HX-Request": "true" }, signal: suggesting.signal });
     list.innerHTML = answer.status === 200 ? await answer.text() : "";
   } catch {
     // A later key has replaced this request, or the network is down. The field works without.
