@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/csv"
@@ -19,6 +20,7 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile"
@@ -28,6 +30,7 @@ import (
 func init() {
 	register("F1", fileFormats)
 	register("F2", fileScaling)
+	register("F3", readerScaling)
 }
 
 const (
@@ -51,6 +54,57 @@ func generatedCodes(n int) iter.Seq[refdata.Code] {
 	}
 }
 
+// A fileKind is a file of generated codes, and the usual library for its format.
+type fileKind struct {
+	name    string
+	write   func(w io.Writer, codes iter.Seq[refdata.Code]) error
+	library string
+	parse   func(io.Reader) error
+}
+
+var fileKinds = []fileKind{
+	{name: "csv", write: exportAs(listfile.CSV), library: "encoding/csv", parse: parseCSV},
+	{name: "xlsx", write: exportAs(listfile.XLSX), library: "excelize", parse: parseWorkbook},
+	{name: "a JSON export", write: exportAs(listfile.JSON), library: "encoding/json", parse: parseJSON},
+	{name: "JSON records", write: textFile(`[`, `{"code":%q,"name":%q}`, ",", `]`), library: "encoding/json", parse: parseJSON},
+	{name: "keyed JSON", write: textFile(`{`, `%q:{"name":%q}`, ",", `}`), library: "encoding/json", parse: parseJSON},
+	{name: "FHIR", write: textFile(`{"resourceType":"CodeSystem","concept":[`, `{"code":%q,"display":%q}`, ",", `]}`), library: "encoding/json", parse: parseJSON},
+	{name: "YAML", write: textFile("", "- code: %q\n  name: %s", "\n", "\n"), library: "yaml", parse: parseYAML},
+	{name: "XML records", write: textFile(`<list>`, `<item><code>%s</code><name>%s</name></item>`, "\n", `</list>`), library: "encoding/xml", parse: parseXML},
+	{name: "genericode", library: "encoding/xml", parse: parseXML, write: textFile(
+		`<CodeList><ColumnSet><Column Id="code"/><Column Id="name"/></ColumnSet><SimpleCodeList>`,
+		`<Row><Value ColumnRef="code"><SimpleValue>%s</SimpleValue></Value><Value ColumnRef="name"><SimpleValue>%s</SimpleValue></Value></Row>`,
+		"\n", `</SimpleCodeList></CodeList>`)},
+}
+
+func exportAs(format listfile.Format) func(io.Writer, iter.Seq[refdata.Code]) error {
+	return func(w io.Writer, codes iter.Seq[refdata.Code]) error {
+		return listfile.Write(w, format, refdata.ValueSet{DefaultLocale: "en"}, codes)
+	}
+}
+
+// textFile writes each code and its label through the format record.
+func textFile(start, record, between, end string) func(io.Writer, iter.Seq[refdata.Code]) error {
+	return func(w io.Writer, codes iter.Seq[refdata.Code]) error {
+		out := bufio.NewWriter(w)
+		before := start
+		for c := range codes {
+			fmt.Fprintf(out, "%s"+record, before, c.Code, c.Labels[0].Label)
+			before = between
+		}
+		fmt.Fprint(out, end)
+		return out.Flush()
+	}
+}
+
+func readAll(b *B, file listfile.File, size int) error {
+	input, err := listfile.Read(b.Context(), file, listfile.Options{})
+	if err == nil && len(input.Codes) != size {
+		err = fmt.Errorf("read %d codes of %d", len(input.Codes), size)
+	}
+	return err
+}
+
 // fileFormats times each reader and export. A reader stands beside the usual
 // library only parsing the same bytes, and an export beside encoding/csv
 // writing only code and label.
@@ -60,42 +114,59 @@ func fileFormats(b *B) {
 	for _, c := range codes {
 		bare = append(bare, []string{c.Code, c.Labels[0].Label})
 	}
-	files := map[listfile.Format][]byte{listfile.Genericode: asGenericode(codes), listfile.FHIR: asCodeSystem(codes)}
 	for _, format := range []listfile.Format{listfile.CSV, listfile.XLSX, listfile.JSON} {
+		ours, peer := b.millis(
+			func() error { return exportAs(format)(io.Discard, slices.Values(codes)) },
+			func() error { return csv.NewWriter(io.Discard).WriteAll(bare) })
+		b.TimesLess("ms to export 80,000 codes as "+string(format)+", beside encoding/csv", ours, peer, noTarget)
+	}
+	for _, kind := range fileKinds {
 		var file bytes.Buffer
-		b.compareMillis("export 80,000 codes as "+string(format)+", beside encoding/csv", func() error {
-			file.Reset()
-			return listfile.Write(&file, format, refdata.ValueSet{DefaultLocale: "en"}, slices.Values(codes))
-		}, func() error { return csv.NewWriter(new(bytes.Buffer)).WriteAll(bare) })
-		files[format] = file.Bytes()
-	}
-	for _, peer := range []struct {
-		format listfile.Format
-		name   string
-		parse  func(io.Reader) error
-	}{
-		{listfile.CSV, "encoding/csv", func(r io.Reader) error { _, err := csv.NewReader(r).ReadAll(); return err }},
-		{listfile.XLSX, "excelize", parseWorkbook},
-		{listfile.JSON, "encoding/json", parseJSON},
-		{listfile.FHIR, "encoding/json", parseJSON},
-		{listfile.Genericode, "encoding/xml", func(r io.Reader) error { return xml.NewDecoder(r).Decode(&struct{}{}) }},
-	} {
-		file := files[peer.format]
-		b.compareMillis(fmt.Sprintf("read 80,000 codes from %s, beside %s", peer.format, peer.name), func() error {
-			input, err := listfile.Read(b.Context(), listfile.File{Data: bytes.NewReader(file), Size: int64(len(file))}, listfile.Options{})
-			if err == nil && len(input.Codes) != listSize {
-				err = fmt.Errorf("read %d codes from %s", len(input.Codes), peer.format)
-			}
-			return err
-		}, func() error { return peer.parse(bytes.NewReader(file)) })
+		b.Must(kind.write(&file, slices.Values(codes)))
+		ours, peer := b.millis(
+			func() error {
+				return readAll(b, listfile.File{Data: bytes.NewReader(file.Bytes()), Size: int64(file.Len())}, listSize)
+			},
+			func() error { return kind.parse(bytes.NewReader(file.Bytes())) })
+		b.Within(fmt.Sprintf("ms to read 80,000 codes from %s, beside %s", kind.name, kind.library), ours, peer, 2)
 	}
 }
 
-func (b *B) compareMillis(measure string, ours, peer func() error) {
-	m := b.Medians(3, func() float64 { return b.Seconds(ours) }, func() float64 { return b.Seconds(peer) })
-	b.TimesLess("ms to "+measure, 1000*m[0], 1000*m[1], noTarget)
+func (b *B) millis(ours, peer func() error) (float64, float64) {
+	m := b.Medians(5, func() float64 { return b.Seconds(ours) }, func() float64 { return b.Seconds(peer) })
+	return 1000 * m[0], 1000 * m[1]
 }
 
+// readerScaling reads each kind of file at two sizes.
+func readerScaling(b *B) {
+	for _, kind := range fileKinds {
+		smallSeconds, smallPeak := readGenerated(b, kind, listSize)
+		largeSeconds, largePeak := readGenerated(b, kind, 10*listSize)
+		b.Within("seconds to read "+kind.name+", 800,000 codes against 80,000", largeSeconds, smallSeconds, 12)
+		b.Within("peak MB to read "+kind.name+", 800,000 codes against 80,000", largePeak, smallPeak, 12)
+	}
+}
+
+func readGenerated(b *B, kind fileKind, size int) (seconds, peakMB float64) {
+	file, err := os.Create(filepath.Join(b.TempDir(), "generated"))
+	b.Must(err)
+	defer file.Close()
+	b.Must(kind.write(file, generatedCodes(size)))
+	written, err := file.Seek(0, io.SeekCurrent)
+	b.Must(err)
+	peakMB = peakMegabytes(func() {
+		seconds = b.Seconds(func() error { return readAll(b, listfile.File{Data: file, Size: written}, size) })
+	})
+	return seconds, peakMB
+}
+
+func parseCSV(r io.Reader) error {
+	_, err := csv.NewReader(r).ReadAll()
+	return err
+}
+
+func parseXML(r io.Reader) error  { return xml.NewDecoder(r).Decode(&struct{}{}) }
+func parseYAML(r io.Reader) error { return yaml.NewDecoder(r).Decode(new(yaml.Node)) }
 func parseJSON(r io.Reader) error { return json.NewDecoder(r).Decode(new(any)) }
 
 func parseWorkbook(r io.Reader) error {
@@ -105,23 +176,6 @@ func parseWorkbook(r io.Reader) error {
 	}
 	_, err = book.GetRows(book.GetSheetName(0))
 	return errors.Join(err, book.Close())
-}
-
-func asGenericode(codes []refdata.Code) []byte {
-	file := []byte(`<?xml version="1.0"?><CodeList><ColumnSet><Column Id="code"/><Column Id="name"/></ColumnSet><SimpleCodeList>`)
-	const value = `<Value ColumnRef="%s"><SimpleValue>%s</SimpleValue></Value>`
-	for _, c := range codes {
-		file = fmt.Appendf(file, "<Row>"+value+value+"</Row>\n", "code", c.Code, "name", c.Labels[0].Label)
-	}
-	return append(file, "</SimpleCodeList></CodeList>"...)
-}
-
-func asCodeSystem(codes []refdata.Code) []byte {
-	file := []byte(`{"resourceType":"CodeSystem","concept":[`)
-	for _, c := range codes {
-		file = fmt.Appendf(file, `{"code":%q,"display":%q},`, c.Code, c.Labels[0].Label)
-	}
-	return append(file[:len(file)-1], "]}"...)
 }
 
 // fileScaling takes a CSV file to its commit, at two sizes.
