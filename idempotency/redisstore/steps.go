@@ -51,8 +51,16 @@ func (s *Store) apply(st step) (held []byte, err error) {
 	return st.held, cmp.Or(err, st.err)
 }
 
-// send runs the steps as one script, whose head describes the arguments and the reply.
 func (s *Store) send(ctx context.Context, _ string, steps []*step) error {
+	defer s.countReplays(steps)
+	if answered, err := s.readInStorm(ctx, steps); answered || err != nil {
+		return err
+	}
+	return s.runScript(ctx, steps)
+}
+
+// runScript runs the steps as one script, whose head describes the arguments and the reply.
+func (s *Store) runScript(ctx context.Context, steps []*step) error {
 	// Claims go first: once a script has written, Redis no longer refuses it for want of memory.
 	claims := 0
 	for i, st := range steps {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/rueidis"
@@ -57,6 +58,8 @@ type Store struct {
 	client  rueidis.Client
 	config  Config
 	batcher *redisbatch.Batcher[step]
+
+	replaysInARow atomic.Int64
 }
 
 var _ idempotency.Store = (*Store)(nil)
