@@ -100,23 +100,25 @@ const (
 
 // Imports.
 type (
-	Entry        = reftype.Entry
-	EntryLabel   = reftype.EntryLabel
-	ImportInput  = reftype.ImportInput
-	Duplicates   = reftype.Duplicates
-	SourceFile   = reftype.SourceFile
-	Account      = reftype.Account
-	RowGroup     = reftype.RowGroup
-	RowFate      = reftype.RowFate
-	Import       = reftype.Import
-	ImportStatus = reftype.ImportStatus
-	Diff         = reftype.Diff
-	DiffCounts   = reftype.DiffCounts
-	Change       = reftype.Change
-	ChangeKind   = reftype.ChangeKind
-	DryRun       = reftype.DryRun
-	ImportRef    = reftype.ImportRef
-	CommitInput  = reftype.CommitInput
+	Entry         = reftype.Entry
+	EntryLabel    = reftype.EntryLabel
+	ImportOptions = reftype.ImportOptions
+	FieldEdit     = reftype.FieldEdit
+	ImportInput   = reftype.ImportInput
+	Duplicates    = reftype.Duplicates
+	SourceFile    = reftype.SourceFile
+	Account       = reftype.Account
+	RowGroup      = reftype.RowGroup
+	RowFate       = reftype.RowFate
+	Import        = reftype.Import
+	ImportStatus  = reftype.ImportStatus
+	Diff          = reftype.Diff
+	DiffCounts    = reftype.DiffCounts
+	Change        = reftype.Change
+	ChangeKind    = reftype.ChangeKind
+	DryRun        = reftype.DryRun
+	ImportRef     = reftype.ImportRef
+	CommitInput   = reftype.CommitInput
 )
 
 // Their constants.
@@ -132,6 +134,7 @@ const (
 	ImportValidated  = reftype.ImportValidated
 	ImportRejected   = reftype.ImportRejected
 	ImportCommitted  = reftype.ImportCommitted
+	ImportDiscarded  = reftype.ImportDiscarded
 	ImportRolledBack = reftype.ImportRolledBack
 	ChangeCreated    = reftype.ChangeCreated
 	ChangeUpdated    = reftype.ChangeUpdated

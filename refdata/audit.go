@@ -45,6 +45,7 @@ var auditWording = map[string]struct{ action, severity string }{
 	"restored":    {"restore", "warning"},
 	"validated":   {"create", "info"},
 	"rejected":    {"create", "warning"},
+	"discarded":   {"delete", "info"},
 	"committed":   {"commit", "critical"},
 	"rolled-back": {"rollback", "critical"},
 	"synced":      {"sync", "info"},

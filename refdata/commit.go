@@ -12,14 +12,16 @@ import (
 // An importStep is a commit or a rollback under way: the set locked and in memory, and the import.
 type importStep struct {
 	*store.SetWrite
-	base layer.Baseline
-	of   *Import
+	base      layer.Baseline
+	of        *store.Import
+	committed store.CommittedImports
 }
 
 // changeImport runs step if the import has the status that it starts from.
 func (s *Service) changeImport(ctx context.Context, by Actor, ref ImportRef, from ImportStatus, step func(importStep) error) (Import, error) {
 	var reads store.Reads
 	i := reads.Import(ref)
+	committed := reads.CommittedImports(ref.ValueSet)
 	err := s.changeSet(ctx, store.SetLock{By: by, ValueSet: ref.ValueSet, Reads: &reads}, func(w *store.SetWrite) error {
 		if err := requireImport(i, w.Set, ref); err != nil {
 			return err
@@ -34,9 +36,9 @@ func (s *Service) changeImport(ctx context.Context, by Actor, ref ImportRef, fro
 		if err != nil {
 			return err
 		}
-		return step(importStep{SetWrite: w, base: base, of: i})
+		return step(importStep{SetWrite: w, base: base, of: i, committed: *committed})
 	})
-	return *i, err
+	return i.Import, err
 }
 
 // CommitImport applies a validated import, all of it or none. It is refused with
@@ -51,7 +53,7 @@ func (s *Service) CommitImport(ctx context.Context, by Actor, ref ImportRef, in 
 		if in.Checksum != i.Checksum {
 			return refuse.With(ErrChecksumMismatch, "checksum: is not that of import %s", i.ID)
 		}
-		p, err := s.planAsReviewed(ctx, step.Tx, *i, step.base)
+		p, err := s.planAsReviewed(ctx, step)
 		if err != nil {
 			return err
 		}

@@ -14,63 +14,98 @@ import (
 	"github.com/acuan/acuan/refdata/internal/store"
 )
 
-// DryRunImport checks a list by the rules of CreateCode, compares it with the
-// set's imported codes and keeps it for [Service.CommitImport]. It changes no
-// code. Faults are an [Error] that lists them by row, and nothing is kept.
+// DryRunImport checks a list by the rules of CreateCode, merges it with the set's
+// codes and keeps it for [Service.CommitImport]. It changes no code. Faults are an
+// [Error] that lists them by row, and nothing is kept.
 func (s *Service) DryRunImport(ctx context.Context, by Actor, valueSet string, in ImportInput) (DryRun, error) {
-	base, err := s.currentBaseline(ctx, valueSet)
+	checked, err := s.checkList(ctx, valueSet, in)
 	if err != nil {
 		return DryRun{}, err
 	}
+	return s.saveDryRun(ctx, by, checked)
+}
+
+// A checkedList is a list that has passed its dry run, and is not stored yet.
+type checkedList struct {
+	store.DryRun
+	plan       *rules.Plan
+	setDiffers []string
+	committed  store.CommittedImports
+}
+
+func (s *Service) checkList(ctx context.Context, valueSet string, in ImportInput) (checkedList, error) {
+	var reads store.Reads
+	committed := reads.CommittedImports(valueSet)
+	set, err := s.readSet(ctx, valueSet, &reads)
+	if err != nil {
+		return checkedList{}, err
+	}
+	base, err := s.baselineOf(ctx, s.db(), set)
+	if err != nil {
+		return checkedList{}, store.Translate(err)
+	}
 	if err := rules.CheckImport(in, base.Set); err != nil {
-		return DryRun{}, err
+		return checkedList{}, err
 	}
 	now, err := store.Now(ctx, s.db())
 	if err != nil {
-		return DryRun{}, err
+		return checkedList{}, err
 	}
 	now = store.Later(now, base.Set.UpdatedAt)
-	p, packed, err := planAndPack(in, base, layer.InstantOf(now))
+	basis := committed.BasisFor(in.ImportOptions)
+
+	// Planning and packing each take a while, so they run side by side.
+	var packing sync.WaitGroup
+	var packed store.Payload
+	var packErr error
+	packing.Go(func() { packed, packErr = store.PackPayload(in) })
+	plan, err := rules.PlanImport(in, base, historyOf(ctx, s.db(), basis), layer.InstantOf(now))
+	packing.Wait()
 	if err != nil {
-		return DryRun{}, err
+		return checkedList{}, store.Translate(err)
 	}
-	run := DryRun{Import: Import{
+	if packErr != nil {
+		return checkedList{}, refuse.Invalid("codes", "an entry has text that is not valid UTF-8, or metadata that is not JSON")
+	}
+	i := Import{
 		ID: layer.NewID(), ValueSetID: base.Set.ID, Status: ImportValidated, SourceProvenance: in.SourceProvenance, File: in.File,
-		Checksum: packed.Checksum, BaseVersion: base.Set.Version, CreatedAt: now, UpdatedAt: now,
-	}}
-	err = s.mutate(ctx, by, func(tx pgx.Tx) (written, error) {
-		blocked, err := s.blockedReplacements(ctx, tx, valueSet, p)
+		Checksum: packed.Checksum, BaseVersion: base.Set.Version, CreatedAt: now, UpdatedAt: now, ImportOptions: in.ImportOptions,
+	}
+	checked := checkedList{
+		DryRun: store.DryRun{Set: base.Set, Import: store.Import{Import: i, Basis: basis}, Payload: packed},
+		plan:   plan, committed: *committed,
+	}
+	if in.ValueSet != nil {
+		checked.setDiffers = rules.DefinitionDiffers(base.Set, *in.ValueSet)
+	}
+	return checked, nil
+}
+
+func (s *Service) saveDryRun(ctx context.Context, by Actor, checked checkedList) (DryRun, error) {
+	p := checked.plan
+	i := &checked.Import
+	i.CheckedBy = by.Subject
+	checked.By = by
+	var diff Diff
+	err := s.mutate(ctx, by, func(tx pgx.Tx) (written, error) {
+		blocked, err := s.blockedReplacements(ctx, tx, checked.Set.Key, p)
 		if err != nil {
 			return written{}, err
 		}
-		diff := p.Diff(blocked)
-		run.Diff = p.Detailed(diff, base.Set.ID)
-		run.Import.DiffSummary = rules.Summarize(diff)
+		diff = p.Diff(blocked)
+		diff.SetDiffers = checked.setDiffers
+		i.DiffSummary = rules.Summarize(diff)
 		if len(blocked) > 0 {
-			run.Import.Status = ImportRejected
-			run.Import.RejectionReason = replaceBlocked(blocked).Error()
+			i.Status = ImportRejected
+			i.RejectionReason = replaceBlocked(blocked).Error()
 		}
-		return written{}, store.SaveDryRun(ctx, tx, store.DryRun{By: by, Set: base.Set, Import: run.Import, Payload: packed})
+		return written{}, store.SaveDryRun(ctx, tx, checked.DryRun)
 	})
 	if err != nil {
 		return DryRun{}, err
 	}
-	cache.Keep(s.cache, planKey(run.Import), p, p.Size())
-	return run, nil
-}
-
-// planAndPack does both side by side, since each takes a while.
-func planAndPack(in ImportInput, base layer.Baseline, now layer.Instant) (*rules.Plan, store.Payload, error) {
-	var packing sync.WaitGroup
-	var packed store.Payload
-	var packErr error
-	packing.Go(func() { packed, packErr = store.PackPayload(in.Codes, in.Duplicates) })
-	p, err := rules.PlanImport(in, base, now)
-	packing.Wait()
-	if err == nil && packErr != nil {
-		err = refuse.Invalid("codes", "an entry has text that is not valid UTF-8, or metadata that is not JSON")
-	}
-	return p, packed, err
+	cache.Keep(s.cache, planKey(*i), p, p.Size())
+	return DryRun{Import: i.Import, Diff: p.Detailed(diff, checked.Set.ID)}, nil
 }
 
 // blockedReplacements lists the codes that a plan replaces and a tenant refers to.

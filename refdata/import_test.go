@@ -101,8 +101,9 @@ func TestImportMatchesPeriodsByOverlap(t *testing.T) {
 	equal(t, d.Counts, refdata.DiffCounts{Created: 1, Updated: 1})
 	equal(t, f.get("A").ID, first.ID)
 	equal(t, f.load(entry("A", "old")).DiffSummary.Counts, refdata.DiffCounts{})
-	refused(t, errOf(f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{Codes: []refdata.Entry{dated("A", "one", "", "")}})),
-		refdata.ErrInvalid, "overlapping periods")
+	f.load(dated("A", "one", "", ""))
+	equal(t, f.label("", "A", on("2030-06-30")), "one")
+	equal(t, f.label("", "A", on("2030-07-01")), "one")
 }
 
 func TestCommitRefusesWhatTheDryRunDidNotShow(t *testing.T) {
@@ -112,12 +113,12 @@ func TestCommitRefusesWhatTheDryRunDidNotShow(t *testing.T) {
 	list := []refdata.Entry{entry("A", "a"), entry("B", "b2")}
 
 	run := f.dryRun(list...)
-	must(f.UpdateCode(ctx, steward, ref("A"), relabel("edited")))
-	refused(t, errOf(f.commit(run)), refdata.ErrImportStale, ": A;")
+	must(f.UpdateCode(ctx, steward, ref("B"), relabel("edited")))
+	refused(t, errOf(f.commit(run)), refdata.ErrImportStale, ": B;")
 	equal(t, must(f.GetImport(ctx, refdata.ImportRef{ValueSet: set, ID: run.Import.ID})).Status, refdata.ImportValidated)
 
 	run = f.dryRun(list...)
-	f.load(entry("A", "edited"), entry("B", "b"), entry("C", "c"))
+	f.load(entry("A", "a"), entry("B", "b"), entry("C", "c"))
 	refused(t, errOf(f.commit(run)), refdata.ErrImportStale, ": C;")
 
 	run = f.dryRun(list...)
@@ -182,11 +183,11 @@ func TestRollbackPutsBackExactlyNewestFirst(t *testing.T) {
 		entries[i] = entry(entries[i].Code, "renamed")
 	}
 	run := f.dryRun(entries...)
-	equal(t, fmt.Sprint(len(run.Diff.ToUpdate), len(run.Diff.Changes), len(run.Import.DiffSummary.ToUpdate), run.Diff.Truncated), "2301 1000 2000 true")
+	equal(t, fmt.Sprint(len(run.Diff.ToUpdate), len(run.Diff.Changes), len(run.Import.DiffSummary.ToUpdate), run.Diff.Truncated), "2300 1000 2000 true")
 	second := must(f.commit(run))
 	changes := must(node(t, f.pool, refdata.Config{}).ImportChanges(t.Context(), refdata.ImportRef{ValueSet: set, ID: second.ID},
 		refdata.ChangeQuery{Kind: refdata.ChangeUpdated, Paging: refdata.Paging{Limit: 5000}}))
-	equal(t, len(changes.Items), 2301)
+	equal(t, len(changes.Items), 2300)
 
 	refused(t, errOf(f.rollback(first)), refdata.ErrChangedSinceImport, "0100")
 	equal(t, must(f.rollback(second)).Status, refdata.ImportRolledBack)

@@ -13,6 +13,11 @@ import (
 
 // GetImport returns an import.
 func (s *Service) GetImport(ctx context.Context, ref ImportRef) (Import, error) {
+	i, err := s.readImport(ctx, ref)
+	return i.Import, err
+}
+
+func (s *Service) readImport(ctx context.Context, ref ImportRef) (store.Import, error) {
 	var reads store.Reads
 	i := reads.Import(ref)
 	set, err := s.readSet(ctx, ref.ValueSet, &reads)
@@ -23,7 +28,7 @@ func (s *Service) GetImport(ctx context.Context, ref ImportRef) (Import, error) 
 }
 
 // requireImport refuses an import that was not found, and completes one that was.
-func requireImport(found *Import, set ValueSet, ref ImportRef) error {
+func requireImport(found *store.Import, set ValueSet, ref ImportRef) error {
 	if found.ID == uuid.Nil {
 		return refuse.With(ErrNotFound, "value set %q has no import %s", set.Key, ref.ID)
 	}
@@ -40,16 +45,17 @@ func (s *Service) ListImports(ctx context.Context, valueSet string, page Paging)
 	var reads store.Reads
 	imports := reads.Imports(valueSet, p)
 	set, err := s.readSet(ctx, valueSet, &reads)
-	for i := range *imports {
-		(*imports)[i].ValueSetID = set.ID
-	}
-	place := func(i Import) paging.Position {
+	place := func(i store.Import) paging.Position {
 		return paging.Position{Rank: i.CreatedAt.UnixMicro(), Code: i.ID.String()}
 	}
-	return paging.PageOf(p, *imports, place), err
+	public := func(i store.Import) Import {
+		i.ValueSetID = set.ID
+		return i.Import
+	}
+	return paging.Map(paging.PageOf(p, *imports, place), public), err
 }
 
-// LastMapping returns the [SourceFile] mapping of a set's last committed import
+// LastMapping returns the [SourceFile] mapping of a set's last whole, committed import
 // that had one, else of its last dry run; it is empty if there is none.
 func (s *Service) LastMapping(ctx context.Context, valueSet string) (JSON, error) {
 	var reads store.Reads
@@ -60,9 +66,12 @@ func (s *Service) LastMapping(ctx context.Context, valueSet string) (JSON, error
 
 // ImportChanges returns, with before and after, what an import's DiffSummary counts.
 func (s *Service) ImportChanges(ctx context.Context, ref ImportRef, q ChangeQuery) (Page[Change], error) {
-	i, err := s.GetImport(ctx, ref)
+	i, err := s.readImport(ctx, ref)
 	if err != nil {
 		return Page[Change]{}, err
+	}
+	if i.Status == ImportDiscarded {
+		return Page[Change]{}, refuse.With(ErrInvalidStatus, "import %s has been discarded", i.ID)
 	}
 	current, err := s.currentBaseline(ctx, ref.ValueSet)
 	if err != nil {
@@ -72,5 +81,5 @@ func (s *Service) ImportChanges(ctx context.Context, ref ImportRef, q ChangeQuer
 	if err != nil {
 		return Page[Change]{}, store.Translate(err)
 	}
-	return layer.PageOfChanges(q, i.ValueSetID, "", p.Changes, nil)
+	return layer.PageOfChanges(q, i.ValueSetID, "", p.Shown, nil)
 }

@@ -3,6 +3,7 @@ package refdata
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/acuan/acuan/refdata/internal/cache"
 	"github.com/acuan/acuan/refdata/internal/layer"
@@ -12,18 +13,39 @@ import (
 )
 
 // planKey names the plan behind an import's DiffSummary.
-func planKey(i Import) cache.DerivedKey {
-	return cache.DerivedKey{Kind: "import plan", Name: i.ID.String(), Number: i.BaseVersion}
+func planKey(i store.Import) cache.DerivedKey {
+	return cache.DerivedKey{Kind: "import plan", Name: fmt.Sprint(i.ID, i.Basis), Number: i.BaseVersion}
+}
+
+// historyOf lets the planner read the earlier imports that a basis names.
+func historyOf(ctx context.Context, db store.DB, basis store.Basis) rules.History {
+	releases := func(codes map[string]bool) ([]rules.List, error) {
+		lists := make([]rules.List, len(basis.Releases))
+		for n, id := range basis.Releases {
+			in, err := store.LoadList(ctx, db, id, codes)
+			if err != nil {
+				return nil, err
+			}
+			lists[n] = rules.ListOf(in)
+		}
+		return lists, nil
+	}
+	return rules.History{Releases: releases, EffectiveDates: basis.EffectiveDates}
 }
 
 // planFor returns what a stored import changes in a version of its set.
-func planFor(ctx context.Context, db store.DB, i Import, base layer.Baseline) (*rules.Plan, error) {
-	entries, duplicates, err := store.LoadEntries(ctx, db, i.ID)
+func planFor(ctx context.Context, db store.DB, i store.Import, base layer.Baseline) (*rules.Plan, error) {
+	in, err := store.LoadList(ctx, db, i.ID, nil)
 	if err != nil {
 		return nil, err
 	}
-	p, err := rules.PlanImport(ImportInput{Codes: entries, Duplicates: duplicates}, base, layer.InstantOf(i.CreatedAt))
-	if refusal, ok := errors.AsType[*Error](err); ok {
+	history := historyOf(ctx, db, i.Basis)
+	history.LeftAlone = map[string]bool{}
+	for _, code := range i.DiffSummary.Conflicts {
+		history.LeftAlone[code] = true
+	}
+	p, err := rules.PlanImport(in, base, history, layer.InstantOf(i.CreatedAt))
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Code == ErrInvalid {
 		problems := make([]string, len(refusal.Faults))
 		for n, fault := range refusal.Faults {
 			problems[n] = fault.Problem
@@ -33,9 +55,9 @@ func planFor(ctx context.Context, db store.DB, i Import, base layer.Baseline) (*
 	return p, err
 }
 
-// reviewedPlan is the plan behind an import's DiffSummary. It follows from the
-// list and the version alone, so one that is still in memory serves.
-func (s *Service) reviewedPlan(ctx context.Context, db store.DB, i Import, current layer.Baseline) (*rules.Plan, error) {
+// reviewedPlan is the plan behind an import's DiffSummary. It follows from the list,
+// the basis and the version alone, so one that is still in memory serves.
+func (s *Service) reviewedPlan(ctx context.Context, db store.DB, i store.Import, current layer.Baseline) (*rules.Plan, error) {
 	if p, ok := cache.Kept[*rules.Plan](s.cache, planKey(i)); ok {
 		return p, nil
 	}
@@ -51,13 +73,18 @@ func (s *Service) reviewedPlan(ctx context.Context, db store.DB, i Import, curre
 }
 
 // planAsReviewed is an import's plan for the current version, if its dry run
-// showed all the harm that it does.
-func (s *Service) planAsReviewed(ctx context.Context, db store.DB, i Import, base layer.Baseline) (*rules.Plan, error) {
-	reviewed, err := s.reviewedPlan(ctx, db, i, base)
-	if err != nil || base.Set.Version == i.BaseVersion {
+// showed all the harm that it does. It gives the import its current basis.
+func (s *Service) planAsReviewed(ctx context.Context, step importStep) (*rules.Plan, error) {
+	i := step.of
+	reviewed, err := s.reviewedPlan(ctx, step.Tx, *i, step.base)
+	basis := step.committed.BasisFor(i.ImportOptions)
+	if err != nil || step.base.Set.Version == i.BaseVersion && (i.Basis.Equal(basis) || i.TwoWay) {
 		return reviewed, err
 	}
-	p, err := planFor(ctx, db, i, base)
+	if !i.TwoWay {
+		i.Basis = basis
+	}
+	p, err := planFor(ctx, step.Tx, *i, step.base)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 // tenant, a child, a predecessor or a host's foreign key ([ErrReferenced]).
 func (s *Service) RollbackImport(ctx context.Context, by Actor, ref ImportRef) (Import, error) {
 	return s.changeImport(ctx, by, ref, ImportCommitted, func(step importStep) error {
-		if counts := step.of.DiffSummary.Counts; counts.Created+counts.Updated+counts.Deprecated == 0 {
+		if !step.of.DiffSummary.Changed() {
 			return step.SaveRollback(ctx, step.of, nil) // it made no version
 		}
 		undo, err := planUndo(ctx, step)

@@ -23,8 +23,7 @@ type SyncReport struct {
 
 // Changed reports whether the sync changes anything.
 func (r SyncReport) Changed() bool {
-	n := r.Diff.Counts
-	return r.SetCreated || r.SetUpdated || n.Created+n.Updated+n.Deprecated > 0
+	return r.SetCreated || r.SetUpdated || r.Diff.Changed()
 }
 
 // PlanSync reports what [Service.Sync] would do.

@@ -51,6 +51,12 @@ func rollbackImport(c *call) error {
 	})
 }
 
+func discardImport(c *call) error {
+	return onImport(c, func(ref refdata.ImportRef, _ noInput) (refdata.Import, error) {
+		return c.service.DiscardImport(c.ctx(), c.actor(), ref)
+	})
+}
+
 func importChanges(c *call) error {
 	ref, err := c.importRef()
 	if err != nil {

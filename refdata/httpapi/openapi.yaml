@@ -557,6 +557,21 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Import"}
         default: {$ref: "#/components/responses/Error"}
+  /value-sets/{key}/imports/{importId}/discard:
+    parameters:
+      - $ref: "#/components/parameters/key"
+      - $ref: "#/components/parameters/importId"
+      - $ref: "#/components/parameters/tenant"
+      - $ref: "#/components/parameters/correlation"
+    post:
+      operationId: discardImport
+      summary: Drop the list of one that was never committed
+      x-permission: reference_data.imports.create
+      parameters:
+        - $ref: "#/components/parameters/idempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/Import"}
+        default: {$ref: "#/components/responses/Error"}
   /value-sets/{key}/imports/{importId}/rollback:
     parameters:
       - $ref: "#/components/parameters/key"
@@ -1273,7 +1288,7 @@ components:
         actor: {type: [string, "null"]}
         at: {$ref: "#/components/schemas/Instant"}
     ImportInput:
-      description: The complete list of the imported codes that the set is to have.
+      description: "A release: the complete list of the imported codes. What has not changed since the last one stays as stewards left it."
       type: object
       additionalProperties: false
       required: [codes]
@@ -1281,6 +1296,11 @@ components:
         codes: {type: array, minItems: 1, maxItems: 1000000, items: {$ref: "#/components/schemas/Entry"}}
         sourceProvenance: {type: [string, "null"]}
         duplicates: {type: string, enum: [refuse, merge]}
+        partial: {type: boolean, description: "Touches only the codes listed and the fields given, and drops no code."}
+        overwrite: {type: boolean, description: "Keeps no steward's edit, and changes the hand-made codes that are listed."}
+        effective: {$ref: "#/components/schemas/Date", description: Applies the list from this date. Earlier dates keep their answers.}
+        export: {type: boolean, description: "The list is an export that comes back: a steward's own edit, also of hand-made codes."}
+        valueSet: {$ref: "#/components/schemas/ValueSetInput", description: "The definition that an export carries. An import never changes the set's own fields."}
     Entry:
       description: "What an entry leaves out is kept from the stored code, and null clears."
       type: object
@@ -1295,7 +1315,10 @@ components:
         metadata: {type: [object, "null"], description: Merged by key; a null member clears its key.}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
-        deprecated: {type: boolean, description: "Without it, being in the list lifts a deprecation."}
+        deprecated: {type: boolean, description: "Without it, being in a whole list lifts a deprecation, unless that is a steward's edit."}
+        supersededBy: {type: [string, "null"], description: The successor of a deprecated code.}
+        deprecatedAt: {$ref: "#/components/schemas/Date", description: Of a new code that comes in deprecated.}
+        provenance: {type: string, enum: [manual, import], description: Of a new code of an export.}
         replace: {type: boolean, description: Drops what the entry leaves out.}
     EntryLabel:
       type: object
@@ -1351,17 +1374,28 @@ components:
     Import:
       type: object
       additionalProperties: false
-      required: [id, valueSetId, status, sourceProvenance, file, checksum, diffSummary, rejectionReason, baseVersion, createdAt, updatedAt]
+      required: [id, valueSetId, status, sourceProvenance, file, checksum, diffSummary, rejectionReason, baseVersion, createdAt, updatedAt, checkedBy]
       properties:
         id: {type: string, format: uuid}
         valueSetId: {type: string, format: uuid}
-        status: {type: string, enum: [validated, rejected, committed, rolled_back]}
+        status: {type: string, enum: [validated, rejected, committed, rolled_back, discarded]}
         sourceProvenance: {type: [string, "null"]}
         file: {oneOf: [{$ref: "#/components/schemas/SourceFile"}, {type: "null"}]}
         checksum: {type: string, pattern: '^[0-9a-f]{64}$'}
         diffSummary: {$ref: "#/components/schemas/Diff", description: "Its lists stop at 2,000 codes each."}
         rejectionReason: {type: [string, "null"]}
         baseVersion: {type: integer}
+        partial: {type: boolean, description: "Touches only the codes listed and the fields given, and drops no code."}
+        overwrite: {type: boolean, description: "Keeps no steward's edit, and changes the hand-made codes that are listed."}
+        effective: {$ref: "#/components/schemas/Date", description: Applies the list from this date. Earlier dates keep their answers.}
+        export: {type: boolean, description: "The list is an export that comes back: a steward's own edit, also of hand-made codes."}
+        checkedBy: {type: [string, "null"]}
+        committedBy: {type: string}
+        committedAt: {$ref: "#/components/schemas/Instant"}
+        rolledBackBy: {type: string}
+        rolledBackAt: {$ref: "#/components/schemas/Instant"}
+        discardedBy: {type: string}
+        discardedAt: {$ref: "#/components/schemas/Instant"}
         createdAt: {$ref: "#/components/schemas/Instant"}
         updatedAt: {$ref: "#/components/schemas/Instant"}
     SourceFile:
@@ -1406,11 +1440,27 @@ components:
         toUpdate: {type: array, items: {type: string}}
         toDeprecate: {type: array, items: {type: string}}
         blockedReplacements: {type: array, items: {type: string}}
-        conflicts: {type: array, items: {type: string}, description: "Manual or module codes, which are left alone."}
+        conflicts: {type: array, items: {type: string}, description: "Manual or module codes that differ, and are left alone."}
         unchanged: {type: integer}
         massDeprecation: {type: boolean}
+        kept: {type: array, items: {$ref: "#/components/schemas/FieldEdit"}, description: "The first 1,000 edits that stay, since the publisher has not changed the field."}
+        keptCount: {type: integer}
+        overwritten: {type: array, items: {$ref: "#/components/schemas/FieldEdit"}, description: "The first 1,000 edits that give way to the list."}
+        overwrittenCount: {type: integer}
+        setDiffers: {type: array, items: {type: string}, description: "The set's own fields that are not as in the list's valueSet."}
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}, description: "The first 1,000 updates and deprecations of a dry run."}
         truncated: {type: boolean, description: "A list, or changes, is shorter than its count."}
+    FieldEdit:
+      description: "A field that has been edited since the last release. Values are text, cut at 200 characters."
+      type: object
+      additionalProperties: false
+      required: [code, validFrom, field, stored, file]
+      properties:
+        code: {type: string}
+        validFrom: {$ref: "#/components/schemas/Instant"}
+        field: {type: string, description: "parent, sortOrder, heading, validFrom, validTo, deprecated, labels.LOCALE, descriptions.LOCALE or metadata.KEY."}
+        stored: {type: [string, "null"]}
+        file: {type: [string, "null"]}
     DiffCounts:
       type: object
       additionalProperties: false

@@ -55,6 +55,7 @@ func routes() []route {
 		read(anImport, access.ReadImports, getImport),
 		read(anImport+"/changes", access.ReadImports, importChanges, "kind").paged(),
 		write("POST", anImport+"/commit", access.CommitImports, smallBody, commitImport).shaped(hasChecksum).costs(access.CostBulk),
+		write("POST", anImport+"/discard", access.CreateImports, smallBody, discardImport),
 		write("POST", anImport+"/rollback", access.RollbackImports, smallBody, rollbackImport).costs(access.CostBulk),
 
 		read("/events", access.ReadTenantCodes, listEvents, "valueSet").paged(),

@@ -44,6 +44,7 @@ func samples(c client) map[string]sample {
 	c.post("/value-sets/limited/codes/B/changes", `{"from":"2990-07-01","sortOrder":2}`).ok()
 	c.do("PUT", "/value-sets/limited/selection", `{"codes":["A"]}`).ok()
 	pending, commit := prepared("pending", c.post("/value-sets/pending/imports", entries(entry("A", "A"))))
+	unwanted, _ := prepared("pending", c.post("/value-sets/pending/imports", entries(entry("B", "B"))))
 	loaded := c.load("loaded", entry("A", "A"))
 
 	const attributes = `"sortOrder":1,"metadata":{"a":1},"validFrom":"2020-01-01","validTo":"2999-01-01"`
@@ -86,10 +87,11 @@ func samples(c client) map[string]sample {
 
 		"GET /value-sets/{key}/imports": {"/value-sets/loaded/imports", ""},
 		"POST /value-sets/{key}/imports": {"/value-sets/unit/imports",
-			`{"sourceProvenance":"SI","duplicates":"merge","codes":[` + entry("M", "Metre", `"parent":"KG","replace":false,"deprecated":false`, attributes) + `]}`},
+			`{"sourceProvenance":"SI","duplicates":"merge","partial":true,"overwrite":true,"effective":"2990-01-01","codes":[` + entry("M", "Metre", `"parent":"KG","replace":false,"deprecated":false`, attributes) + `]}`},
 		"GET /value-sets/{key}/imports/{importId}":           {loaded, ""},
 		"GET /value-sets/{key}/imports/{importId}/changes":   {pending + "/changes", ""},
 		"POST /value-sets/{key}/imports/{importId}/commit":   {pending + "/commit", commit},
+		"POST /value-sets/{key}/imports/{importId}/discard":  {unwanted + "/discard", ""},
 		"POST /value-sets/{key}/imports/{importId}/rollback": {loaded + "/rollback", ""},
 
 		"GET /events":       {"/events", ""},

@@ -20,10 +20,15 @@ type Entry struct {
 	ValidFrom patch.Field[Date]   `json:"validFrom,omitzero"`
 	ValidTo   patch.Field[Date]   `json:"validTo,omitzero"`
 
-	// Deprecated brings the code in deprecated, or leaves it so. Without it,
-	// being in the list lifts a deprecation.
+	// Deprecated brings the code in deprecated, or leaves it so. Without it, being
+	// in a whole list lifts a deprecation, unless that is a steward's edit.
 	Deprecated bool `json:"deprecated,omitzero"`
 	Replace    bool `json:"replace,omitzero"`
+
+	// An export has these three, so that a copy of a set is the same set.
+	SupersededBy patch.Field[string] `json:"supersededBy,omitzero"` // the successor of a deprecated code
+	DeprecatedAt Date                `json:"deprecatedAt,omitzero"` // of a new code that comes in deprecated
+	Provenance   Provenance          `json:"provenance,omitzero"`   // of a new code of an export
 
 	// Row is where the entry stands in its file; 0 means its place in the list.
 	Row int `json:"-"`
@@ -36,7 +41,9 @@ type EntryLabel struct {
 	Description patch.Field[string] `json:"description,omitzero"`
 }
 
-// ImportInput is the complete wanted list of a value set's imported codes.
+// ImportInput is a release of a value set: the complete list of its imported codes.
+// It is merged with the last release and with what stewards have done since. What
+// the publisher has not changed stays as the steward left it.
 type ImportInput struct {
 	Codes            []Entry `json:"codes"`
 	SourceProvenance string  `json:"sourceProvenance"`
@@ -46,8 +53,29 @@ type ImportInput struct {
 	// disjoint windows are always periods.
 	Duplicates Duplicates `json:"duplicates,omitzero"`
 
+	ImportOptions
+
+	// ValueSet is the definition that a JSON export carries, for creating the set
+	// elsewhere. An import never changes a set's own fields.
+	ValueSet *ValueSetInput `json:"valueSet,omitzero"`
+
 	// File describes the file that Codes were read from, if any.
 	File *SourceFile `json:"-"`
+}
+
+// ImportOptions say how a list is applied.
+type ImportOptions struct {
+	// Partial touches only the codes that are listed, hand-made ones too, and the
+	// fields that are given. It drops no code and restores none.
+	Partial bool `json:"partial,omitzero"`
+	// Overwrite keeps no steward's edit, and changes the hand-made codes that are listed.
+	Overwrite bool `json:"overwrite,omitzero"`
+	// Effective applies the list from a date: new codes start then, dropped codes end
+	// then, and changed codes get a dated change. Earlier dates keep their answers.
+	Effective Date `json:"effective,omitzero"`
+	// Export says that the list is an export that comes back. It is a steward's own edit
+	// of all codes but a module's, and later releases keep what it changes.
+	Export bool `json:"export,omitzero"`
 }
 
 // Duplicates is a rule for entries that repeat a code.
@@ -95,6 +123,17 @@ type Import struct {
 	BaseVersion     int64     `json:"baseVersion"` // the set's version that DiffSummary starts from
 	CreatedAt       time.Time `json:"createdAt"`
 	UpdatedAt       time.Time `json:"updatedAt"`
+
+	ImportOptions
+
+	// Who took each step, and when. The dry run was at CreatedAt.
+	CheckedBy    string    `json:"checkedBy"`
+	CommittedBy  string    `json:"committedBy,omitzero"`
+	CommittedAt  time.Time `json:"committedAt,omitzero"`
+	RolledBackBy string    `json:"rolledBackBy,omitzero"`
+	RolledBackAt time.Time `json:"rolledBackAt,omitzero"`
+	DiscardedBy  string    `json:"discardedBy,omitzero"`
+	DiscardedAt  time.Time `json:"discardedAt,omitzero"`
 }
 
 // ImportStatus is how far an import has come.
@@ -106,6 +145,7 @@ const (
 	ImportRejected   ImportStatus = "rejected"
 	ImportCommitted  ImportStatus = "committed"
 	ImportRolledBack ImportStatus = "rolled_back"
+	ImportDiscarded  ImportStatus = "discarded"
 )
 
 // Diff is what an import changes. A code stands in a list once for each period.
@@ -115,15 +155,39 @@ type Diff struct {
 	ToUpdate            []string   `json:"toUpdate"`
 	ToDeprecate         []string   `json:"toDeprecate"`
 	BlockedReplacements []string   `json:"blockedReplacements"` // to be replaced, but a tenant refers to them
-	Conflicts           []string   `json:"conflicts"`           // manual or module codes, which are left alone
+	Conflicts           []string   `json:"conflicts"`           // manual or module codes that differ, and are left alone
 	Unchanged           int        `json:"unchanged"`
 	MassDeprecation     bool       `json:"massDeprecation"` // the commit needs AllowMassDeprecation
+
+	// Kept are the first 1,000 of KeptCount fields that differ from the list and stay,
+	// since the publisher has not changed them. Overwritten are the edits that give way.
+	Kept             []FieldEdit `json:"kept,omitzero"`
+	KeptCount        int         `json:"keptCount,omitzero"`
+	Overwritten      []FieldEdit `json:"overwritten,omitzero"`
+	OverwrittenCount int         `json:"overwrittenCount,omitzero"`
+	// SetDiffers names, in a dry run, the set's own fields that are not as in [ImportInput.ValueSet].
+	SetDiffers []string `json:"setDiffers,omitzero"`
 
 	// Changes has before and after for the first 1,000 updates and
 	// deprecations of a dry run. Service.ImportChanges pages through all.
 	Changes []Change `json:"changes,omitzero"`
 	// Truncated says that a list or Changes is shorter than its count.
 	Truncated bool `json:"truncated"`
+}
+
+// Changed reports whether any code is created, updated or deprecated.
+func (d Diff) Changed() bool { return d.Counts.Created+d.Counts.Updated+d.Counts.Deprecated > 0 }
+
+// FieldEdit is a field that has been edited since the last release. Its values are
+// text, cut at 200 characters, and empty where there is none.
+type FieldEdit struct {
+	Code      string    `json:"code"`
+	ValidFrom time.Time `json:"validFrom"` // of the period
+	// Field is parent, sortOrder, heading, validFrom, validTo, deprecated,
+	// labels.LOCALE, descriptions.LOCALE or metadata.KEY.
+	Field  string `json:"field"`
+	Stored string `json:"stored"`
+	File   string `json:"file"`
 }
 
 // DiffCounts are the full lengths of a [Diff]'s lists.

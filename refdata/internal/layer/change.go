@@ -18,6 +18,10 @@ import (
 type Change struct {
 	Before, After *Row
 	Line          int // of the entry that caused it
+	// Ends says that the row is withdrawn by the end of its window, which counts as a deprecation.
+	Ends bool
+	// KeepsDeprecation says that After is deprecated from the time that it gives, not from its writing.
+	KeepsDeprecation bool
 }
 
 func (c Change) subject() *Row { return cmp.Or(c.After, c.Before) }
@@ -32,6 +36,8 @@ func (c Change) Kind() reftype.ChangeKind {
 		return reftype.ChangeCreated
 	case c.After == nil:
 		return reftype.ChangeDeleted
+	case c.Ends:
+		return reftype.ChangeDeprecated
 	case c.After.IsDeprecated() == c.Before.IsDeprecated():
 		return reftype.ChangeUpdated
 	case c.After.IsDeprecated():
@@ -143,10 +149,12 @@ func (c Change) RowAt(version int64, now Instant) Row {
 	r.Version = version
 	r.Updated = now
 	if c.Before == nil {
-		r.ID = NewID()
 		r.Created = now
 	}
-	if r.IsDeprecated() && (c.Before == nil || !c.Before.IsDeprecated()) {
+	if r.ID == uuid.Nil {
+		r.ID = NewID()
+	}
+	if r.IsDeprecated() && !c.KeepsDeprecation && (c.Before == nil || !c.Before.IsDeprecated()) {
 		r.Deprecated = now
 	}
 	return r

@@ -31,7 +31,7 @@ func (d Declaration) ValueSet() (reftype.ValueSet, error) {
 			usable = reftype.ValueSet{DefaultLocale: "en", TimeZone: "UTC"}
 		}
 		empty, _ := layer.NewBaseline(usable, nil)
-		_, _ = d.list().plan(empty, 0, &f)
+		_, _ = d.list().planBaseline(empty, 0, &f)
 	}
 	return set, f.Err()
 }
@@ -49,7 +49,7 @@ func (d Declaration) list() wantedList {
 			entries[i].Labels = append(entries[i].Labels, label)
 		}
 	}
-	return wantedList{entries: entries, duplicates: reftype.DuplicatesRefuse, owner: reftype.ProvenanceModule}
+	return wantedList{List: List{Codes: entries, Duplicates: reftype.DuplicatesRefuse}, owner: reftype.ProvenanceModule}
 }
 
 // Plan compares the declared codes with base, by the rules of set.
@@ -59,7 +59,7 @@ func (d Declaration) Plan(base layer.Baseline, set reftype.ValueSet, now layer.I
 		return nil, err
 	}
 	var f refuse.Faults
-	p, err := d.list().plan(base, now, &f)
+	p, err := d.list().planBaseline(base, now, &f)
 	if err != nil {
 		return nil, err
 	}

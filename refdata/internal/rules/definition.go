@@ -156,3 +156,24 @@ func PatchValueSet(set reftype.ValueSet, p reftype.ValueSetPatch) (reftype.Value
 	checkDefinition(&set, &f)
 	return set, cmp.Or(err, f.Err())
 }
+
+// DefinitionDiffers names the fields in which a set is not what an input would create.
+func DefinitionDiffers(set reftype.ValueSet, in reftype.ValueSetInput) (fields []string) {
+	wanted := NewValueSet(in, new(refuse.Faults)) // a faulty field differs
+	for _, field := range []struct {
+		name    string
+		differs bool
+	}{
+		{"name", set.Name != wanted.Name},
+		{"description", set.Description != wanted.Description},
+		{"overridePolicy", set.OverridePolicy != wanted.OverridePolicy},
+		{"validationSchema", set.ValidationSchema != wanted.ValidationSchema},
+		{"defaultLocale", set.DefaultLocale != wanted.DefaultLocale},
+		{"timeZone", set.TimeZone != wanted.TimeZone},
+	} {
+		if field.differs {
+			fields = append(fields, field.name)
+		}
+	}
+	return fields
+}

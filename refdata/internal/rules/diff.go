@@ -17,7 +17,12 @@ const (
 // Diff lists every code that the plan touches.
 func (p *Plan) Diff(blocked []string) reftype.Diff {
 	d := reftype.Diff{BlockedReplacements: blocked, Conflicts: slices.Clone(p.conflicts), Unchanged: p.unchanged}
-	for _, c := range p.Changes {
+	d.Kept = p.kept.first
+	d.KeptCount = p.kept.count
+	d.Overwritten = p.overwritten.first
+	d.OverwrittenCount = p.overwritten.count
+	d.Truncated = max(d.KeptCount, d.OverwrittenCount) > maxDiffChanges
+	for _, c := range p.Shown {
 		switch c.Kind() {
 		case reftype.ChangeCreated:
 			d.ToCreate = append(d.ToCreate, c.Code())
@@ -39,11 +44,12 @@ func (p *Plan) Diff(blocked []string) reftype.Diff {
 // Detailed adds before and after for the first changes to stored codes.
 func (p *Plan) Detailed(d reftype.Diff, setID uuid.UUID) reftype.Diff {
 	d.Changes = []reftype.Change{}
-	for _, c := range p.Changes {
+	for _, c := range p.Shown {
 		if c.Before == nil {
 			continue
 		}
-		if d.Truncated = len(d.Changes) == maxDiffChanges; d.Truncated {
+		if len(d.Changes) == maxDiffChanges {
+			d.Truncated = true
 			break
 		}
 		d.Changes = append(d.Changes, c.Public(setID, false))
@@ -63,12 +69,12 @@ func Summarize(d reftype.Diff) reftype.Diff {
 // Unseen lists the codes that p would overwrite or deprecate in a way that the
 // reviewed plan did not show.
 func (p *Plan) Unseen(reviewed *Plan) (codes []string) {
-	for _, c := range p.Changes {
+	for _, c := range p.Shown {
 		if c.Before == nil {
 			continue
 		}
 		written := layer.Differences(c.Before, c.After)
-		shown := slices.ContainsFunc(layer.ChangesOf(reviewed.Changes, c.Code()), func(r layer.Change) bool {
+		shown := slices.ContainsFunc(layer.ChangesOf(reviewed.Shown, c.Code()), func(r layer.Change) bool {
 			return r.Before != nil && r.Before.ID == c.Before.ID &&
 				written&^layer.Differences(r.Before, r.After) == 0 && written&layer.Differences(r.Before, c.Before) == 0
 		})

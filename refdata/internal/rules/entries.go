@@ -2,8 +2,11 @@ package rules
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata/internal/layer"
@@ -28,12 +31,28 @@ func (r *codeRules) candidates(entries []reftype.Entry) []candidate {
 		e := &entries[i]
 		from, _ := e.ValidFrom.Get()
 		to, _ := e.ValidTo.Get()
-		all[i] = candidate{e, cmp.Or(e.Row, i+1), layer.StartOf(from, r.zone), layer.EndOf(to, r.zone)}
+		all[i] = candidate{Entry: e, line: cmp.Or(e.Row, i+1), from: layer.StartOf(from, r.zone), to: layer.EndOf(to, r.zone)}
 	}
 	slices.SortFunc(all, func(a, b candidate) int {
 		return cmp.Or(strings.Compare(a.Code, b.Code), cmp.Compare(a.from, b.from), cmp.Compare(a.line, b.line))
 	})
 	return all
+}
+
+// byCode yields the candidates of each code in turn.
+func byCode(sorted []candidate) iter.Seq[[]candidate] {
+	return func(yield func([]candidate) bool) {
+		for rest := sorted; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].Code == rest[0].Code {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
 }
 
 // collapse makes the entries of one code into one for each period.
@@ -52,14 +71,15 @@ func (r *codeRules) collapse(group []candidate, rule reftype.Duplicates, f *refu
 			kept = append(kept, c)
 			continue
 		}
-		switch last := &kept[len(kept)-1]; {
+		last := &kept[len(kept)-1]
+		switch {
 		case rule != reftype.DuplicatesMerge && !r.agree(last.Entry, c.Entry):
 			f.Add("code", "%q is also in row %d, which covers the same time but says otherwise; "+
 				"mend one of them, or have duplicates merged", c.Code, last.line)
 		case c.to > last.to:
 			merged := *c.Entry
 			merged.ValidFrom = last.ValidFrom
-			*last = candidate{&merged, c.line, last.from, c.to}
+			*last = candidate{Entry: &merged, line: c.line, from: last.from, to: c.to}
 		}
 	}
 	if len(kept) > limits.Periods {
@@ -69,45 +89,72 @@ func (r *codeRules) collapse(group []candidate, rule reftype.Duplicates, f *refu
 	return kept
 }
 
+// agree reports whether two entries make the same new code.
 func (r *codeRules) agree(a, b *reftype.Entry) bool {
-	var found refuse.Faults
-	x, y := r.apply(a, nil, nil, 0, &found), r.apply(b, nil, nil, 0, &found)
-	return layer.Differences(&x, &y) == 0 && a.Replace == b.Replace
+	rowOf := func(e *reftype.Entry) *layer.Row {
+		var ignored refuse.Faults
+		row := r.lay(e, nil, nil, 0, &ignored)
+		r.collectFaults(&row, nil, &ignored)
+		return &row
+	}
+	return layer.Differences(rowOf(a), rowOf(b)) == 0 && a.Replace == b.Replace
 }
 
-// apply returns the checked row that an entry makes of stored, which is nil for
+// lay returns the unchecked row that an entry makes of stored, which is nil for
 // a new one. Its labels use the memory of scratch.
-func (r *codeRules) apply(e *reftype.Entry, stored *layer.Row, scratch []reftype.Label, now layer.Instant, f *refuse.Faults) layer.Row {
+func (r *codeRules) lay(e *reftype.Entry, stored *layer.Row, scratch []reftype.Label, now layer.Instant, f *refuse.Faults) layer.Row {
 	next := layer.BlankRow(e.Code)
 	if stored != nil {
-		if next = *stored; e.Replace {
-			r.assign(&next, reftype.CodeInput{Metadata: layer.EmptyObject})
-		}
+		next = *stored
+	}
+	if e.Replace {
+		r.assign(&next, reftype.CodeInput{Metadata: layer.EmptyObject})
 	}
 	next.Labels = applyLabels(append(scratch[:0], next.Labels...), e.Labels, f)
 	next.Parent = either(e.Parent, next.Parent)
 	next.SortOrder = either(e.SortOrder, next.SortOrder)
 	next.Heading = either(e.Heading, next.Heading)
-	if from, _ := e.ValidFrom.Get(); !e.ValidFrom.IsAbsent() {
-		next.From = layer.StartOf(from, r.zone)
+	if !e.ValidFrom.IsAbsent() {
+		next.From = layer.StartOf(either(e.ValidFrom, reftype.Date{}), r.zone)
 	}
-	if to, _ := e.ValidTo.Get(); !e.ValidTo.IsAbsent() {
-		next.To = layer.EndOf(to, r.zone)
+	if !e.ValidTo.IsAbsent() {
+		next.To = layer.EndOf(either(e.ValidTo, reftype.Date{}), r.zone)
 	}
-	if metadata, _ := e.Metadata.Get(); !e.Metadata.IsAbsent() {
-		if e.Replace {
-			next.Metadata = metadata
-		} else {
-			next.Metadata = applyMetadata(next.Metadata, metadata)
-		}
+	if e.Replace {
+		next.Metadata = either(e.Metadata, next.Metadata)
+	} else if !e.Metadata.IsAbsent() {
+		next.Metadata = applyMetadata(next.Metadata, either(e.Metadata, ""))
 	}
+	if stored == nil && !e.DeprecatedAt.IsZero() {
+		now = min(now, layer.StartOf(e.DeprecatedAt, r.zone))
+	}
+	layDeprecation(e, &next, now)
+	if e.Provenance != "" && e.Provenance != reftype.ProvenanceManual && e.Provenance != reftype.ProvenanceImport {
+		f.Add("provenance", "must be %s or %s", reftype.ProvenanceManual, reftype.ProvenanceImport)
+	}
+	return next
+}
+
+// successorToFind stands for the id of a successor that is so far known by its code.
+var successorToFind = uuid.Max
+
+func layDeprecation(e *reftype.Entry, next *layer.Row, at layer.Instant) {
 	if !e.Deprecated {
 		next.Restore()
-	} else if !next.IsDeprecated() {
-		next.Deprecated = now
+		return
 	}
-	r.collectFaults(&next, nil, f)
-	return next
+	if !next.IsDeprecated() {
+		next.Deprecated = at
+	}
+	successor := either(e.SupersededBy, next.SuccessorCode)
+	if successor == next.SuccessorCode {
+		return
+	}
+	next.SuccessorCode = successor
+	next.Successor = successorToFind
+	if successor == "" {
+		next.Successor = uuid.Nil
+	}
 }
 
 // either gives kept for an absent field, and the zero value for a null one.
@@ -143,7 +190,8 @@ func applyLabels(labels []reftype.Label, changes []reftype.EntryLabel, f *refuse
 		label.Label = either(change.Label, label.Label)
 		label.Description = either(change.Description, label.Description)
 		_, named := change.Label.Get()
-		if description, _ := change.Description.Get(); named || label.Label != "" || !refuse.Blank(description) {
+		description, _ := change.Description.Get()
+		if named || label.Label != "" || !refuse.Blank(description) {
 			labels = append(labels, label)
 		}
 	}

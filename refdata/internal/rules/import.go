@@ -64,10 +64,10 @@ func checkEntryCount(n int, f *refuse.Faults) {
 }
 
 // PlanImport returns what a list changes in a baseline, or all of its faults by row.
-func PlanImport(in reftype.ImportInput, base layer.Baseline, now layer.Instant) (*Plan, error) {
+func PlanImport(in reftype.ImportInput, base layer.Baseline, history History, now layer.Instant) (*Plan, error) {
 	var f refuse.Faults
-	list := wantedList{entries: in.Codes, duplicates: in.Duplicates, owner: reftype.ProvenanceImport}
-	p, err := list.plan(base, now, &f)
+	list := wantedList{List: ListOf(in), owner: reftype.ProvenanceImport, history: history}
+	p, err := list.planBaseline(base, now, &f)
 	if in.File != nil {
 		blameColumns(in.File, &f)
 	}

@@ -2,153 +2,272 @@ package rules
 
 import (
 	"slices"
+	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
-// Plan is what a list changes in one version of a baseline. It shares no memory
-// with the baseline's table, and does not change once made.
+// Plan is what a list changes in one version of a layer. It shares no memory
+// with the layer, and does not change once made.
 type Plan struct {
-	Changes   []layer.Change
-	unchanged int
-	conflicts []string // codes of another provenance
-	Replaced  []string // stored codes that the list asks to replace
-	InUse     int      // codes that were not deprecated
+	// Changes are the rows to write.
+	Changes []layer.Change
+	// Shown are the changes as a steward reviews them. They differ from Changes only
+	// with an effective date, where one dated change writes two rows.
+	Shown    []layer.Change
+	Replaced []string // stored codes that the list asks to replace
+	InUse    int      // codes that were not deprecated
+
+	unchanged         int
+	conflicts         []string // codes that the list may not change
+	kept, overwritten editList
 }
 
-// planner compares the complete wanted list of one provenance with a baseline.
-// Imports and declarations both go through it.
-type planner struct {
-	Plan
-	rules   *codeRules
-	base    layer.Baseline
-	owner   reftype.Provenance
-	now     layer.Instant
-	faults  *refuse.Faults
-	scratch []reftype.Label
+// A target is the layer that a list is planned against, and the rules of its rows.
+type target interface {
+	layer.Layer // whose All yields rows by code
+	// lay returns the unchecked row that an entry makes of stored, which is nil for a
+	// new one. The row's labels use the memory of scratch.
+	lay(e *reftype.Entry, stored *layer.Row, scratch []reftype.Label, f *refuse.Faults) layer.Row
+	// check reports what is wrong with a row, and puts it in stored form.
+	check(r *layer.Row, f *refuse.Faults)
+	// checkShape reports what the changes together would break.
+	checkShape(changes []layer.Change, f *refuse.Faults)
 }
 
-// A wantedList is all the codes that one provenance should have.
+type baselineTarget struct {
+	layer.Baseline
+	rules *codeRules
+	now   layer.Instant
+}
+
+func (t baselineTarget) lay(e *reftype.Entry, stored *layer.Row, scratch []reftype.Label, f *refuse.Faults) layer.Row {
+	return t.rules.lay(e, stored, scratch, t.now, f)
+}
+
+func (t baselineTarget) check(r *layer.Row, f *refuse.Faults) { t.rules.collectFaults(r, nil, f) }
+
+func (t baselineTarget) checkShape(changes []layer.Change, f *refuse.Faults) {
+	after := shape{stored: t.Periods, changes: changes}
+	after.check(f)
+}
+
+// A wantedList is the codes that an import or a declaration asks for.
 type wantedList struct {
-	entries    []reftype.Entry
-	duplicates reftype.Duplicates
-	owner      reftype.Provenance
+	List
+	owner   reftype.Provenance
+	history History
 }
 
-func (list wantedList) plan(base layer.Baseline, now layer.Instant, f *refuse.Faults) (*Plan, error) {
+// planBaseline compares the list with a baseline.
+func (list wantedList) planBaseline(base layer.Baseline, now layer.Instant, f *refuse.Faults) (*Plan, error) {
 	rules, err := rulesOf(base.Set)
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{rules: rules, base: base, owner: list.owner, now: now, faults: f}
-	wanted := rules.candidates(list.entries)
-	for rest := wanted; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].Code == rest[0].Code {
-			n++
-		}
-		p.planCode(rest[0].Code, rules.collapse(rest[:n], list.duplicates, f))
-		rest = rest[n:]
+	p := planner{wantedList: list, target: baselineTarget{Baseline: base, rules: rules, now: now}, set: base.Set, rules: rules, now: now, faults: f}
+	return p.plan()
+}
+
+// planner compares a wanted list with a layer. Imports and declarations both go through it.
+type planner struct {
+	wantedList
+	target target
+	set    reftype.ValueSet
+	rules  *codeRules
+	now    layer.Instant
+	faults *refuse.Faults
+
+	result  Plan
+	scratch []reftype.Label
+	// differing are the stored codes that the list would change if the file won everywhere.
+	// Only for these does it matter what earlier releases said, so only these are read.
+	differing []codeMerge
+}
+
+func (p *planner) plan() (*Plan, error) {
+	p.history = p.history.inZone(p.rules.zone)
+	wanted := p.rules.candidates(p.Codes)
+	for group := range byCode(wanted) {
+		p.planListed(group[0].Code, p.rules.collapse(group, p.Duplicates, p.faults))
 	}
-	lastInUse := ""
-	for stored := range base.All() {
+	p.planUnlisted(wanted)
+	if err := p.mergeDiffering(); err != nil {
+		return nil, err
+	}
+	plan := &p.result
+	layer.SortChanges(plan.Changes)
+	plan.Shown = plan.Changes
+	if !p.Effective.IsZero() {
+		p.applyEffectiveDate()
+	}
+	p.findSuccessors()
+	p.target.checkShape(plan.Changes, p.faults)
+	return new(*plan), nil
+}
+
+func (p *planner) planListed(code string, wanted []candidate) {
+	m := codeMerge{planner: p, code: code, wanted: wanted, stored: p.target.Periods(code), fileWins: true}
+	if len(wanted) == 0 {
+		return // its entries are all at fault
+	}
+	if len(m.stored) == 0 {
+		p.accept(m.merge(p.faults))
+		return
+	}
+	if !p.mayChange(m.stored) {
+		p.planConflict(m)
+		return
+	}
+	if slices.ContainsFunc(wanted, func(c candidate) bool { return c.Replace }) {
+		p.result.Replaced = append(p.result.Replaced, code)
+	}
+	var found refuse.Faults
+	if trial := m.merge(&found); len(trial.changes) == 0 && found.Count == 0 {
+		p.accept(trial)
+		return
+	}
+	p.differing = append(p.differing, m)
+}
+
+// planConflict leaves a code alone. A fault in its entries is still a fault.
+func (p *planner) planConflict(m codeMerge) {
+	trial := m.merge(p.faults)
+	if len(trial.changes) == 0 && p.owner != reftype.ProvenanceModule && !p.history.LeftAlone[m.code] {
+		p.accept(trial) // there is nothing to disagree about
+		return
+	}
+	p.result.conflicts = append(p.result.conflicts, m.code)
+}
+
+// planUnlisted finds the codes in use that the list does not have. wanted is sorted by code.
+func (p *planner) planUnlisted(wanted []candidate) {
+	previous := ""
+	for stored := range p.target.All() {
+		if stored.IsDeprecated() || stored.Code == previous {
+			continue
+		}
+		previous = stored.Code
+		p.result.InUse++
 		for len(wanted) > 0 && wanted[0].Code < stored.Code {
 			wanted = wanted[1:]
 		}
-		if len(wanted) == 0 || wanted[0].Code != stored.Code {
-			p.deprecate(stored)
+		if len(wanted) > 0 && wanted[0].Code == stored.Code {
+			continue
 		}
-		if !stored.IsDeprecated() && stored.Code != lastInUse {
-			lastInUse = stored.Code
-			p.InUse++
+		if periods := p.target.Periods(stored.Code); p.mayDrop(periods) {
+			p.differing = append(p.differing, codeMerge{planner: p, code: stored.Code, stored: periods})
 		}
-	}
-	layer.SortChanges(p.Changes)
-	(&shape{stored: base.Periods, changes: p.Changes}).check(f)
-	return new(p.Plan), nil
-}
-
-func (p *planner) planCode(code string, wanted []candidate) {
-	stored := p.base.Periods(code)
-	for i := range stored {
-		if stored[i].Provenance != p.owner {
-			p.conflicts = append(p.conflicts, code)
-			for _, c := range wanted {
-				p.apply(c, stored.Nearest(max(c.from, min(c.to-1, p.now)))) // a fault in it is still a fault
-			}
-			return
-		}
-	}
-	if len(stored) > 0 && slices.ContainsFunc(wanted, func(c candidate) bool { return c.Replace }) {
-		p.Replaced = append(p.Replaced, code)
-	}
-	if len(wanted) == 1 && !wanted[0].Replace && wanted[0].ValidFrom.IsAbsent() && wanted[0].ValidTo.IsAbsent() {
-		p.planPeriod(wanted[0], stored.Nearest(p.now)) // it says nothing of other periods
-		return
-	}
-	pairs, unpaired := pairByOverlap(wanted, stored)
-	for i, c := range wanted {
-		p.planPeriod(c, pairs[i])
-	}
-	for _, r := range unpaired {
-		p.deprecate(r)
 	}
 }
 
-// pairByOverlap gives each wanted period the stored one that starts with it,
-// else the first free one that it overlaps, else nil.
-func pairByOverlap(wanted []candidate, stored layer.Periods) (pairs, unpaired []*layer.Row) {
-	pairs = make([]*layer.Row, len(wanted))
-	for i := range stored {
-		unpaired = append(unpaired, &stored[i])
+// mergeDiffering settles each difference by what the earlier releases said.
+func (p *planner) mergeDiffering() error {
+	if len(p.differing) == 0 {
+		return nil
 	}
-	for _, sameStart := range []bool{true, false} {
-		for i, c := range wanted {
-			fits := func(r *layer.Row) bool { return r.Overlaps(c.from, c.to) && (!sameStart || r.From == c.from) }
-			if j := slices.IndexFunc(unpaired, fits); j >= 0 && pairs[i] == nil {
-				pairs[i] = unpaired[j]
-				unpaired = slices.Delete(unpaired, j, j+1)
+	codes := make(map[string]bool, len(p.differing))
+	for _, m := range p.differing {
+		codes[m.code] = true
+	}
+	releases, err := p.history.entriesOf(codes, p.rules)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(p.differing, func(a, b codeMerge) int { return strings.Compare(a.code, b.code) })
+	for _, m := range p.differing {
+		m.fileWins = p.Overwrite || len(releases) == 0
+		for _, release := range releases {
+			if entries := release[m.code]; len(entries) > 0 {
+				m.earlier = append(m.earlier, entries)
 			}
 		}
+		p.accept(m.merge(p.faults))
 	}
-	return pairs, unpaired
+	return nil
 }
 
-func (p *planner) apply(c candidate, stored *layer.Row) layer.Row {
-	p.faults.Row = c.line
-	next := p.rules.apply(c.Entry, stored, p.scratch, p.now, p.faults)
-	p.scratch = next.Labels
-	return next
+func (p *planner) accept(m mergeResult) {
+	p.result.Changes = append(p.result.Changes, m.changes...)
+	p.result.unchanged += m.unchanged
+	p.result.kept.add(m.kept)
+	p.result.overwritten.add(m.overwritten)
 }
 
-func (p *planner) planPeriod(c candidate, stored *layer.Row) {
-	next := p.apply(c, stored)
-	if stored != nil && layer.Differences(stored, &next) == 0 {
-		p.unchanged++
-		return
+// provenanceOf is a whole code's. A period that a steward adds to an imported code
+// does not take that code out of later imports.
+func provenanceOf(stored layer.Periods) reftype.Provenance {
+	for i := range stored {
+		if stored[i].Provenance != reftype.ProvenanceManual {
+			return stored[i].Provenance
+		}
 	}
-	after := next.Detached()
-	after.Provenance = p.owner
-	if stored != nil {
-		stored = stored.Detached()
-	}
-	p.Changes = append(p.Changes, layer.Change{Before: stored, After: after, Line: c.line})
+	return reftype.ProvenanceManual
 }
 
-func (p *planner) deprecate(stored *layer.Row) {
-	if stored.Provenance == p.owner && !stored.IsDeprecated() {
-		c := layer.Change{Before: stored.Detached(), After: stored.Detached()}
-		c.After.Deprecated = p.now
-		p.Changes = append(p.Changes, c)
+// mayChange reports whether the list has a say in a stored code that it lists.
+func (p *planner) mayChange(stored layer.Periods) bool {
+	provenance := provenanceOf(stored)
+	if provenance == reftype.ProvenanceManual {
+		return p.Export || p.Overwrite || p.Partial
+	}
+	return provenance == p.owner && !p.history.LeftAlone[stored[0].Code]
+}
+
+// mayDrop reports whether being left out of the list says anything about a stored code.
+func (p *planner) mayDrop(stored layer.Periods) bool {
+	provenance := provenanceOf(stored)
+	return !p.Partial && (provenance == p.owner || provenance == reftype.ProvenanceManual && p.Export)
+}
+
+// provenanceOfNew is the provenance of a period that an entry creates.
+func (p *planner) provenanceOfNew(e *reftype.Entry, stored layer.Periods) reftype.Provenance {
+	switch {
+	case len(stored) > 0:
+		return provenanceOf(stored)
+	case !p.Export:
+		return p.owner
+	case e.Provenance != "":
+		return e.Provenance
+	case p.set.Size == 0:
+		return p.owner // a copy of a set, which its publisher's releases may follow
+	}
+	return reftype.ProvenanceManual
+}
+
+// findSuccessors gives each successor that an entry names by its code the id of a period.
+func (p *planner) findSuccessors() {
+	changes := p.result.Changes
+	after := WithChanges(p.target, changes)
+	for _, c := range changes {
+		if c.After.Successor != successorToFind {
+			continue
+		}
+		for _, other := range layer.ChangesOf(changes, c.After.SuccessorCode) {
+			if other.After.ID == uuid.Nil {
+				other.After.ID = layer.NewID()
+			}
+		}
+		periods := after.Periods(c.After.SuccessorCode)
+		if c.After.SuccessorCode == c.After.Code {
+			c.After.Successor = periods[len(periods)-1].ID
+		} else if len(periods) > 0 {
+			c.After.Successor = periods.Nearest(p.now).ID
+		}
 	}
 }
 
+// Size estimates the bytes that a plan takes in a cache.
 func (p *Plan) Size() int {
-	size := 32 * (len(p.conflicts) + len(p.Replaced))
+	const perCode, perEdit = 32, 600
+	size := perCode*(len(p.conflicts)+len(p.Replaced)) + perEdit*(len(p.kept.first)+len(p.overwritten.first))
 	for _, c := range p.Changes {
-		if size += c.After.Weight(); c.Before != nil {
+		size += c.After.Weight()
+		if c.Before != nil {
 			size += c.Before.Weight()
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/limits"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 )
 
@@ -48,6 +49,9 @@ func (s *shape) check(f *refuse.Faults) {
 
 func (s *shape) checkOverlap(code string, f *refuse.Faults) {
 	p := s.periods(code)
+	if len(p) > limits.Periods {
+		f.Add("code", "%q would have more than %d periods", code, limits.Periods)
+	}
 	for i := 1; i < len(p); i++ {
 		if p[i].From < p[i-1].To {
 			f.Add("validFrom", "code %q would have overlapping periods, %s and %s; shorten the stored one first",

@@ -53,7 +53,7 @@ func readEvents(ctx context.Context, db DB, viewer reftype.Viewer, valueSet stri
 	query := journalQuery{
 		viewer: viewer, order: "ASC", limit: p.Limit,
 		where:     `seq > @after AND seq <= @complete`,
-		baseline:  ` AND kind NOT IN ('` + kindOf(dryRunValidated) + `', '` + kindOf(dryRunRejected) + `')`,
+		baseline:  ` AND kind NOT IN ('` + kindOf(dryRunValidated) + `', '` + kindOf(dryRunRejected) + `', '` + kindOf(dryRunDiscarded) + `')`,
 		arguments: pgx.NamedArgs{"after": from.Rank, "complete": mark.complete},
 	}
 	query.ofSet(valueSet)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -14,25 +15,77 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
-const selectImports = `SELECT id, status, source_provenance, coalesce(file::text, ''), checksum, diff::text,
-	rejection_reason, base_version, created_at, updated_at FROM acuan.imports`
+// Import is an import as it is stored, apart from its list.
+type Import struct {
+	reftype.Import
+	Basis       Basis
+	Fingerprint string
+	// TwoWay says that it was checked without terms, against the codes alone. It is committed so.
+	TwoWay bool
+}
 
-func scanImport(rows pgx.CollectableRow) (reftype.Import, error) {
-	var i reftype.Import
-	var file, diff reftype.JSON
+// storedTerms is the column terms.
+type storedTerms struct {
+	Terms
+	Basis
+}
+
+func (i *Import) terms() pgtype.Text {
+	if i.TwoWay {
+		return pgtype.Text{}
+	}
+	return nullText(Snapshot(&storedTerms{Terms: Terms{ImportOptions: i.ImportOptions, Fingerprint: i.Fingerprint}, Basis: i.Basis}))
+}
+
+// noteStep says who led the import to a status, and when.
+func (i *Import) noteStep(event reftype.EventType, actor string, at time.Time) {
+	switch event {
+	case reftype.EventImportCommitted:
+		i.CommittedBy = actor
+		i.CommittedAt = at
+	case reftype.EventImportRolledBack:
+		i.RolledBackBy = actor
+		i.RolledBackAt = at
+	case dryRunDiscarded:
+		i.DiscardedBy = actor
+		i.DiscardedAt = at
+	default:
+		i.CheckedBy = actor
+	}
+}
+
+const selectImports = `SELECT id, status, source_provenance, coalesce(file::text, ''), checksum, diff::text,
+		rejection_reason, base_version, created_at, updated_at, coalesce(terms::text, ''), kinds, actors, times
+	FROM acuan.imports i, LATERAL (SELECT array_agg(kind) kinds, array_agg(actor) actors, array_agg(at) times
+		FROM acuan.journal WHERE resource_id = i.id AND kind LIKE 'import.%') steps`
+
+func scanImport(rows pgx.CollectableRow) (Import, error) {
+	var i Import
+	var file, diff, termsText reftype.JSON
+	var kinds, actors []string
+	var times []time.Time
 	err := rows.Scan((*idTarget)(&i.ID), &i.Status, &i.SourceProvenance, (*string)(&file), &i.Checksum, (*string)(&diff),
-		&i.RejectionReason, &i.BaseVersion, &i.CreatedAt, &i.UpdatedAt)
+		&i.RejectionReason, &i.BaseVersion, &i.CreatedAt, &i.UpdatedAt, (*string)(&termsText), &kinds, &actors, &times)
 	if err != nil {
 		return i, err
 	}
 	i.CreatedAt = i.CreatedAt.UTC()
 	i.UpdatedAt = i.UpdatedAt.UTC()
-	return i, errors.Join(decode(file, &i.File), decode(diff, &i.DiffSummary))
+	for n, kind := range kinds {
+		i.noteStep(reftype.EventType(eventPrefix+kind), actors[n], times[n].UTC())
+	}
+	var terms storedTerms
+	err = errors.Join(decode(file, &i.File), decode(diff, &i.DiffSummary), decode(termsText, &terms))
+	i.ImportOptions = terms.ImportOptions
+	i.Fingerprint = terms.Fingerprint
+	i.Basis = terms.Basis
+	i.TwoWay = termsText == ""
+	return i, err
 }
 
 // Import reads one import. Its ID is nil if there is none. Its ValueSetID is left to the caller.
-func (r *Reads) Import(ref reftype.ImportRef) *reftype.Import {
-	return add(r, func(b *pgx.Batch, into *reftype.Import) {
+func (r *Reads) Import(ref reftype.ImportRef) *Import {
+	return add(r, func(b *pgx.Batch, into *Import) {
 		queueEach(b, selectImports+` WHERE id = $2 AND set_key = $1`, args{ref.ValueSet, nullID(ref.ID)}, func(rows pgx.Rows) (err error) {
 			*into, err = scanImport(rows)
 			return err
@@ -41,40 +94,45 @@ func (r *Reads) Import(ref reftype.ImportRef) *reftype.Import {
 }
 
 // Imports reads a page of a set's imports and one more, newest first.
-func (r *Reads) Imports(set string, p paging.Pager) *[]reftype.Import {
+func (r *Reads) Imports(set string, p paging.Pager) *[]Import {
 	created, name := p.OlderThan()
 	id, _ := uuid.Parse(name) // nil on the first page
-	return add(r, func(b *pgx.Batch, into *[]reftype.Import) {
+	return add(r, func(b *pgx.Batch, into *[]Import) {
 		queueList(b, selectImports+` WHERE set_key = $1 AND (created_at, id) < ($2, $3) ORDER BY created_at DESC, id DESC LIMIT $4`,
 			args{set, created, pgtype.UUID{Bytes: id, Valid: true}, p.Limit + 1}, into, scanImport)
 	})
 }
 
-// LastMapping reads the mapping of a set's last committed import that had one, else of its last dry run.
+// LastMapping reads the mapping of a set's last committed import that had one, else of
+// its last dry run. That of a partial import is for another file, and does not count.
 func (r *Reads) LastMapping(set string) *reftype.JSON {
 	return add(r, func(b *pgx.Batch, into *reftype.JSON) {
-		queueScan(b, `SELECT file->>'mapping' FROM acuan.imports WHERE set_key = $1 AND file->>'mapping' IS NOT NULL
+		queueScan(b, `SELECT file->>'mapping' FROM acuan.imports
+			WHERE set_key = $1 AND file->>'mapping' IS NOT NULL AND terms->>'partial' IS NULL AND status <> 'discarded'
 			ORDER BY status = 'committed' DESC, updated_at DESC LIMIT 1`, args{set}, (*string)(into))
 	})
 }
 
-// LoadEntries reads the list that an import was given.
-func LoadEntries(ctx context.Context, db DB, id uuid.UUID) ([]reftype.Entry, reftype.Duplicates, error) {
+// LoadList reads the list that an import was given. Unless codes is nil, it has only their entries.
+func LoadList(ctx context.Context, db DB, id uuid.UUID, codes map[string]bool) (reftype.ImportInput, error) {
 	var data []byte
 	err := send(ctx, db, func(b *pgx.Batch) {
 		queueScan(b, `SELECT payload FROM acuan.imports WHERE id = $1`, args{nullID(id)}, &data)
 	})
 	if err != nil {
-		return nil, "", err
+		return reftype.ImportInput{}, err
 	}
-	return unpackPayload(data)
+	if len(data) == 0 {
+		return reftype.ImportInput{}, refuse.With(reftype.ErrInvalidStatus, "import %s has been discarded", id)
+	}
+	return unpackPayload(data, codes)
 }
 
 // DryRun is a checked list to keep.
 type DryRun struct {
 	By      reftype.Actor
 	Set     reftype.ValueSet
-	Import  reftype.Import
+	Import  Import
 	Payload Payload
 }
 
@@ -85,15 +143,15 @@ func SaveDryRun(ctx context.Context, tx pgx.Tx, run DryRun) error {
 	e.By = run.By
 	e.At = i.CreatedAt
 	return send(ctx, tx, func(b *pgx.Batch) {
-		b.Queue(`INSERT INTO acuan.imports VALUES ($1, $2, $3, $4, $5::text::json, $6, $7::text::json, $8, $9, $10, $10, $11)`,
+		b.Queue(`INSERT INTO acuan.imports VALUES ($1, $2, $3, $4, $5::text::json, $6, $7::text::json, $8, $9, $10, $10, $11, $12::text::json)`,
 			nullID(i.ID), run.Set.Key, string(i.Status), i.SourceProvenance, nullText(Snapshot(i.File)), i.Checksum,
-			string(Snapshot(&i.DiffSummary)), i.RejectionReason, i.BaseVersion, i.CreatedAt, run.Payload.data)
+			string(Snapshot(&i.DiffSummary)), i.RejectionReason, i.BaseVersion, i.CreatedAt, run.Payload.data, i.terms())
 		e.queue(b, run.Set)
 	})
 }
 
 // SaveCommit writes an import's changes, and makes it committed.
-func (w *SetWrite) SaveCommit(ctx context.Context, i *reftype.Import, changes []layer.Change) error {
+func (w *SetWrite) SaveCommit(ctx context.Context, i *Import, changes []layer.Change) error {
 	rowOf := func(c layer.Change) layer.Row {
 		r := w.rowOf(c)
 		if c.Before == nil {
@@ -105,13 +163,21 @@ func (w *SetWrite) SaveCommit(ctx context.Context, i *reftype.Import, changes []
 }
 
 // SaveRollback puts rows back as they were, times included, and makes the import rolled back.
-func (w *SetWrite) SaveRollback(ctx context.Context, i *reftype.Import, undo []layer.Change) error {
+func (w *SetWrite) SaveRollback(ctx context.Context, i *Import, undo []layer.Change) error {
 	rowOf := func(c layer.Change) layer.Row {
 		r := *c.After
 		r.Version = w.Version
 		return r
 	}
 	return blameHostKey(w.saveAll(ctx, bulkWrite{changes: undo, rowOf: rowOf, describe: w.advance(i, reftype.ImportRolledBack)}))
+}
+
+// SaveDiscard drops an import's list, and makes it discarded.
+func (w *SetWrite) SaveDiscard(ctx context.Context, i *Import) error {
+	return send(ctx, w.Tx, func(b *pgx.Batch) {
+		b.Queue(`UPDATE acuan.imports SET payload = '' WHERE id = $1`, nullID(i.ID))
+		w.queueRecord(b, w.advance(i, reftype.ImportDiscarded)(b))
+	})
 }
 
 // blameHostKey words the failure of a foreign key whose rows [HostReferences] could not see.
@@ -123,13 +189,14 @@ func blameHostKey(err error) error {
 }
 
 // advance is the last step of a bulk write that gives an import its next status.
-func (w *SetWrite) advance(i *reftype.Import, status reftype.ImportStatus) func(*pgx.Batch) JournalEntry {
+func (w *SetWrite) advance(i *Import, status reftype.ImportStatus) func(*pgx.Batch) JournalEntry {
 	return func(b *pgx.Batch) JournalEntry {
 		before := i.Status
 		i.Status = status
 		i.UpdatedAt = w.Now
-		b.Queue(`UPDATE acuan.imports SET (status, diff, base_version, updated_at) = ($2, $3::text::json, $4, $5) WHERE id = $1`,
-			nullID(i.ID), string(i.Status), string(Snapshot(&i.DiffSummary)), i.BaseVersion, i.UpdatedAt)
+		i.noteStep(importEvents[status], w.By.Subject, w.Now)
+		b.Queue(`UPDATE acuan.imports SET (status, diff, base_version, updated_at, terms) = ($2, $3::text::json, $4, $5, $6::text::json) WHERE id = $1`,
+			nullID(i.ID), string(i.Status), string(Snapshot(&i.DiffSummary)), i.BaseVersion, i.UpdatedAt, i.terms())
 		return importEntry(*i, before)
 	}
 }
@@ -137,19 +204,20 @@ func (w *SetWrite) advance(i *reftype.Import, status reftype.ImportStatus) func(
 var importEvents = map[reftype.ImportStatus]reftype.EventType{
 	reftype.ImportValidated:  dryRunValidated,
 	reftype.ImportRejected:   dryRunRejected,
+	reftype.ImportDiscarded:  dryRunDiscarded,
 	reftype.ImportCommitted:  reftype.EventImportCommitted,
 	reftype.ImportRolledBack: reftype.EventImportRolledBack,
 }
 
 // importEntry describes the step that led an import to its status. before is empty for a dry run.
-func importEntry(i reftype.Import, before reftype.ImportStatus) JournalEntry {
+func importEntry(i Import, before reftype.ImportStatus) JournalEntry {
 	type state struct {
 		Status   reftype.ImportStatus `json:"status"`
 		Checksum string               `json:"checksum"`
 	}
 	e := JournalEntry{
 		Type: importEvents[i.Status], Resource: i.ID, Codes: []string{},
-		Payload: reftype.EventPayload{DiffCounts: &i.DiffSummary.Counts},
+		Payload: reftype.EventPayload{DiffCounts: &i.DiffSummary.Counts, ChangeFrom: i.Effective},
 		After:   Snapshot(&state{Status: i.Status, Checksum: i.Checksum}),
 	}
 	if before != "" {

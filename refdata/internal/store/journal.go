@@ -39,6 +39,7 @@ const eventPrefix = "awcms-mini.reference-data."
 const (
 	dryRunValidated reftype.EventType = eventPrefix + "import.validated"
 	dryRunRejected  reftype.EventType = eventPrefix + "import.rejected"
+	dryRunDiscarded reftype.EventType = eventPrefix + "import.discarded"
 )
 
 func kindOf(t reftype.EventType) string { return strings.TrimPrefix(string(t), eventPrefix) }

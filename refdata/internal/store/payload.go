@@ -15,40 +15,88 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
-// Payload is an import's list as it is stored between its dry run and its
-// commit: gzip of JSON lines, first the rule for duplicates and then the entries.
+// Payload is an import's list as it is stored: gzip of JSON lines, first a head and
+// then the entries.
 type Payload struct {
 	data     []byte
 	Checksum string
 }
 
+// A payloadHead is the first line of a list with options. That of any other is the rule
+// for duplicates alone. A program that knows no options therefore fails to read such a
+// list, where it would take a partial one for the whole.
+type payloadHead struct {
+	Duplicates reftype.Duplicates `json:"duplicates"`
+	reftype.ImportOptions
+}
+
 // PackPayload puts a list in stored form.
-func PackPayload(entries []reftype.Entry, duplicates reftype.Duplicates) (Payload, error) {
+func PackPayload(in reftype.ImportInput) (Payload, error) {
 	var data bytes.Buffer
 	hash := sha256.New()
 	zip, _ := gzip.NewWriterLevel(&data, gzip.BestSpeed) // the level is valid
 	buffered := bufio.NewWriterSize(io.MultiWriter(hash, zip), 64<<10)
 	enc := jsontext.NewEncoder(buffered)
-	err := json.MarshalEncode(enc, duplicates)
-	for i := 0; i < len(entries) && err == nil; i++ {
-		err = json.MarshalEncode(enc, &entries[i])
+	var head any = in.Duplicates
+	if in.ImportOptions != (reftype.ImportOptions{}) {
+		head = payloadHead{Duplicates: in.Duplicates, ImportOptions: in.ImportOptions}
+	}
+	err := json.MarshalEncode(enc, head)
+	for i := 0; i < len(in.Codes) && err == nil; i++ {
+		err = json.MarshalEncode(enc, &in.Codes[i])
 	}
 	err = errors.Join(err, buffered.Flush(), zip.Close())
 	return Payload{data: data.Bytes(), Checksum: hex.EncodeToString(hash.Sum(nil))}, err
 }
 
-func unpackPayload(data []byte) (entries []reftype.Entry, duplicates reftype.Duplicates, err error) {
+// unpackPayload reads a list. Unless codes is nil, it decodes only their entries.
+func unpackPayload(data []byte, codes map[string]bool) (reftype.ImportInput, error) {
 	zip, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
-		return nil, "", err
+		return reftype.ImportInput{}, err
 	}
-	dec := jsontext.NewDecoder(zip)
-	for err = json.UnmarshalDecode(dec, &duplicates); err == nil; {
-		entries = append(entries, reftype.Entry{})
-		err = json.UnmarshalDecode(dec, &entries[len(entries)-1])
+	dec := jsontext.NewDecoder(zip, jsontext.AllowDuplicateNames(true)) // it has none, and looking takes time
+	var head payloadHead
+	if dec.PeekKind() == '{' {
+		err = json.UnmarshalDecode(dec, &head)
+	} else {
+		err = json.UnmarshalDecode(dec, &head.Duplicates)
 	}
-	if !errors.Is(err, io.EOF) || len(entries) == 0 {
-		return nil, "", err
+	if err != nil {
+		return reftype.ImportInput{}, err
 	}
-	return entries[:len(entries)-1], duplicates, nil
+	in := reftype.ImportInput{Duplicates: head.Duplicates, ImportOptions: head.ImportOptions}
+	var peek codePeeker
+	for {
+		line, err := dec.ReadValue()
+		if errors.Is(err, io.EOF) {
+			return in, nil
+		}
+		if err != nil {
+			return in, err
+		}
+		if codes != nil && !codes[peek.codeOf(line)] {
+			continue
+		}
+		in.Codes = append(in.Codes, reftype.Entry{})
+		if err := json.Unmarshal(line, &in.Codes[len(in.Codes)-1]); err != nil {
+			return in, err
+		}
+	}
+}
+
+// A codePeeker reads the code of an encoded entry, which is its first member.
+type codePeeker struct {
+	line bytes.Buffer
+	dec  jsontext.Decoder
+}
+
+func (p *codePeeker) codeOf(entry jsontext.Value) string {
+	p.line = *bytes.NewBuffer(entry)
+	p.dec.Reset(&p.line)
+	var token jsontext.Token
+	for range 3 { // the brace, the name and the value
+		token, _ = p.dec.ReadToken() // the entry is valid JSON
+	}
+	return token.String()
 }

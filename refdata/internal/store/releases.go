@@ -1,0 +1,96 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/acuan/acuan/refdata/reftype"
+)
+
+// A CommittedImport is what later imports need to know of one.
+type CommittedImport struct {
+	ID       uuid.UUID
+	Checksum string
+	Terms
+	// Undercut says that an import before it has been rolled back since, so the codes no
+	// longer hold all that it said.
+	Undercut bool
+}
+
+// CommittedImports are a layer's, newest first.
+type CommittedImports []CommittedImport
+
+// CommittedImports reads those of a set.
+func (r *Reads) CommittedImports(set string) *CommittedImports {
+	// An import without terms does not say that it was an export, but its source shows it.
+	const query = `SELECT id, checksum,
+			coalesce(terms::text, CASE WHEN source_provenance LIKE 'export of % at version %'
+				OR file->>'sha256' IS NOT NULL AND file->>'mapping' IS NULL THEN '{"export":true}' END, ''),
+			EXISTS (SELECT FROM acuan.imports undone WHERE undone.set_key = $1 AND undone.status = 'rolled_back'
+				AND undone.base_version < i.base_version AND undone.updated_at > i.updated_at)
+		FROM acuan.imports i WHERE set_key = $1 AND status = 'committed' ORDER BY updated_at DESC, id DESC`
+	scan := func(rows pgx.CollectableRow) (i CommittedImport, err error) {
+		var terms reftype.JSON
+		if err := rows.Scan((*idTarget)(&i.ID), &i.Checksum, (*string)(&terms), &i.Undercut); err != nil {
+			return i, err
+		}
+		return i, decode(terms, &i.Terms)
+	}
+	return add(r, func(b *pgx.Batch, into *CommittedImports) {
+		queueList(b, query, args{set}, (*[]CommittedImport)(into), scan)
+	})
+}
+
+// Last returns the newest import of the same sort as one with these options, or nil.
+func (all CommittedImports) Last(like reftype.ImportOptions) *CommittedImport {
+	for n, i := range all {
+		if !i.Undercut && i.Partial == like.Partial && i.Export == like.Export {
+			return &all[n]
+		}
+	}
+	return nil
+}
+
+// maxPartialBases bounds the partial imports that a further one is merged with.
+const maxPartialBases = 100
+
+// BasisFor picks what an import is merged with. A whole list is merged with the last
+// whole one, a partial list also with the partial ones, and an export with nothing.
+func (all CommittedImports) BasisFor(options reftype.ImportOptions) (basis Basis) {
+	seen := map[string]bool{}
+	for _, i := range all {
+		if !i.Effective.IsZero() && !slices.Contains(basis.EffectiveDates, i.Effective) {
+			basis.EffectiveDates = append(basis.EffectiveDates, i.Effective)
+		}
+		serves := options.Partial && !options.Export && i.Partial && !i.Export && !i.Undercut
+		if serves && !seen[i.Checksum] && len(seen) < maxPartialBases {
+			seen[i.Checksum] = true
+			basis.Releases = append(basis.Releases, i.ID)
+		}
+	}
+	if whole := all.Last(reftype.ImportOptions{}); whole != nil && !options.Export {
+		basis.Releases = append(basis.Releases, whole.ID)
+	}
+	slices.Reverse(basis.Releases)
+	return basis
+}
+
+// Basis is what, beside its list and the layer's version, decides an import's plan.
+type Basis struct {
+	Releases       []uuid.UUID    `json:"releases,omitempty"` // the imports that it is merged with, oldest first
+	EffectiveDates []reftype.Date `json:"effectiveDates,omitempty"`
+}
+
+// Equal reports whether two bases lead to the same plan.
+func (b Basis) Equal(other Basis) bool {
+	return slices.Equal(b.Releases, other.Releases) && slices.Equal(b.EffectiveDates, other.EffectiveDates)
+}
+
+// Terms are the options of an import, and how it came to be made.
+type Terms struct {
+	reftype.ImportOptions
+	// Fingerprint stands for the file and the mapping of an import that Apply made.
+	Fingerprint string `json:"fingerprint,omitzero"`
+}

@@ -1,0 +1,262 @@
+package refdata_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/acuan/acuan/patch"
+	"github.com/acuan/acuan/refdata"
+)
+
+var (
+	partial   = refdata.ImportOptions{Partial: true}
+	overwrite = refdata.ImportOptions{Overwrite: true}
+	asExport  = refdata.ImportOptions{Export: true}
+)
+
+func effective(day string) refdata.ImportOptions { return refdata.ImportOptions{Effective: date(day)} }
+
+func (f fixture) check(options refdata.ImportOptions, entries ...refdata.Entry) (refdata.DryRun, error) {
+	return f.DryRunImport(f.t.Context(), steward, set, refdata.ImportInput{Codes: entries, ImportOptions: options})
+}
+
+func (f fixture) release(options refdata.ImportOptions, entries ...refdata.Entry) refdata.Import {
+	return f.commitAnyway(must(f.check(options, entries...)))
+}
+
+// changesNothing commits a list, and wants the set's version to stay.
+func (f fixture) changesNothing(options refdata.ImportOptions, entries ...refdata.Entry) refdata.Diff {
+	f.t.Helper()
+	version := f.version()
+	diff := f.release(options, entries...).DiffSummary
+	if f.version() != version {
+		f.t.Errorf("the list changed the set: %+v", diff)
+	}
+	return diff
+}
+
+func described(code, label, description string) refdata.Entry {
+	e := entry(code, label)
+	e.Labels[0].Description = patch.Value(description)
+	return e
+}
+
+func translated(code, label string) refdata.Entry {
+	return refdata.Entry{Code: code, Labels: []refdata.EntryLabel{{Locale: "fr", Label: patch.Value(label)}}}
+}
+
+// wantEdits compares edits, written as "CODE field: stored > file".
+func wantEdits(t *testing.T, edits []refdata.FieldEdit, want ...string) {
+	t.Helper()
+	var got []string
+	for _, e := range edits {
+		got = append(got, e.Code+" "+e.Field+": "+e.Stored+" > "+e.File)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got the edits %q, want %q", got, want)
+	}
+}
+
+func TestTheSameFileKeepsAStewardsDeprecation(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "a"), entry("B", "b"))
+	must(f.DeprecateCode(t.Context(), steward, ref("A"), refdata.Deprecation{Reason: "r", SupersededByCodeID: f.get("B").ID}))
+	f.load(entry("A", "a"), entry("B", "b"))
+	equal(t, f.label("", "A"), "-")
+	equal(t, f.get("A").SupersededBy, "B")
+}
+
+func TestAReleaseKeepsADatedRename(t *testing.T) {
+	// A rename is a dated change, or a period ended and another added by hand.
+	for name, rename := range map[string]func(f fixture, code string){
+		"scheduled": func(f fixture, code string) {
+			labels := []refdata.Label{{Locale: "en", Label: "renamed", Description: "typo"}}
+			must(f.schedule(code, refdata.DatedChange{From: date("2090-07-01"), CodePatch: refdata.CodePatch{Labels: patch.Value(labels)}}))
+		},
+		"by hand": func(f fixture, code string) {
+			must(f.UpdateCode(f.t.Context(), steward, ref(code), refdata.CodePatch{ValidTo: patch.Value(date("2090-06-30"))}))
+			f.period(code, "renamed", "2090-07-01", "")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.load(described("A", "a", "typo"), described("B", "b", "typo"))
+			rename(f, "A")
+			rename(f, "B")
+			f.load(described("A", "a", "mended"))
+			equal(t, f.get("A").Labels[0], refdata.Label{Locale: "en", Label: "a", Description: "mended"})
+			equal(t, f.periodOn("A", "2091").Labels[0], refdata.Label{Locale: "en", Label: "renamed", Description: "mended"})
+			equal(t, f.label("", "B"), "-")
+			equal(t, f.label("", "B", on("2091")), "-")
+		})
+	}
+}
+
+func TestAReleaseIsMergedFieldByField(t *testing.T) {
+	f := newFixture(t)
+	release := func(label string, metadata refdata.JSON) []refdata.Entry {
+		e := entry("A", label)
+		e.Metadata = patch.Value(metadata)
+		return []refdata.Entry{e, entry("B", "b")}
+	}
+	f.load(append(release("a", `{"x":1,"y":1}`), entry("dropped", "d"))...)
+	f.load(release("a", `{"x":1,"y":1}`)...)
+	must(f.RestoreCode(t.Context(), steward, ref("dropped")))
+	must(f.UpdateCode(t.Context(), steward, ref("A"), refdata.CodePatch{Labels: patch.Value(en("mine")), Metadata: patch.Value[refdata.JSON](`{"x":2,"y":1}`)}))
+
+	run := f.dryRun(release("a2", `{"x":1,"y":3}`)...)
+	wantEdits(t, run.Diff.Kept, "A metadata.x: 2 > 1", "dropped deprecated: false > true")
+	wantEdits(t, run.Diff.Overwritten, "A labels.en: mine > a2")
+	must(node(t, f.pool, refdata.Config{}).commit(run)) // which has to plan it again
+	equal(t, f.get("A").Labels[0].Label, "a2")
+	equal(t, f.get("A").Metadata, `{"x":2,"y":3}`)
+
+	f.create("M", "hand-made")
+	f.create("N", "unlisted")
+	forced := f.release(overwrite, append(release("a2", `{"x":1,"y":3}`), entry("M", "m"))...)
+	wantEdits(t, forced.DiffSummary.Overwritten, "A metadata.x: 2 > 1")
+	equal(t, f.listed("", refdata.ListQuery{}), "A B M N")
+	equal(t, f.label("", "M"), "m")
+}
+
+func TestAPublisherCanFollowAnEditAndGoBack(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "a"))
+	must(f.UpdateCode(t.Context(), steward, ref("A"), relabel("b")))
+	early := f.dryRun(entry("A", "a"))
+	f.changesNothing(refdata.ImportOptions{}, entry("A", "b"))
+	refused(t, errOf(f.commit(early)), refdata.ErrImportStale, ": A;")
+	f.load(entry("A", "a"))
+	equal(t, f.label("", "A"), "a")
+}
+
+func TestARolledBackReleaseCanBeLoadedAgain(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "a"))
+	second := f.load(entry("A", "b"))
+	f.load(entry("A", "b"))
+	must(f.rollback(second))
+	f.load(entry("A", "b"))
+	equal(t, f.label("", "A"), "b")
+}
+
+func TestImportsWithoutTermsServeAsTheBaseAndStillCommit(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "a"))
+	must(f.UpdateCode(t.Context(), steward, ref("A"), relabel("mine")))
+	pending := f.dryRun(entry("A", "a"), entry("B", "b"))
+	f.exec(`UPDATE acuan.imports SET terms = NULL`)
+	equal(t, f.dryRun(entry("A", "a")).Diff.KeptCount, 1)
+	must(node(t, f.pool, refdata.Config{}).commit(pending))
+	equal(t, f.get("A").Labels[0].Label, "a") // as such a dry run would have shown
+}
+
+func TestPartialImportTouchesOnlyWhatItGives(t *testing.T) {
+	f := newFixture(t)
+	whole := []refdata.Entry{entry("A", "a"), entry("B", "b"), entry("C", "c")}
+	f.load(whole...)
+	f.create("M", "hand-made")
+	must(f.DeprecateCode(t.Context(), steward, ref("C"), retired))
+	french := []refdata.Entry{translated("A", "à"), translated("C", "ç"), translated("M", "à la main")}
+	equal(t, f.release(partial, french...).DiffSummary.Counts, refdata.DiffCounts{Updated: 3})
+	equal(t, f.label("", "M", refdata.Options{Locale: "fr"}), "à la main")
+	equal(t, f.listed("", refdata.ListQuery{}), "A B M")
+	refused(t, errOf(f.check(partial, translated("A", "à"), refdata.Entry{Code: "typo"})), refdata.ErrInvalid, "row 2", "not a code of this set")
+
+	f.release(partial, entry("B", "corrected"), entry("D", "d"))
+	must(f.UpdateCode(t.Context(), steward, ref("A"), relabel("a")))
+	wantEdits(t, f.changesNothing(partial, french...).Kept, "A labels.fr:  > à")
+	wantEdits(t, f.changesNothing(refdata.ImportOptions{}, whole...).Kept,
+		"B labels.en: corrected > b", "C deprecated: true > false", "D deprecated: false > true")
+}
+
+func TestAnExportThatComesBackIsTheStewardsEdit(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "a"))
+	f.create("M", "hand-made")
+	f.create("gone", "g")
+	must(f.UpdateCode(t.Context(), steward, ref("M"), withMetadata(`{"x":1,"y":2}`)))
+	edited := entry("M", "edited")
+	edited.Metadata = patch.Value[refdata.JSON](`{"x":1}`)
+	f.release(asExport, entry("A", "mine"), edited, entry("N", "new"))
+	equal(t, f.listed("", refdata.ListQuery{}), "A M N")
+	equal(t, f.label("", "M"), "edited")
+	equal(t, f.get("M").Metadata, `{"x":1}`)
+	equal(t, f.get("N").Provenance, refdata.ProvenanceManual)
+	wantEdits(t, f.changesNothing(refdata.ImportOptions{}, entry("A", "a")).Kept, "A labels.en: mine > a")
+}
+
+func TestEffectiveReleaseLeavesEarlierDatesAlone(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "a"), entry("B", "b"), entry("C", "c"))
+	f.override(acme, f.get("A"), "mine")
+	second := []refdata.Entry{entry("A", "a2"), entry("C", "c"), entry("D", "d"), dated("E", "long gone", "", "2001")}
+	run := must(f.check(effective("2020-04-25"), second...))
+	equal(t, run.Diff.Counts, refdata.DiffCounts{Created: 1, Updated: 1, Deprecated: 1})
+	equal(t, run.Diff.Changes[0].After.Labels[0].Label, "a2")
+	committed := must(node(t, f.pool, refdata.Config{}).commit(run))
+	eventually(t, "the release shows", func() bool { return f.label("", "A") == "a2" })
+	equal(t, f.listed("", refdata.ListQuery{Options: on("2020-04-24")}), "A B C")
+	equal(t, f.listed("", refdata.ListQuery{Options: on("2020-04-25")}), "A C D")
+	equal(t, f.label("", "A", on("2020-04-24")), "a")
+	equal(t, f.label("acme", "A"), "mine")
+	wantEdits(t, f.changesNothing(effective("2020-04-25"), second...).Kept)
+
+	refused(t, errOf(f.check(effective("2019"), entry("A", "a3"), entry("C", "c"), entry("D", "d"))), refdata.ErrInvalid, "effective", "stored change to A")
+	refused(t, errOf(f.check(effective("2019"), entry("A", "a2"), entry("C", "c2"), entry("D", "d"))), refdata.ErrInvalid, "effective", "2020-04-25")
+
+	// A correction for the same date, and then a release that brings B back.
+	correction := f.release(effective("2020-04-25"), entry("A", "a3"), entry("C", "c"))
+	equal(t, f.listed("", refdata.ListQuery{Options: on("2020-04-25")}), "A C")
+	third := f.release(effective("2022"), entry("A", "a3"), entry("B", "b"), entry("C", "c"))
+	equal(t, f.label("", "B", on("2021")), "-")
+	equal(t, f.label("", "B", on("2022")), "b")
+
+	for _, i := range []refdata.Import{third, correction, committed} {
+		must(f.rollback(i))
+	}
+	equal(t, f.label("", "A"), "a")
+	equal(t, must(f.GetValueSet(t.Context(), set)).Size, 3)
+}
+
+func TestAPlainReleaseLeavesEndedPeriodsAlone(t *testing.T) {
+	f := newFixture(t)
+	f.load(dated("A", "first", "1990", ""))
+	f.release(effective("2010"), dated("A", "second", "1990", ""))
+	f.load(dated("A", "third", "1990", ""))
+	equal(t, f.label("", "A", on("2000")), "first")
+	equal(t, f.label("", "A"), "third")
+}
+
+func TestEffectiveReleaseThatEndsMuchNeedsConsent(t *testing.T) {
+	f := newFixture(t)
+	f.load(numbered(8)...)
+	refused(t, errOf(f.commit(must(f.check(effective("2090"), numbered(3)...)))), refdata.ErrMassDeprecation, "5 of 8")
+}
+
+func TestAnImportSaysWhoTookEachStep(t *testing.T) {
+	f := newFixture(t)
+	run := f.dryRun(entry("A", "a"))
+	which := refdata.ImportRef{ValueSet: set, ID: run.Import.ID}
+	must(f.CommitImport(t.Context(), refdata.Actor{Subject: "ana"}, which, refdata.CommitInput{Checksum: run.Import.Checksum}))
+	refused(t, errOf(f.DiscardImport(t.Context(), steward, which)), refdata.ErrInvalidStatus)
+	undone := must(f.RollbackImport(t.Context(), refdata.Actor{Subject: "budi"}, which))
+	for _, i := range []refdata.Import{undone, must(f.ListImports(t.Context(), set, refdata.Paging{})).Items[0]} {
+		equal(t, [3]string{i.CheckedBy, i.CommittedBy, i.RolledBackBy}, [3]string{"steward", "ana", "budi"})
+		equal(t, i.CreatedAt.Before(i.CommittedAt) && i.CommittedAt.Before(i.RolledBackAt), true)
+	}
+}
+
+func TestADiscardedImportCannotBeCommitted(t *testing.T) {
+	f := newFixture(t)
+	run := f.dryRun(entry("A", "a"))
+	which := refdata.ImportRef{ValueSet: set, ID: run.Import.ID}
+	version := f.version()
+	equal(t, must(f.DiscardImport(t.Context(), steward, which)).Status, refdata.ImportDiscarded)
+	equal(t, must(f.GetImport(t.Context(), which)).DiscardedBy, "steward")
+	refused(t, errOf(f.commit(run)), refdata.ErrInvalidStatus, "discarded")
+	refused(t, errOf(f.ImportChanges(t.Context(), which, refdata.ChangeQuery{})), refdata.ErrInvalidStatus, "discarded")
+	equal(t, f.version(), version)
+	equal(t, f.count("acuan.imports WHERE length(payload) > 0"), 0)
+	equal(t, len(must(f.ListEvents(t.Context(), refdata.Viewer{}, refdata.EventQuery{})).Items), 1)
+}
