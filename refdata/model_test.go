@@ -167,7 +167,7 @@ func (s *simulation) importList() {
 		c, exists := s.baseline[code]
 		listed := i == 0 || s.random.IntN(3) > 0
 		label := s.attributes().en
-		if listed {
+		if listed && (!exists || c.imported) {
 			entries = append(entries, entry(code, label))
 		}
 		switch {
@@ -180,7 +180,11 @@ func (s *simulation) importList() {
 			s.baseline[code] = c
 		}
 	}
-	s.imports = append(s.imports, simulatedImport{s.load(entries...), found, maps.Clone(s.baseline)})
+	if len(entries) == 0 {
+		s.baseline = found
+		return
+	}
+	s.imports = append(s.imports, simulatedImport{s.release(overwrite, entries...), found, maps.Clone(s.baseline)})
 }
 
 func (s *simulation) rollBack() {

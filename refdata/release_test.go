@@ -35,7 +35,7 @@ func (f fixture) changesNothing(options refdata.ImportOptions, entries ...refdat
 	return diff
 }
 
-func described(code, label, description string) refdata.Entry {
+func describedEntry(code, label, description string) refdata.Entry {
 	e := entry(code, label)
 	e.Labels[0].Description = patch.Value(description)
 	return e
@@ -80,10 +80,10 @@ func TestAReleaseKeepsADatedRename(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			f.load(described("A", "a", "typo"), described("B", "b", "typo"))
+			f.load(describedEntry("A", "a", "typo"), describedEntry("B", "b", "typo"))
 			rename(f, "A")
 			rename(f, "B")
-			f.load(described("A", "a", "mended"))
+			f.load(describedEntry("A", "a", "mended"))
 			equal(t, f.get("A").Labels[0], refdata.Label{Locale: "en", Label: "a", Description: "mended"})
 			equal(t, f.periodOn("A", "2091").Labels[0], refdata.Label{Locale: "en", Label: "renamed", Description: "mended"})
 			equal(t, f.label("", "B"), "-")

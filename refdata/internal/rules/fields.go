@@ -31,7 +31,10 @@ var plainFields = []plainField{
 	{
 		name: "sortOrder",
 		text: func(r *layer.Row) string { return strconv.Itoa(int(r.SortOrder)) },
-		copy: func(to, from *layer.Row) { to.SortOrder = from.SortOrder },
+		copy: func(to, from *layer.Row) {
+			to.SortOrder = from.SortOrder
+			to.InheritsOrder = from.InheritsOrder
+		},
 	},
 	{
 		name: "heading",
