@@ -170,6 +170,7 @@ const (
 	EventTenantCodeDeprecated = reftype.EventTenantCodeDeprecated
 	EventTenantCodeRestored   = reftype.EventTenantCodeRestored
 	EventSelectionUpdated     = reftype.EventSelectionUpdated
+	EventTenantErased         = reftype.EventTenantErased
 )
 
 // Refusals.

@@ -39,6 +39,7 @@ func (s *Service) readAudit(ctx context.Context, viewer Viewer, q AuditQuery, li
 }
 
 var auditWording = map[string]struct{ action, severity string }{
+	"erased":      {"erase", "critical"},
 	"created":     {"create", "info"},
 	"updated":     {"update", "info"},
 	"deprecated":  {"delete", "warning"},
@@ -57,13 +58,17 @@ func auditRecordOf(e store.JournalEntry) AuditRecord {
 	if e.Payload.Code != "" {
 		subject += fmt.Sprintf(" %q", e.Payload.Code)
 	}
-	if resource != "value-set" {
-		subject += " of"
+	switch resource {
+	case "tenant": // it is of no set
+	case "value-set":
+		subject += " " + e.Payload.Key
+	default:
+		subject += " of " + e.Payload.Key
 	}
 	return AuditRecord{
 		ID: e.ID, ModuleKey: rules.CuratorModule, Action: auditWording[verb].action, Severity: auditWording[verb].severity,
 		ResourceType: resourceType(e), ResourceID: e.Resource, ValueSet: e.Payload.Key, Tenant: e.Tenant, SetVersion: e.Version,
-		Message:    fmt.Sprintf("%s %s %s", subject, e.Payload.Key, strings.ReplaceAll(verb, "-", " ")),
+		Message:    subject + " " + strings.ReplaceAll(verb, "-", " "),
 		Attributes: e.Payload, Before: e.Before, After: e.After,
 		TenantID: e.By.TenantID, Actor: e.By.Subject, CorrelationID: e.By.CorrelationID, CreatedAt: e.At,
 	}

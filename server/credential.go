@@ -58,14 +58,19 @@ func changeCredentials(ctx context.Context, pool *pgxpool.Pool, change func(ctx 
 	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
 	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: beginChange}, func(tx pgx.Tx) error {
-		var revision int64
-		err := tx.QueryRow(ctx, `UPDATE acuan.installation SET credential_revision = credential_revision + 1
-			RETURNING credential_revision`).Scan(&revision)
+		revision, err := nextRevision(ctx, tx)
 		if err != nil {
 			return err
 		}
 		return change(ctx, tx, revision)
 	})
+}
+
+// nextRevision draws a revision, and makes other changes wait until tx ends.
+func nextRevision(ctx context.Context, tx pgx.Tx) (revision int64, err error) {
+	err = tx.QueryRow(ctx, `UPDATE acuan.installation SET credential_revision = credential_revision + 1
+		RETURNING credential_revision`).Scan(&revision)
+	return revision, err
 }
 
 // issue stores a credential and returns its secret.

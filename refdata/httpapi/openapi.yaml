@@ -1476,8 +1476,8 @@ components:
       additionalProperties: false
       required: [valueSetId, key]
       properties:
-        valueSetId: {type: string, format: uuid}
-        key: {type: string}
+        valueSetId: {type: [string, "null"], format: uuid}
+        key: {type: [string, "null"]}
         overridePolicy: {$ref: "#/components/schemas/Policy"}
         code: {type: string}
         kind: {type: string, enum: [override, extension]}
@@ -1503,7 +1503,7 @@ components:
         aggregateType: {type: string}
         aggregateId: {type: string, format: uuid}
         orderKey: {type: string}
-        valueSet: {type: string}
+        valueSet: {type: [string, "null"], description: "Null for a tenant's erasure, which only stewards see."}
         tenant: {type: boolean}
         setVersion: {type: integer}
         payload: {$ref: "#/components/schemas/EventPayload"}
@@ -1520,11 +1520,11 @@ components:
       properties:
         id: {type: string, format: uuid}
         moduleKey: {type: string}
-        action: {type: string, enum: [create, update, delete, restore, commit, rollback, sync]}
+        action: {type: string, enum: [create, update, delete, restore, commit, rollback, erase, sync]}
         severity: {type: string, enum: [info, warning, critical]}
         resourceType: {type: string}
         resourceId: {type: string, format: uuid}
-        valueSet: {type: string}
+        valueSet: {type: [string, "null"], description: "Null for a tenant's erasure, which only stewards see."}
         tenant: {type: boolean}
         setVersion: {type: integer}
         message: {type: string}

@@ -29,6 +29,7 @@ const (
 	EventTenantCodeDeprecated EventType = eventPrefix + "tenant-code.deprecated"
 	EventTenantCodeRestored   EventType = eventPrefix + "tenant-code.restored"
 	EventSelectionUpdated     EventType = eventPrefix + "selection.updated"
+	EventTenantErased         EventType = eventPrefix + "tenant.erased" // of no set, and for stewards only
 )
 
 // EventPayload has the particulars of an [Event] or [AuditRecord].
@@ -71,7 +72,7 @@ type Event struct {
 type AuditRecord struct {
 	ID            uuid.UUID    `json:"id"`
 	ModuleKey     string       `json:"moduleKey"`
-	Action        string       `json:"action"`   // create, update, delete, restore, commit, rollback or sync
+	Action        string       `json:"action"`   // create, update, delete, restore, commit, rollback, sync or erase
 	Severity      string       `json:"severity"` // info, warning or critical
 	ResourceType  string       `json:"resourceType"`
 	ResourceID    uuid.UUID    `json:"resourceId"`

@@ -40,7 +40,8 @@ func transient(err error) bool {
 
 // PostgreSQL's error codes that this package tells apart.
 const (
-	foreignKeyViolation = "23503"
+	foreignKeyViolation   = "23503"
+	insufficientPrivilege = "42501"
 )
 
 // replyWith returns PostgreSQL's error if it has one of the codes, else nil.

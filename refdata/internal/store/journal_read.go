@@ -11,7 +11,10 @@ import (
 )
 
 // AuditFilter picks journal entries. An empty field picks all. Code needs ValueSet.
-type AuditFilter struct{ ValueSet, Code, Actor string }
+type AuditFilter struct {
+	ValueSet, Code, Actor string
+	OwnTenant             bool // of the baseline's entries, only those by the viewer's tenant
+}
 
 // ReadAudit returns a page of the entries that the viewer may see, newest first.
 func ReadAudit(ctx context.Context, db DB, viewer reftype.Viewer, filter AuditFilter, p paging.Pager) (reftype.Page[JournalEntry], error) {
@@ -24,6 +27,9 @@ func ReadAudit(ctx context.Context, db DB, viewer reftype.Viewer, filter AuditFi
 	if filter.Code != "" {
 		query.tenant += ` AND ` + tenantLayer.changedCode("version")
 		query.baseline += ` AND ` + baselineLayer.changedCode("version", "until_version") // a rollback deletes rows
+	}
+	if filter.OwnTenant {
+		query.baseline += ` AND tenant_id = @tenant`
 	}
 	if filter.Actor != "" {
 		query.where += ` AND actor = @actor`
@@ -64,6 +70,9 @@ func (r *Reads) journal(q *journalQuery) *[]JournalEntry {
 		columns += `coalesce(before::text, ''), coalesce(after::text, '')`
 	} else {
 		columns += `'', ''`
+	}
+	if !q.viewer.Steward {
+		q.baseline += ` AND kind <> '` + kindOf(reftype.EventTenantErased) + `'` // it tells of another tenant
 	}
 	page := ` ORDER BY seq ` + q.order + ` LIMIT @limit`
 	q.arguments["tenant"] = q.viewer.TenantID

@@ -61,6 +61,14 @@ func (t *rowTable) values(r *layer.Row, owner ...any) args {
 
 // queueRead appends the rows of a query that selects the table's columns.
 func (t *rowTable) queueRead(b *pgx.Batch, sql string, arguments args, into *layer.Periods) {
+	t.queueEachRow(b, sql, arguments, func(r *layer.Row) error {
+		*into = append(*into, *r)
+		return nil
+	})
+}
+
+// queueEachRow calls each for the rows of such a query. The next row overwrites its argument.
+func (t *rowTable) queueEachRow(b *pgx.Batch, sql string, arguments args, each func(*layer.Row) error) {
 	var r layer.Row
 	targets := make(args, len(t.columns))
 	for i, c := range t.columns {
@@ -70,8 +78,7 @@ func (t *rowTable) queueRead(b *pgx.Batch, sql string, arguments args, into *lay
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		*into = append(*into, r)
-		return nil
+		return each(&r)
 	})
 }
 

@@ -40,7 +40,7 @@ func LockTenant(ctx context.Context, tx pgx.Tx, lock TenantLock) (w *TenantWrite
 		return err
 	}
 	w.entered, err = enterTenant(ctx, tx, target.Tenant, func(b *pgx.Batch) {
-		queueScan(b, `SELECT key, acuan.lock_layer(key, $1, $3) FROM (SELECT `+target.setIs+` OFFSET 0) target (key)`,
+		queueScan(b, `SELECT key, acuan.lock_layer(key, $1, $3) FROM `+holdOffErasure+`, (SELECT `+target.setIs+` OFFSET 0) target (key)`,
 			append(target.args(), lock.Wait.Milliseconds()), (*textTarget)(&held.Key.Set), (*textTarget)(&held.Lock))
 		queueEach(b, `SELECT `+setColumns+`, clock_timestamp(), coalesce(revision, 0), coalesce(own, 0), coalesce(revised, created_at), `+snapshotIsFixed+`
 			FROM acuan.value_sets LEFT JOIN (

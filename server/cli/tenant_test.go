@@ -1,0 +1,134 @@
+package cli_test
+
+import (
+	"encoding/hex"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/acuan/acuan/internal/testkit/pgtest"
+	"github.com/acuan/acuan/server"
+	"github.com/acuan/acuan/server/cli"
+)
+
+// apiClient calls one node with one token.
+type apiClient struct {
+	t          *testing.T
+	url, token string
+}
+
+// send returns the status and the body. Its key follows from the request, so a repeat is a replay.
+func (c apiClient) send(method, path, body string) string {
+	c.t.Helper()
+	r, err := http.NewRequestWithContext(c.t.Context(), method, c.url+"/api/v1/reference-data"+path, strings.NewReader(body))
+	must(c.t, err)
+	r.Close = true
+	r.Header.Set("Authorization", "Bearer "+strings.TrimSpace(c.token))
+	r.Header.Set("Content-Type", "application/json")
+	r.Header.Set("Idempotency-Key", uuid.NewSHA1(uuid.Nil, []byte(method+path+body)).String())
+	response, err := http.DefaultClient.Do(r)
+	must(c.t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	must(c.t, err)
+	return response.Status + " " + string(answer)
+}
+
+// change sends a request that must succeed, and returns the id of what it made.
+func (c apiClient) change(method, path, body string) (id string) {
+	c.t.Helper()
+	answer := c.send(method, path, body)
+	contains(c.t, answer, "200 OK")
+	_, id, _ = strings.Cut(answer, `"id":"`)
+	id, _, _ = strings.Cut(id, `"`)
+	return id
+}
+
+// everyRow returns each table of the database as text, as a superuser sees it.
+func everyRow(t *testing.T, pool *pgxpool.Pool) map[string]string {
+	t.Helper()
+	super := pgtest.Super(t, pool)
+	rows, _ := super.Query(t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = 'acuan'`)
+	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	must(t, err)
+	tables := map[string]string{}
+	for _, name := range names {
+		var text string
+		must(t, super.QueryRow(t.Context(), `SELECT coalesce(string_agg(r::text, ' '), '') FROM acuan.`+name+` r`).Scan(&text))
+		tables[name] = text
+	}
+	return tables
+}
+
+func TestTenantExportAndErase(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t, server.Migrate)
+	sh := shell{t, cli.App{}, []string{"--database-url", pgtest.URL(pool)}}
+	sh.ok("import", "unit", file(t, "units.csv", "code,name\nKG,Kilogram\nG,Gram\n"), "--create", "--commit")
+	node := sh.serve()
+	signIn := func(tenant, subject string) apiClient {
+		return apiClient{t, node.url, sh.ok("token", "create", "--tenant", tenant, "--role", "steward", "--subject", subject)}
+	}
+
+	// All of the leaving tenant's text has the word "zebra".
+	leaving, staying := signIn("zebra-corp", "zebra-ann"), signIn("globex", "gus")
+	sh.ok("admin-link", "--tenant", "zebra-corp", "--subject", "zebra-bob")
+	const extension = `{"valueSet":"unit","code":"zebra-box","parent":"KG","labels":[{"locale":"en","label":"zebra first"}]}`
+	box := leaving.change("POST", "/tenant-codes", extension)
+	leaving.change("PATCH", "/tenant-codes/"+box, `{"labels":[{"locale":"en","label":"zebra second"}]}`)
+	leaving.change("PUT", "/value-sets/unit/selection", `{"codes":["G","zebra-box"]}`)
+	leaving.change("POST", "/value-sets/unit/codes", `{"code":"T","labels":[{"locale":"en","label":"Tonne"}]}`)
+	staying.change("POST", "/tenant-codes", `{"valueSet":"unit","code":"BAG","parent":"G","labels":[{"locale":"en","label":"Bag"}]}`)
+	const resolve = "/resolve?valueSet=unit&code=zebra-box"
+	contains(t, leaving.send("GET", resolve, ""), "zebra second")
+
+	type labelled struct{ Labels []struct{ Label string } }
+	type export struct {
+		TenantID  string
+		ValueSets []struct {
+			ValueSet               string
+			Selection              struct{ Codes []string }
+			Codes, EarlierVersions []labelled
+		}
+		Audit []struct{ Message string }
+	}
+	text := sh.ok("tenant", "export", "zebra-corp")
+	lacks(t, text, "globex", "BAG")
+	exported := decode[export](t, text)
+	unit := exported.ValueSets[0]
+	if exported.TenantID != "zebra-corp" || unit.ValueSet != "unit" || len(unit.Selection.Codes) != 2 || len(exported.Audit) != 4 ||
+		unit.Codes[0].Labels[0].Label != "zebra second" || unit.EarlierVersions[0].Labels[0].Label != "zebra first" {
+		t.Errorf("the export is not all that the tenant has: %s", text)
+	}
+
+	contains(t, sh.fails("tenant", "erase", "zebra-corp").stderr, "--yes")
+	contains(t, sh.ok("tenant", "erase", "zebra-corp", "--yes"), "1 code in 1 value set, 3 audit records and 2 tokens")
+	for table, rows := range everyRow(t, pool) {
+		if strings.Contains(rows, "zebra") || strings.Contains(rows, hex.EncodeToString([]byte("zebra"))) {
+			t.Errorf("table %s still has the tenant's text: %s", table, rows)
+		}
+	}
+	lacks(t, sh.ok("token", "list"), "revoked")
+	contains(t, everyRow(t, pool)["code_references"], "(unit,G,")
+	lacks(t, everyRow(t, pool)["code_references"], "KG", box)
+
+	// A new token of that tenant and subject finds nothing in the node's memory or among its stored responses.
+	returning := signIn("zebra-corp", "zebra-ann")
+	for deadline := time.Now().Add(20 * time.Second); !strings.HasPrefix(returning.send("GET", resolve, ""), "404"); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the node still answers with the erased code")
+		}
+	}
+	contains(t, leaving.send("GET", resolve, ""), "401")
+	contains(t, returning.send("POST", "/tenant-codes", extension), "410")
+	contains(t, staying.send("GET", "/resolve?valueSet=unit&code=BAG", ""), "Bag")
+	contains(t, staying.send("GET", "/resolve?valueSet=unit&code=T", ""), "Tonne")
+	contains(t, staying.send("GET", "/audit?limit=1", ""), "tenant erased")
+	contains(t, sh.ok("tenant", "erase", "nobody", "--yes"), "check the spelling")
+}
