@@ -5,8 +5,6 @@ package browser
 import (
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/acuan/acuan/internal/testkit/realdata"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
@@ -33,7 +31,7 @@ func TestPublishersFormatsLoadThroughThePanel(t *testing.T) {
 			b.choose(name, column)
 		}
 		b.look(list.key + "-columns")
-		b.do("checking "+list.file, chromedp.Click(control("Check the file")))
+		b.press("Check the file")
 		b.sees(list.created)
 		b.look(list.key + "-review")
 		b.follow("Commit")

@@ -14,10 +14,23 @@ import (
 
 var omar = refdata.Actor{TenantID: "acme", Subject: "omar"}
 
-// load creates a set that tenants may change, and commits a file to it.
+// createSet makes a set that tenants may change.
+func (s site) createSet(key string) {
+	must(s.Service().CreateValueSet(s.t.Context(), omar, refdata.ValueSetInput{Key: key, Name: key, OverridePolicy: refdata.PolicyExtendAndOverride}))
+}
+
+// signedIn returns a tab in which sari of the tenant acme has a role.
+func (s site) signedIn(role access.Role) tab {
+	b := s.newTab()
+	token, _ := s.token("acme", "sari", role)
+	b.signIn(token)
+	return b
+}
+
+// load creates a set and commits a file to it.
 func (s site) load(key, fileName, content string) {
 	ctx := s.t.Context()
-	must(s.Service().CreateValueSet(ctx, omar, refdata.ValueSetInput{Key: key, Name: key, OverridePolicy: refdata.PolicyExtendAndOverride}))
+	s.createSet(key)
 	list := listfile.File{Name: fileName, Data: strings.NewReader(content), Size: int64(len(content))}
 	checked := must(listfile.DryRun(ctx, s.Service(), omar, key, list, listfile.Options{})).Import
 	must(s.Service().CommitImport(ctx, omar, refdata.ImportRef{ValueSet: key, ID: checked.ID}, refdata.CommitInput{Checksum: checked.Checksum}))

@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"github.com/chromedp/chromedp"
 )
 
 // download saves what a link of the Export menu gives, as the browser's session gets it.
@@ -39,16 +37,14 @@ func TestAnExportSurvivesLibreOffice(t *testing.T) {
 	s := newSite(t)
 	// A spreadsheet would take these for numbers, dates and formulas.
 	s.load("goods", "goods.csv", goods+"007,,=1+1,,,,\n1e3,,1/2,,,2020-02-29,\n12345678901234567890,,\"Two\nlines\",,,,\n")
-	b := s.newTab()
-	token, _ := s.token("acme", "sari", "steward")
-	b.signIn(token)
+	b := s.signedIn("steward")
 	b.openPage("/codes?valueSet=goods")
 	export := b.download("Excel workbook", "goods.xlsx")
 	for _, format := range []string{"xlsx", "csv:Text - txt - csv (StarCalc):44,34,76"} {
 		b.openPage("/imports?valueSet=goods")
 		b.pick(resave(t, export, format))
 		b.sees("Check the file")
-		b.do("checking", chromedp.Click(control("Check the file")))
+		b.press("Check the file")
 		b.sees("There is nothing to commit")
 	}
 }
