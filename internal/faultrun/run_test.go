@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -102,7 +103,25 @@ func TestFaultRunWithLostWrites(t *testing.T) {
 func (w *world) report() {
 	for g, breaches := range w.broken {
 		w.t.Errorf("broken %d times: %s\n%s", len(breaches), g, strings.Join(breaches[:min(5, len(breaches))], "\n"))
+		for _, line := range w.loggedAbout(breaches[0]) {
+			w.t.Log(line)
+		}
 	}
+}
+
+var correlationID = regexp.MustCompile(`"correlationId":"([^"]+)"`)
+
+// loggedAbout returns what the nodes logged under the correlation id that a text quotes.
+func (w *world) loggedAbout(text string) (lines []string) {
+	id := correlationID.FindStringSubmatch(text)
+	for _, n := range w.nodes {
+		for line := range strings.Lines(n.Log()) {
+			if id != nil && strings.Contains(line, id[1]) {
+				lines = append(lines, n.name+": "+line)
+			}
+		}
+	}
+	return lines
 }
 
 func TestCheckerNoticesWhatTheFirstReleaseDidAfterALoss(t *testing.T) {

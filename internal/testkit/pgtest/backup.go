@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -26,20 +25,35 @@ func Dump(tb testing.TB, pool *pgxpool.Pool) Backup {
 	return Backup{pool: pool, file: file}
 }
 
+// lockEverything would deadlock with busy clients, as a restore does, so it cancels
+// the statements of those that are in its way and wait for it. Naming the owner that
+// a relation has is a way to lock sequences too.
+const lockEverything = `DO $$
+DECLARE
+    r record;
+BEGIN
+    SET LOCAL lock_timeout = '200ms';
+    FOR r IN SELECT oid, relowner FROM pg_class WHERE relkind IN ('r', 'v', 'S') AND relowner = '` + postgres.Role + `'::regrole LOOP
+        LOOP
+            BEGIN
+                EXECUTE format('ALTER TABLE %s OWNER TO %s', r.oid::regclass, r.relowner::regrole);
+                EXIT;
+            EXCEPTION WHEN lock_not_available THEN
+                PERFORM pg_cancel_backend(pid) FROM pg_locks
+                WHERE relation = r.oid AND granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid));
+            END;
+        END LOOP;
+    END LOOP;
+END $$`
+
 // Restore puts the dump back over the database, in one transaction. Connections
 // stay open, and find new tables under the old names.
 func (b Backup) Restore(tb testing.TB) {
 	tb.Helper()
-	// PostgreSQL may end the restore to break a deadlock with a running client.
-	const attempts = 20
-	var err error
-	for range attempts {
-		err = runClient(serverOf(b.pool), "pg_restore", "--clean", "--single-transaction", "--dbname", SuperURL(b.pool), b.file)
-		if err == nil || !strings.Contains(err.Error(), "deadlock detected") {
-			break
-		}
-	}
-	must(tb, err)
+	server, script := serverOf(b.pool), b.file+".sql"
+	must(tb, runClient(server, "pg_restore", "--clean", "--file", script, b.file))
+	must(tb, runClient(server, "psql", "--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1",
+		"--command", lockEverything, "--file", script, SuperURL(b.pool)))
 }
 
 // RestoreAnew restores the dump into a new database, which then takes the place
