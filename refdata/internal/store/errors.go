@@ -30,7 +30,8 @@ func transient(err error) bool {
 				return true
 			}
 		}
-		return false
+		// A restore has replaced a function while it ran. PostgreSQL does not translate this text.
+		return reply.Code == "XX000" && strings.HasPrefix(reply.Message, "cache lookup failed")
 	}
 	_, network := errors.AsType[net.Error](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
