@@ -17,21 +17,33 @@ func (s *Service) ExportCodes(ctx context.Context, tenantID, valueSet string) (V
 		return ValueSet{}, nil, err
 	}
 	if tenantID == "" {
-		all := b.Stored(paging.Pager{}, func(*layer.Row) bool { return true })
-		return b.Set, asCodes(all.Items, func(m layer.Match) Code { return m.Base.AsCode(b.Set.ID) }), nil
+		page := func(p paging.Pager) Page[layer.Match] { return b.Stored(p, func(*layer.Row) bool { return true }) }
+		return b.Set, asCodes(page, func(m layer.Match) Code { return m.Base.AsCode(b.Set.ID) }), nil
 	}
 	v, err := s.cache.Open(ctx, tenantID, valueSet, Options{})
 	if err != nil {
 		return ValueSet{}, nil, err
 	}
-	matches, _ := v.ByOrder(nil, paging.Pager{}, nil)
-	return v.Set, asCodes(matches, v.Merged), nil
+	page := func(p paging.Pager) (page Page[layer.Match]) {
+		page.Items, page.NextCursor = v.ByOrder(nil, p, nil)
+		return page
+	}
+	return v.Set, asCodes(page, v.Merged), nil
 }
 
-func asCodes(matches []layer.Match, convert func(layer.Match) Code) iter.Seq[Code] {
+// asCodes goes page by page, so that a slow reader of a large set holds little.
+func asCodes(read func(paging.Pager) Page[layer.Match], convert func(layer.Match) Code) iter.Seq[Code] {
 	return func(yield func(Code) bool) {
-		for _, m := range matches {
-			if !yield(convert(m)) {
+		for next := (Paging{Limit: MaxPage}); ; {
+			p, _ := paging.Open(next, "export", 0) // the cursor is the pager's own
+			page := read(p)
+			for _, m := range page.Items {
+				if !yield(convert(m)) {
+					return
+				}
+			}
+			next.Cursor = page.NextCursor
+			if next.Cursor == "" {
 				return
 			}
 		}

@@ -130,11 +130,11 @@ func TestAListLargerThanTheCacheIsStillSent(t *testing.T) {
 	c := withUnits(t, func(config *Config) { config.CacheBytes = 1 })
 	c.createCode("unit", "KG", "Kilogram")
 	tag := c.get(resolved).has("data.codes.*.code", "KG").Header().Get("ETag")
-	c.handler.cache.lists.InvalidateAll()
+	c.handler.cache.chunks.InvalidateAll()
 	c.with("If-None-Match", `"other"`).get(resolved).has("data.codes.*.code", "KG")
 
-	c.handler.cache.lists.InvalidateAll()
-	c.handler.cache.turnOf("acme") <- struct{}{} // nothing can be encoded now
+	c.handler.cache.chunks.InvalidateAll()
+	defer must(c.handler.cache.turns.Take(t.Context(), "acme"))() // nothing can be encoded now
 	if got := c.with("If-None-Match", tag).get(resolved); got.Code != 304 {
 		t.Errorf("with its ETag: %d", got.Code)
 	}
@@ -143,19 +143,14 @@ func TestAListLargerThanTheCacheIsStillSent(t *testing.T) {
 func TestATenantEncodesOneListAtATime(t *testing.T) {
 	c := withUnits(t)
 	c.get(resolved).ok()
-	turn := c.handler.cache.turnOf("acme")
-	other := "other"
-	for c.handler.cache.turnOf(other) == turn {
-		other += "s"
-	}
-	turn <- struct{}{}
+	done := must(c.handler.cache.turns.Take(t.Context(), "acme"))
 	c.get(resolved).ok()
-	c.as(other + "/reader").get(resolved + "&asOf=2020").ok()
+	c.as("other/reader").get(resolved + "&locale=fr").ok()
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	c.send(httptest.NewRequestWithContext(ctx, "GET", mount+resolved+"&asOf=2021", nil)).refused(503, "DATABASE_BUSY")
-	<-turn
-	c.get(resolved + "&asOf=2021").ok()
+	c.send(httptest.NewRequestWithContext(ctx, "GET", mount+resolved+"&locale=de", nil)).refused(503, "DATABASE_BUSY")
+	done()
+	c.get(resolved + "&locale=de").ok()
 }
 
 func TestTreesSearchAndOrder(t *testing.T) {

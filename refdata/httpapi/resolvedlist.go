@@ -1,129 +1,179 @@
 package httpapi
 
-import (
-	"context"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/binary"
-	"hash/crc32"
-	"hash/maphash"
-	"math"
-	"net/http"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/maypok86/otter/v2"
-
-	"github.com/acuan/acuan/refdata"
-	"github.com/acuan/acuan/refdata/internal/layer"
+// A resolved list is sent in chunks, each a page of one revision. A slow reader thus
+// holds one chunk however long the list is, and all readers share the chunks in the cache.
+const (
+	chunkCodes = 2048
+	chunkBytes = 1 << 20
 )
 
-// listCache keeps resolved lists as they are sent. An entry never goes stale,
-// since its id covers the revision that it shows.
+// listCache keeps chunks as they are sent. One never goes stale, since its key covers the revision that it shows.
 type listCache struct {
-	lists *otter.Cache[listID, encodedList]
-	// tags outlast their lists, so that a 304 need not encode a large one again.
-	tags *otter.Cache[listID, string]
-	// turns let a tenant encode one list at a time: a hundred of its clients that each
-	// ask as of their own instant would otherwise have a hundred lists in the making.
-	turns [256]chan struct{}
-	seed  maphash.Seed
+	chunks *otter.Cache[chunkKey, *chunk]
+	// turns let a tenant encode one chunk at a time, so that its many readers leave the CPU to others'.
+	turns turns.Table[string]
 }
 
 // listID sums up all that a resolved list depends on.
 type listID [sha256.Size]byte
 
-type encodedList struct {
-	data       []byte
+type chunkKey struct {
+	list   listID
+	cursor string
+	limit  int
+}
+
+// A chunk is codes as JSON, with commas between them.
+type chunk struct {
+	gzipPart
+	codes      int
 	nextCursor string
-	tag        string // quoted
 }
 
 func newListCache(maxBytes int64) *listCache {
-	const entryBytes, maxTags = 200, 20_000
-	cache := &listCache{
-		lists: otter.Must(&otter.Options[listID, encodedList]{
-			MaximumWeight: uint64(maxBytes),
-			Weigher: func(_ listID, list encodedList) uint32 {
-				return uint32(min(int64(entryBytes+cap(list.data)+len(list.nextCursor)), math.MaxUint32))
-			},
-		}),
-		tags: otter.Must(&otter.Options[listID, string]{MaximumSize: maxTags}),
-		seed: maphash.MakeSeed(),
-	}
-	for i := range cache.turns {
-		cache.turns[i] = make(chan struct{}, 1)
-	}
-	return cache
-}
-
-func (cache *listCache) turnOf(tenant string) chan struct{} {
-	return cache.turns[maphash.String(cache.seed, tenant)%uint64(len(cache.turns))]
+	const entryBytes = 300
+	return &listCache{chunks: otter.Must(&otter.Options[chunkKey, *chunk]{
+		MaximumWeight: uint64(maxBytes),
+		Weigher: func(key chunkKey, c *chunk) uint32 {
+			// Lists repeat so much that their compressed form is well under a quarter.
+			return uint32(entryBytes + cap(c.plain)*5/4 + len(key.cursor) + len(c.nextCursor))
+		},
+		Executor: memo.Inline,
+	})}
 }
 
 func listResolved(c *call) error {
-	revision, err := c.service.Revision(c.ctx(), c.who.TenantID, c.valueSet, c.options)
+	v, err := resolve.CacheOf(c.service.Resolver).Open(c.ctx(), c.who.TenantID, c.valueSet, c.options)
 	if err != nil {
 		return err
 	}
-	// Asking for that very revision keeps a write in between out of the list.
-	q := refdata.ListQuery{Options: c.options, Paging: c.paging, Parent: c.parent, Roots: c.roots, Sort: c.sort}
-	q.Revision, q.KnownAt = revision, time.Time{}
-	id := identifyList(c.who.TenantID, c.valueSet, &q)
+	// Asking for that very revision keeps a write in between out of the list. It has the date too.
+	q := refdata.ListQuery{Paging: c.paging, Parent: c.parent, Roots: c.roots, Sort: c.sort}
+	q.Options = refdata.Options{Revision: v.Revision, Locale: c.options.Locale, IncludeDeprecated: c.options.IncludeDeprecated}
+	list := listReader{call: c, query: q, id: identifyList(c.who.TenantID, v, &q)}
+	tag := `"` + base64.RawURLEncoding.EncodeToString(list.id[:18]) + `"`
 
-	list, kept := c.cache.lists.GetIfPresent(id)
-	held := c.r.Header["If-None-Match"]
-	if !kept {
-		if list.tag, kept = c.cache.tags.GetIfPresent(id); !kept || !hasTag(held, list.tag) {
-			if list, err = c.loadList(id, q); err != nil {
-				return err
-			}
+	unchanged := hasTag(c.r.Header["If-None-Match"], tag)
+	var first *chunk
+	if !unchanged {
+		first, err = list.next()
+		if err != nil {
+			return err
 		}
 	}
 	h := c.w.Header()
-	h.Set("Etag", "W/"+list.tag) // weak, since the correlation id differs
-	h.Add("Vary", "Authorization")
-	if hasTag(held, list.tag) {
+	h.Set("Etag", "W/"+tag) // weak, since the correlation id differs
+	h.Add("Vary", "Authorization, Accept-Encoding")
+	if unchanged {
 		h.Set("Cache-Control", revalidate)
 		c.w.WriteHeader(http.StatusNotModified)
 		return nil
 	}
-	c.sendData(list.data, &list.nextCursor, revalidate)
+	describeBody(h, jsonType, revalidate)
+	list.send(first)
 	return nil
 }
 
-func (c *call) loadList(id listID, q refdata.ListQuery) (encodedList, error) {
-	turn := c.cache.turnOf(c.who.TenantID)
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-c.ctx().Done():
-		return encodedList{}, c.ctx().Err()
+// A listReader goes through one request's list.
+type listReader struct {
+	*call
+	query refdata.ListQuery // its Paging is what is still to be read
+	id    listID
+	done  bool
+}
+
+var (
+	listStart = newGzipPart([]byte(successStart + `{"codes":[`))
+	listComma = newGzipPart([]byte(","))
+)
+
+func (l *listReader) send(current *chunk) {
+	var body partWriter = plainWriter{l.w}
+	if len(current.plain) >= compressFrom && acceptsGzip(l.r) {
+		l.w.Header().Set("Content-Encoding", "gzip")
+		body = newGzipWriter(l.w)
+	} else if l.done {
+		l.w.Header().Set("Content-Length", strconv.Itoa(len(listStart.plain)+len(current.plain)+len(l.end())))
 	}
-	return c.cache.lists.Get(c.ctx(), id, otter.LoaderFunc[listID, encodedList](func(ctx context.Context, id listID) (encodedList, error) {
-		// Others may be waiting for this list, so one client's leaving must not end it.
-		page, err := c.service.List(context.WithoutCancel(ctx), c.who.TenantID, c.valueSet, q)
+	err := cmp.Or(body.writePart(&listStart), body.writePart(&current.gzipPart))
+	for err == nil && !l.done {
+		current, err = l.next()
 		if err != nil {
-			return encodedList{}, err
+			l.logFailure(err)
+			panic(http.ErrAbortHandler) // the client must not take part of a list for the whole
 		}
-		list := encodeList(id, page)
-		c.cache.tags.Set(id, list.tag)
-		return list, nil
-	}))
+		err = cmp.Or(body.writePart(&listComma), body.writePart(&current.gzipPart))
+	}
+	_ = body.end(l.end()) // like the writes, it fails only if the client has gone
+}
+
+func (l *listReader) end() []byte {
+	return appendMeta(append(make([]byte, 0, 128), "]}"...), l.correlation, &l.query.Cursor)
+}
+
+func (l *listReader) next() (*chunk, error) {
+	key := chunkKey{list: l.id, cursor: l.query.Cursor, limit: l.query.Limit}
+	if key.limit == 0 || key.limit > chunkCodes && key.limit <= refdata.MaxPage {
+		key.limit = chunkCodes
+	}
+	next, err := l.load(key)
+	if err != nil {
+		return nil, err
+	}
+	l.done = next.nextCursor == "" || next.codes == l.query.Limit
+	l.query.Cursor = next.nextCursor
+	l.query.Limit = max(l.query.Limit-next.codes, 0)
+	return next, nil
+}
+
+func (l *listReader) load(key chunkKey) (*chunk, error) {
+	if kept, ok := l.cache.chunks.GetIfPresent(key); ok {
+		return kept, nil
+	}
+	done, err := l.cache.turns.Take(l.ctx(), l.who.TenantID)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	key.cursor = strings.Clone(key.cursor) // it may be a slice of the request
+	// Others may be waiting for this chunk, so one client's leaving must not end it.
+	return l.cache.chunks.Get(context.WithoutCancel(l.ctx()), key, otter.LoaderFunc[chunkKey, *chunk](l.encode))
+}
+
+func (l *listReader) encode(ctx context.Context, key chunkKey) (*chunk, error) {
+	q := l.query
+	q.Limit = key.limit
+	page, err := l.service.List(ctx, l.who.TenantID, l.valueSet, q)
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, 0, resolvedBytes*len(page.Items))
+	for i := range page.Items {
+		if len(data) > chunkBytes {
+			key.limit = i // for the cursor after the codes that fit
+			return l.encode(ctx, key)
+		}
+		if i > 0 {
+			data = append(data, ',')
+		}
+		data = appendResolved(data, &page.Items[i])
+	}
+	return &chunk{gzipPart: newGzipPart(data), codes: len(page.Items), nextCursor: page.NextCursor}, nil
 }
 
 // identifyList leaves out the tenant where it sees the plain baseline, so that all such tenants share a list.
-func identifyList(tenant, valueSet string, q *refdata.ListQuery) listID {
-	if revision, err := layer.ParseRevision("revision", q.Revision); err == nil && revision.Tenant == 0 {
+func identifyList(tenant string, v *layer.View, q *refdata.ListQuery) listID {
+	if v.Own == layer.NoOverlay {
 		tenant = ""
 	}
-	text := make([]byte, 0, 256)
+	// A revision of the first release has no check of its own.
+	text := binary.BigEndian.AppendUint32(append(make([]byte, 0, 256), v.Set.ID[:]...), v.Check())
 	for _, field := range [...]string{
-		tenant, valueSet, q.Revision, q.Locale, q.AsOf.String(), strconv.FormatBool(q.IncludeDeprecated),
+		tenant, q.Revision, q.Locale, strconv.FormatBool(q.IncludeDeprecated),
 		strconv.Itoa(q.Limit), q.Cursor, q.Parent, strconv.FormatBool(q.Roots), string(q.Sort),
 	} {
-		text = append(append(strconv.AppendInt(text, int64(len(field)), 10), ':'), field...)
+		text = strconv.AppendInt(text, int64(len(field)), 10)
+		text = append(append(text, ':'), field...)
 	}
 	return sha256.Sum256(text)
 }
@@ -138,20 +188,4 @@ func hasTag(lines []string, tag string) bool {
 		}
 	}
 	return false
-}
-
-// encodeList tags a list by its bytes as well as its id: a database that has been
-// restored or made anew gives a revision's number out again, for other codes. That
-// is chance and no attack, so a checksum will do.
-func encodeList(id listID, page refdata.Page[refdata.ResolvedCode]) encodedList {
-	data := append(make([]byte, 0, resolvedBytes*len(page.Items)+16), `{"codes":[`...)
-	for i := range page.Items {
-		if i > 0 {
-			data = append(data, ',')
-		}
-		data = appendResolved(data, &page.Items[i])
-	}
-	data = append(data, "]}"...)
-	tag := binary.BigEndian.AppendUint32(id[:14], crc32.ChecksumIEEE(data))
-	return encodedList{data, page.NextCursor, `"` + base64.RawURLEncoding.EncodeToString(tag) + `"`}
 }

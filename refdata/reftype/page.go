@@ -6,7 +6,8 @@ type Paging struct {
 	Cursor string // the NextCursor of the page before
 }
 
-// Page is part of a list. NextCursor is empty on the last page.
+// Page is part of a list. NextCursor is empty on the last page. A page of very
+// large items ends before its limit.
 type Page[T any] struct {
 	Items      []T
 	NextCursor string

@@ -22,6 +22,9 @@ type Resolver struct{ cache *cache.Cache }
 // alone can make a cache.
 func Over(c *cache.Cache) *Resolver { return &Resolver{cache: c} }
 
+// CacheOf is the reverse of [Over], and also for Acuan's own packages.
+func CacheOf(r *Resolver) *cache.Cache { return r.cache }
+
 var _ reftype.ReferenceDataPort = (*Resolver)(nil)
 
 // ResolveCode implements [reftype.ReferenceDataPort]. A code outside the tenant's

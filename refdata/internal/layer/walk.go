@@ -17,6 +17,15 @@ type Hit struct {
 	At paging.Position
 }
 
+func (h Hit) weight() (bytes int) {
+	for _, r := range [...]*Row{h.Base, h.Own} {
+		if r != nil {
+			bytes += r.Weight()
+		}
+	}
+	return bytes
+}
+
 // NoHits is the empty stream.
 var NoHits iter.Seq[Hit] = func(func(Hit) bool) {}
 
@@ -26,13 +35,17 @@ func Take(p paging.Pager, indexed iter.Seq[Hit], touched []Hit) (page []Match, n
 	slices.SortFunc(touched, func(a, b Hit) int { return a.At.Compare(b.At) })
 	page = make([]Match, 0, p.Expected)
 	var last paging.Position
+	bytes := 0
 	add := func(h Hit) bool {
-		if p.Limit > 0 && len(page) == p.Limit {
+		if p.Limit > 0 && (len(page) == p.Limit || bytes > paging.MaxBytes) {
 			next = p.Cursor(last)
 			return false
 		}
 		page = append(page, h.Match)
 		last = h.At
+		if p.Limit > 0 {
+bytes += h.weight()
+}
 		return true
 	}
 	for h := range indexed {

@@ -15,6 +15,9 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
+// MaxBytes is about the size at which a page ends before its limit.
+const MaxBytes = 8 << 20
+
 // Position is a place in a list. Each list fills the fields that it sorts by,
 // so a cursor stays good while items come and go.
 type Position struct {

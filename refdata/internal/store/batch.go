@@ -81,6 +81,26 @@ func queueList[T any](b *pgx.Batch, sql string, arguments args, into *[]T, scan 
 	})
 }
 
+// queuePage is queueList for a query that selects one item more than the pager's limit.
+// It lowers that limit where the items are too large for one page.
+func queuePage[T any](b *pgx.Batch, sql string, arguments args, p *paging.Pager, into *[]T, scan pgx.RowToFunc[T]) {
+	bytes := 0
+	queueEach(b, sql, arguments, func(rows pgx.Rows) error {
+		if bytes > paging.MaxBytes {
+			p.Limit = min(p.Limit, len(*into))
+		}
+		if len(*into) > p.Limit {
+			return nil
+		}
+		for _, value := range rows.RawValues() {
+			bytes += len(value)
+		}
+		item, err := scan(rows)
+		*into = append(*into, item)
+		return err
+	})
+}
+
 // searchKey makes text from outside safe to look for: what PostgreSQL
 // cannot store matches nothing.
 func searchKey(text string) string {

@@ -51,7 +51,7 @@ func readEvents(ctx context.Context, db DB, viewer reftype.Viewer, valueSet stri
 		from = *p.After
 	}
 	query := journalQuery{
-		viewer: viewer, order: "ASC", limit: p.Limit,
+		viewer: viewer, order: "ASC", pager: &p,
 		where:     `seq > @after AND seq <= @complete`,
 		baseline:  ` AND kind NOT IN ('` + kindOf(dryRunValidated) + `', '` + kindOf(dryRunRejected) + `', '` + kindOf(dryRunDiscarded) + `')`,
 		arguments: pgx.NamedArgs{"after": from.Rank, "complete": mark.complete},
@@ -73,8 +73,8 @@ func readEvents(ctx context.Context, db DB, viewer reftype.Viewer, valueSet stri
 		return Events{}, refuse.Invalid("cursor", "is of another tenant or database, or of events that a failover or a restore has lost; "+
 			"go on from the cursor of an earlier event, or from the start")
 	}
-	if len(*entries) == p.Limit {
-		return Events{Entries: *entries, Next: (*entries)[p.Limit-1].Position()}, nil
+	if len(*entries) > p.Limit {
+		return Events{Entries: (*entries)[:p.Limit], Next: (*entries)[p.Limit-1].Position()}, nil
 	}
 	return Events{Entries: *entries, Next: *last}, nil
 }

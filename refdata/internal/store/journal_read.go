@@ -19,7 +19,7 @@ type AuditFilter struct {
 // ReadAudit returns a page of the entries that the viewer may see, newest first.
 func ReadAudit(ctx context.Context, db DB, viewer reftype.Viewer, filter AuditFilter, p paging.Pager) (reftype.Page[JournalEntry], error) {
 	query := journalQuery{
-		viewer: viewer, order: "DESC", limit: p.Limit + 1, withSnapshots: true,
+		viewer: viewer, order: "DESC", pager: &p, withSnapshots: true,
 		where:     `seq < @before`,
 		arguments: pgx.NamedArgs{"before": p.Rank(math.MaxInt64), "enough": p.Limit + 1, "code": searchKey(filter.Code)},
 	}
@@ -52,7 +52,7 @@ type journalQuery struct {
 	baseline, tenant string // further conditions for each
 	arguments        pgx.NamedArgs
 	order            string
-	limit            int
+	pager *paging.Pager
 	withSnapshots    bool
 }
 
@@ -76,11 +76,11 @@ func (r *Reads) journal(q *journalQuery) *[]JournalEntry {
 	}
 	page := ` ORDER BY seq ` + q.order + ` LIMIT @limit`
 	q.arguments["tenant"] = q.viewer.TenantID
-	q.arguments["limit"] = q.limit
+	q.arguments["limit"] = q.pager.Limit + 1
 	return add(r, func(b *pgx.Batch, into *[]JournalEntry) {
-		queueList(b, `(SELECT false, `+columns+` FROM acuan.journal WHERE `+q.where+q.baseline+page+`) UNION ALL
+		queuePage(b, `(SELECT false, `+columns+` FROM acuan.journal WHERE `+q.where+q.baseline+page+`) UNION ALL
 			(SELECT true, `+columns+` FROM acuan.tenant_journal WHERE tenant_id = @tenant AND `+q.where+q.tenant+page+`)`+page,
-			args{q.arguments}, into, q.scan)
+			args{q.arguments}, q.pager, into, q.scan)
 	})
 }
 
