@@ -3,6 +3,7 @@ package refdata
 import (
 	"context"
 
+	"github.com/acuan/acuan/refdata/internal/cache"
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
@@ -33,7 +34,7 @@ func (s *Service) readTenant(ctx context.Context, target store.TenantTarget, rea
 // planned from a write that the database has lost.
 func (s *Service) baselineOf(ctx context.Context, db store.DB, set ValueSet) (layer.Baseline, error) {
 	wanted := layer.SetStamp(set)
-	b, err := s.cache.Baseline(ctx, set.Key, wanted)
+	b, err := s.cache.Baseline(ctx, set.Key, cache.Exactly(wanted))
 	if err != nil || b.Stamp == wanted || b.Set.Version > set.Version {
 		return b, err
 	}
@@ -64,7 +65,7 @@ func (s *Service) overlayOf(ctx context.Context, db store.DB, key layer.Key, sta
 	if state.Revision == 0 {
 		return layer.NoOverlay, nil
 	}
-	own, err := s.cache.Overlay(ctx, key, state.Stamp())
+	own, err := s.cache.Overlay(ctx, key, cache.Exactly(state.Stamp()))
 	if err != nil || own.Stamp == state.Stamp() || own.Stamp.Version > state.Revision {
 		return own, err
 	}

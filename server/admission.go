@@ -80,6 +80,7 @@ func (a *admission) admit(x *exchange) *refusal {
 	}
 	tenant := a.tenants.Get(who.tenant)
 	if cost == access.CostWait {
+		x.waits = true
 		if !enter(tenant.waits) {
 			return tenantBusy
 		}

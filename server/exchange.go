@@ -30,6 +30,7 @@ type exchange struct {
 	who           access.Principal
 	authErr       error
 	heavy         bool
+	waits         bool // for changes
 	refused       bool
 	gates         [4]*limit.Gate // those that it has entered
 	poolGates     int            // how many of those, from the first, it needs only while it uses the pool

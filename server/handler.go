@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -72,6 +73,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
+	unrevoked := s.keyring.untilRevocation() // before the token is checked
 	x.who, x.authErr = s.identify(x, r)
 	if x.area == areaAPI {
 		x.strip(apiPath)
@@ -80,19 +82,38 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.refuse(x, refusal)
 		return
 	}
+	if x.waits {
+		// Its client then asks again, and so has its token checked again.
+		var cancel context.CancelFunc
+		x.Context, cancel = context.WithCancel(x.Context)
+		defer cancel()
+		defer context.AfterFunc(unrevoked, cancel)()
+	}
 	s.handlerFor(x).ServeHTTP(&x.response, &x.request)
 }
 
 // identify gives a host's Authenticator the request as the host passed it.
 func (s *Server) identify(x *exchange, r *http.Request) (access.Principal, error) {
-	if x.area != areaAdmin || s.sessions == nil {
+	if x.area == areaAPI {
 		return s.authenticator.Authenticate(r)
+	}
+	if x.area != areaAdmin || s.sessions == nil {
+		return s.authenticateOutsideAPI(r)
 	}
 	cookie, err := r.Cookie(admin.SessionCookie)
 	if err != nil {
 		return access.Principal{}, access.ErrUnauthenticated
 	}
 	return s.sessions.Lookup(x, cookie.Value)
+}
+
+// authenticateOutsideAPI does not know the all-tenants reader, so that a host's route cannot let it write.
+func (s *Server) authenticateOutsideAPI(r *http.Request) (access.Principal, error) {
+	who, err := s.authenticator.Authenticate(r)
+	if who.ReadsAllTenants() {
+		return access.Principal{}, access.ErrUnauthenticated
+	}
+	return who, err
 }
 
 func (s *Server) handlerFor(x *exchange) http.Handler {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -30,11 +31,12 @@ var errClosed = errors.New("the server is closed")
 // unknown secret only brings the next poll forward, so a flood of them costs
 // no memory and a bounded number of queries, and cannot crowd out a new token.
 type keyring struct {
-	pool     *pgxpool.Pool // one connection, so that it never waits behind requests
-	maxStale time.Duration
-	logger   *slog.Logger
-	hurry    chan struct{}
-	close    func()
+	pool        *pgxpool.Pool // one connection, so that it never waits behind requests
+	maxStale    time.Duration
+	logger      *slog.Logger
+	hurry       chan struct{}
+	close       func()
+	revocations atomic.Pointer[revocationWatch]
 
 	// Only the polling goroutine uses these.
 	stored   storedState
@@ -60,6 +62,7 @@ func openKeyring(ctx context.Context, config Config) (*keyring, error) {
 		return nil, err
 	}
 	k := &keyring{pool: pool, maxStale: config.Refdata.MaxStaleness, logger: config.Logger, hurry: make(chan struct{}, 1), next: newPoll()}
+	k.announceRevocation()
 	if err := k.load(ctx); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("read the tokens: %w", err)
@@ -71,8 +74,25 @@ func openKeyring(ctx context.Context, config Config) (*keyring, error) {
 		stop()
 		done.Wait()
 		pool.Close()
+		k.announceRevocation()
 	}
 	return k, nil
+}
+
+// A revocationWatch ends when a credential does.
+type revocationWatch struct {
+	context.Context
+	end func()
+}
+
+// untilRevocation returns a context that ends when any credential is next revoked.
+func (k *keyring) untilRevocation() context.Context { return k.revocations.Load().Context }
+
+func (k *keyring) announceRevocation() {
+	ctx, end := context.WithCancel(context.Background())
+	if old := k.revocations.Swap(&revocationWatch{Context: ctx, end: end}); old != nil {
+		old.end()
+	}
 }
 
 // lookup returns the credential of a secret of the given kind.

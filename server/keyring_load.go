@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -64,6 +65,9 @@ func (k *keyring) loadChanges(ctx context.Context) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	maps.Copy(k.credentials, changed)
+	if slices.ContainsFunc(slices.Collect(maps.Values(changed)), func(c credential) bool { return c.revoked }) {
+		k.announceRevocation()
+	}
 	return nil
 }
 
@@ -88,6 +92,7 @@ func (k *keyring) loadAll(ctx context.Context, now time.Time) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.credentials = all
+	k.announceRevocation() // there may have been one, and asking again costs a client little
 	return nil
 }
 

@@ -25,9 +25,13 @@ func CreateLink(ctx context.Context, pool *pgxpool.Pool, tokenID uuid.UUID) (pat
 		err := tx.QueryRow(ctx, `SELECT hash, tenant_id, subject, role FROM acuan.credentials
 			WHERE id = $1 AND kind = 'token' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)`, tokenID.String(), time.Now()).
 			Scan(&c.parent, &c.who.TenantID, &c.who.Subject, &c.who.Roles[0])
-		if err == nil {
-			secret, err = kindLink.issue(ctx, tx, revision, newID(), c)
+		if err != nil {
+			return err
 		}
+		if c.who.ReadsAllTenants() {
+			return errors.New("a token for all tenants cannot open the admin pages")
+		}
+		secret, err = kindLink.issue(ctx, tx, revision, newID(), c)
 		return err
 	})
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -217,7 +217,7 @@ func (s *Server) Authenticator() access.Authenticator {
 		if x := exchangeOf(r.Context()); x != nil && x.server == s {
 			return x.who, x.authErr
 		}
-		return s.authenticator.Authenticate(r)
+		return s.authenticateOutsideAPI(r)
 	})
 }
 

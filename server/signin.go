@@ -65,7 +65,7 @@ func (s *signIn) Begin(ctx context.Context, token string) (session string, err e
 	if err != nil {
 		return "", err
 	}
-	if len(c.who.Roles) == 0 {
+	if len(c.who.Roles) == 0 || c.who.ReadsAllTenants() {
 		return "", access.ErrUnauthenticated
 	}
 	if end := time.Now().Add(SessionLifetime); !c.expired(end) {

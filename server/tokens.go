@@ -22,19 +22,22 @@ var ErrNoSuchToken = errors.New("there is no such token")
 
 // Token describes one of the server's own bearer tokens. Its secret is not kept.
 type Token struct {
-	ID        uuid.UUID   `json:"id"`
-	TenantID  string      `json:"tenantId"`
-	Subject   string      `json:"subject"`
-	Role      access.Role `json:"role"`
-	CreatedAt time.Time   `json:"createdAt"`
-	ExpiresAt time.Time   `json:"expiresAt"` // zero for never
-	RevokedAt time.Time   `json:"revokedAt"`
+	ID         uuid.UUID   `json:"id"`
+	TenantID   string      `json:"tenantId"`
+	AllTenants bool        `json:"allTenants"` // it has no TenantID, and reads any tenant
+	Subject    string      `json:"subject"`
+	Role       access.Role `json:"role"`
+	CreatedAt  time.Time   `json:"createdAt"`
+	ExpiresAt  time.Time   `json:"expiresAt"` // zero for never
+	RevokedAt  time.Time   `json:"revokedAt"`
 }
 
-// TokenInput describes a new token. TenantID and Role are required.
+// TokenInput describes a new token. Role is required, and so is TenantID or AllTenants.
 type TokenInput struct {
 	TenantID string
-	Role     access.Role
+	// AllTenants makes an [access.AllTenantsReader], for a back-end service. Its Role must be reader.
+	AllTenants bool
+	Role       access.Role
 	// Subject is the name in the audit trail, and owns the idempotency keys: give
 	// a token's successor the same one. The default is "token:" and the id.
 	Subject   string
@@ -50,16 +53,33 @@ func checkName(field, name string) error {
 	return nil
 }
 
+// allTenants is stored as the tenant of an all-tenants token. No other token can have its control character.
+const allTenants = "\x01all tenants"
+
+func (in TokenInput) principal() (access.Principal, error) {
+	who := access.Principal{TenantID: in.TenantID, Subject: in.Subject, Roles: []access.Role{in.Role}}
+	_, badRole := access.ParseRole(string(in.Role))
+	if !in.AllTenants {
+		return who, cmp.Or(checkName("tenant", in.TenantID), checkName("subject", in.Subject), badRole)
+	}
+	if in.TenantID != "" || in.Role != access.Reader {
+		return who, errors.New("a token for all tenants has no tenant of its own, and only the role reader")
+	}
+	who.TenantID = allTenants
+	who.Roles = []access.Role{access.AllTenantsReader}
+	return who, checkName("subject", in.Subject)
+}
+
 // CreateToken makes a token and returns its secret, which cannot be had again.
 // It works at once on every node.
 func CreateToken(ctx context.Context, pool *pgxpool.Pool, in TokenInput) (token Token, secret string, err error) {
 	id := newID()
 	in.Subject = cmp.Or(in.Subject, "token:"+id.String())
-	_, badRole := access.ParseRole(string(in.Role))
-	if err := cmp.Or(checkName("tenant", in.TenantID), checkName("subject", in.Subject), badRole); err != nil {
+	who, err := in.principal()
+	if err != nil {
 		return Token{}, "", err
 	}
-	c := credential{who: access.Principal{TenantID: in.TenantID, Subject: in.Subject, Roles: []access.Role{in.Role}}, expires: in.ExpiresAt}
+	c := credential{who: who, expires: in.ExpiresAt}
 	if c.expired(time.Now()) {
 		return Token{}, "", errors.New("expiry: must be in the future")
 	}
@@ -115,6 +135,11 @@ const tokenColumns = `id, tenant_id, subject, role, created_at, expires_at, revo
 func scanToken(row pgx.CollectableRow) (t Token, err error) {
 	var expires, revoked *time.Time
 	err = row.Scan(&t.ID, &t.TenantID, &t.Subject, &t.Role, &t.CreatedAt, &expires, &revoked)
+	if t.Role == access.AllTenantsReader {
+		t.TenantID = ""
+		t.AllTenants = true
+		t.Role = access.Reader
+	}
 	t.ExpiresAt = orZero(expires)
 	t.RevokedAt = orZero(revoked)
 	return t, err

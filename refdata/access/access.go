@@ -1,5 +1,6 @@
 // Package access says who a caller is and what it may do, for the HTTP API and
-// the admin pages alike. There is no superadmin: no role sees another tenant's rows.
+// the admin pages alike. No role changes another tenant's rows, and only
+// the [AllTenantsReader] reads them.
 //
 // A host plugs in its own sign-in as an [Authenticator].
 package access
@@ -22,8 +23,14 @@ type Principal struct {
 
 // Can reports whether one of the principal's roles grants the permission.
 func (p Principal) Can(permission Permission) bool {
+	if p.ReadsAllTenants() {
+		return AllTenantsReader.Grants(permission) // whatever else it has
+	}
 	return slices.ContainsFunc(p.Roles, func(r Role) bool { return r.Grants(permission) })
 }
+
+// ReadsAllTenants reports whether the principal is an [AllTenantsReader].
+func (p Principal) ReadsAllTenants() bool { return slices.Contains(p.Roles, AllTenantsReader) }
 
 // Actor is the principal as the maker of a change.
 func (p Principal) Actor(correlationID string) reftype.Actor {
@@ -32,7 +39,7 @@ func (p Principal) Actor(correlationID string) reftype.Actor {
 
 // Viewer is the principal as a reader of events, audit records and history.
 func (p Principal) Viewer() reftype.Viewer {
-	return reftype.Viewer{TenantID: p.TenantID, Steward: slices.Contains(p.Roles, Steward)}
+	return reftype.Viewer{TenantID: p.TenantID, Steward: slices.Contains(p.Roles, Steward) && !p.ReadsAllTenants()}
 }
 
 // Authenticator recognises the caller of a request. It returns an error that is
@@ -63,9 +70,13 @@ const (
 	Reader  Role = "reader"  // reads sets, codes and its tenant's codes
 	Editor  Role = "editor"  // also changes its tenant's codes
 	Steward Role = "steward" // also changes the baseline and imports, which every tenant sees
+
+	// AllTenantsReader is a Reader of whichever tenant a request to the API names. It is for a
+	// back-end service, never a person: it can write nothing, and cannot open the admin pages.
+	AllTenantsReader Role = "all_tenants_reader"
 )
 
-// ParseRole returns the role with the given name.
+// ParseRole returns the role of one tenant that has the given name.
 func ParseRole(name string) (Role, error) {
 	if r := Role(name); r == Reader || r == Editor || r == Steward {
 		return r, nil
@@ -77,7 +88,7 @@ func ParseRole(name string) (Role, error) {
 func (r Role) Grants(p Permission) bool {
 	switch p {
 	case ReadValueSets, ReadCodes, ReadTenantCodes:
-		return r == Reader || r == Editor || r == Steward
+		return r == Reader || r == Editor || r == Steward || r == AllTenantsReader
 	case CreateTenantCodes, UpdateTenantCodes, DeleteTenantCodes, RestoreTenantCodes:
 		return r == Editor || r == Steward
 	}

@@ -25,6 +25,9 @@ func (v *visit) authenticate() (access.Principal, error) {
 	if err != nil {
 		return access.Principal{}, v.signInError(err)
 	}
+	if who.ReadsAllTenants() {
+		return access.Principal{}, v.signInError(access.ErrUnauthenticated)
+	}
 	return who, web.CheckCaller(who, nil)
 }
 

@@ -23,9 +23,9 @@ func newCompressor() (compressor, error) {
 }
 
 // answer runs a handler, with its reply or refusal compressed if the client accepts that.
-// A resolved list is left alone, since it is compressed once for all who ask.
+// A resolved list is left alone, since it is compressed once for all who ask, and so are layers.
 func (c *call) answer(handle handler) {
-	if c.resolved || c.r.Header["Accept-Encoding"] == nil {
+	if c.resolved || c.route.forRemote || c.r.Header["Accept-Encoding"] == nil {
 		c.run(handle)
 		return
 	}

@@ -62,26 +62,42 @@ func appendMeta(dst []byte, correlation string, nextCursor *string) []byte {
 
 // sendData answers with an encoded data object. A mutation sends the object
 // alone, since that is what is stored: see [envelopeWriter].
-func (c *call) sendData(data []byte, nextCursor *string, caching string) {
+func (c *call) sendData(data []byte, nextCursor *string) error {
 	if c.route.mutation {
 		_, _ = c.w.Write(data) // the engine notes a failure itself
-		return
+		return nil
 	}
 	frame := appendMeta(append(make([]byte, 0, 128), successStart...), c.correlation, nextCursor)
+	return c.sendParts(jsonType, frame[:len(successStart)], data, frame[len(successStart):])
+}
+
+// sendParts answers with a body that is all in memory, unless too many large ones are still unread.
+func (c *call) sendParts(contentType string, parts ...[]byte) error {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	if size > largeAnswer {
+		if !c.unsent.hold(c.who.TenantID, size) {
+			return errTooMuchUnsent
+		}
+		defer c.unsent.release(c.who.TenantID, size)
+	}
 	h := c.w.Header()
-	describeBody(h, jsonType, caching)
-	h["Content-Length"] = []string{strconv.Itoa(len(frame) + len(data))}
-	for _, part := range [...][]byte{frame[:len(successStart)], data, frame[len(successStart):]} {
+	describeBody(h, contentType, noStore)
+	h["Content-Length"] = []string{strconv.Itoa(size)}
+	for _, part := range parts {
 		_, _ = c.w.Write(part) // fails only if the client has gone
 	}
+	return nil
 }
 
 func send[T any](c *call, data T, nextCursor *string) error {
 	encoded, err := wire.Marshal(data)
-	if err == nil {
-		c.sendData(encoded, nextCursor, noStore)
+	if err != nil {
+		return err
 	}
-	return err
+	return c.sendData(encoded, nextCursor)
 }
 
 // reply answers with the result of a call to the Service, as data.name.

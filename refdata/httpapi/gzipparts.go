@@ -1,7 +1,17 @@
 package httpapi
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"hash/crc32"
+	"io"
 	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
 	"github.com/klauspost/compress/flate"
 )
 

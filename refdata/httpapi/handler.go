@@ -14,7 +14,9 @@ import (
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/feed"
 	"github.com/acuan/acuan/refdata/internal/web"
+	"github.com/acuan/acuan/refdata/resolve"
 )
 
 const (
@@ -49,11 +51,14 @@ type Config struct {
 
 // Handler is the HTTP API. It is safe for concurrent use and needs no closing.
 type Handler struct {
-	config   Config
-	router   router
-	guarded  http.Handler // runs a mutation under its key
-	cache    *listCache
-	compress compressor
+	config    Config
+	router    router
+	guarded   http.Handler // runs a mutation under its key
+	cache     *listCache
+	compress  compressor
+	unsent    unsent
+	feed      *feed.Server
+	shutdowns shutdowns
 }
 
 // New returns the API for paths relative to its mount.
@@ -78,7 +83,11 @@ func New(config Config) (*Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("httpapi: %w", err)
 	}
-	return &Handler{config: config, compress: compress, router: newRouter(routes()), guarded: guarded, cache: newListCache(config.CacheBytes)}, nil
+	return &Handler{
+		config: config, compress: compress, router: newRouter(routes()), guarded: guarded, cache: newListCache(config.CacheBytes),
+		feed:      feed.NewServer(resolve.CacheOf(config.Service.Resolver)),
+		shutdowns: shutdowns{byServer: map[*http.Server]context.Context{}},
+	}, nil
 }
 
 // call is one request on its way through the checks to its route.
@@ -177,6 +186,15 @@ func (c *call) authenticate() (err error) {
 	c.who, err = c.config.Authenticator.Authenticate(c.r)
 	if err := web.CheckCaller(c.who, err); err != nil {
 		return err
+	}
+	if c.who.ReadsAllTenants() {
+		c.who.TenantID = c.r.Header.Get(TenantHeader)
+		if c.route.forRemote {
+			return nil // its body names the tenants
+		}
+		if c.who.TenantID == "" {
+			return web.Refuse(http.StatusBadRequest, web.CodeTenantRequired, "an all-tenants token must name a tenant in %s", TenantHeader)
+		}
 	}
 	if c.who.TenantID == "" {
 		return web.Refuse(http.StatusBadRequest, web.CodeTenantRequired, "the token names no tenant")

@@ -619,6 +619,72 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Audit"}
         default: {$ref: "#/components/responses/Error"}
+  /layers:
+    parameters:
+      - $ref: "#/components/parameters/correlation"
+    post:
+      operationId: getLayer
+      summary: "One layer of a set, whole or as its difference from a version that the client holds"
+      description: "For the Go package remote. Changes nothing, so it needs no key."
+      x-permission: reference_data.tenant_codes.read
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                valueSet: {type: string}
+                tenant: {type: string, description: "Left out for the baseline."}
+                version: {type: integer, format: int64, description: "Left out for the current one."}
+                held: {$ref: "#/components/schemas/Stamp"}
+      responses:
+        "200": {$ref: "#/components/responses/Layers"}
+        default: {$ref: "#/components/responses/Error"}
+  /layers/changes:
+    parameters:
+      - $ref: "#/components/parameters/correlation"
+    post:
+      operationId: awaitLayers
+      summary: "Waits until one of the client's layers has changed, and gives the differences"
+      description: "For the Go package remote. Changes nothing, so it needs no key."
+      x-permission: reference_data.tenant_codes.read
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                held:
+                  type: object
+                  description: "By value set, and then by tenant, or the empty text for the baseline."
+                  additionalProperties: {type: object, additionalProperties: {$ref: "#/components/schemas/Stamp"}}
+                waitMillis: {type: integer, description: "At most 25,000."}
+      responses:
+        "200": {$ref: "#/components/responses/Layers"}
+        default: {$ref: "#/components/responses/Error"}
+  /layers/revision:
+    parameters:
+      - $ref: "#/components/parameters/correlation"
+    post:
+      operationId: getLayerRevision
+      summary: "The versions that had been written by an instant"
+      description: "For the Go package remote. Changes nothing, so it needs no key."
+      x-permission: reference_data.tenant_codes.read
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                valueSet: {type: string}
+                tenant: {type: string, description: "Left out for the baseline."}
+                knownAt: {type: integer, format: int64, description: "Microseconds since 1970."}
+      responses:
+        "200": {$ref: "#/components/responses/Layers"}
+        default: {$ref: "#/components/responses/Error"}
   /openapi.json:
     get:
       operationId: describeInJSON
@@ -653,7 +719,7 @@ components:
        description: "The import's id."}
     tenant:
       {name: X-AWCMS-Mini-Tenant-ID, in: header, schema: {type: string},
-       description: "If given, it must be the token's tenant."}
+       description: "If given, it must be the token's tenant. An all-tenants token needs it."}
     correlation:
       {name: X-Correlation-ID, in: header, schema: {type: string},
        description: "Sent back, and stored on events and audit records. A UUID is made if there is none."}
@@ -750,6 +816,10 @@ components:
   headers:
     ETag: {description: "Send it as If-Match, to change only what you have read.", schema: {type: string}}
   responses:
+    Layers:
+      description: "A line of JSON that names the format, and then compressed layers."
+      content:
+        application/vnd.acuan.layers: {}
     ResolvedCode:
       description: The code.
       content:
@@ -939,6 +1009,12 @@ components:
       content:
         application/json: {schema: {$ref: "#/components/schemas/Error"}}
   schemas:
+    Stamp:
+      type: array
+      description: "A layer's version, and when it was written in microseconds since 1970."
+      items: {type: integer, format: int64}
+      minItems: 2
+      maxItems: 2
     Date:
       type: string
       description: ISO 8601. A year, month or day is read in the set's timeZone; as an end it includes the whole of it.

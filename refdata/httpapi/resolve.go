@@ -17,8 +17,7 @@ func resolveCode(c *call) error {
 		return err
 	}
 	data := appendResolved(append(make([]byte, 0, resolvedBytes+128), `{"code":`...), &code)
-	c.sendData(append(data, '}'), nil, noStore)
-	return nil
+	return c.sendData(append(data, '}'), nil)
 }
 
 func search(c *call) error {

@@ -1,5 +1,24 @@
 package httpapi
 
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/acuan/acuan/refdata"
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/memo"
+	"github.com/acuan/acuan/refdata/internal/turns"
+	"github.com/acuan/acuan/refdata/resolve"
+)
+
 // A resolved list is sent in chunks, each a page of one revision. A slow reader thus
 // holds one chunk however long the list is, and all readers share the chunks in the cache.
 const (

@@ -19,12 +19,13 @@ type route struct {
 	variant      demand
 	variantQuery string
 
-	mutation bool
-	limit    int64    // of the body, in bytes; 0 where none is read
-	query    []string // the parameters that it takes
-	required []string // those among them that it needs
-	shape    handler  // a check that comes before the token's validity
-	handle   handler
+	mutation  bool
+	forRemote bool     // it gives layers to package remote
+	limit     int64    // of the body, in bytes; 0 where none is read
+	query     []string // the parameters that it takes
+	required  []string // those among them that it needs
+	shape     handler  // a check that comes before the token's validity
+	handle    handler
 	// prepare does a mutation's slow work before its transaction begins, and returns its handler.
 	prepare func(*call) (handler, error)
 	// target reads what a mutation changes, for If-Match and merge patches.
@@ -51,6 +52,13 @@ func read(path string, permission access.Permission, handle handler, query ...st
 // ask is a POST that changes nothing, for a question too long for a query.
 func ask(path string, permission access.Permission, handle handler) route {
 	return route{method: "POST", path: path, demand: demand{permission: permission}, limit: listBody, handle: handle}
+}
+
+// layers is a route of package remote.
+func layers(path string, handle handler) route {
+	r := ask(path, access.ReadTenantCodes, handle)
+	r.forRemote = true
+	return r
 }
 
 // write is a mutation with a body of at most limit bytes.

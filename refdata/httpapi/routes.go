@@ -3,6 +3,7 @@ package httpapi
 import (
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/feed"
 )
 
 // routes is the API. Each row has its entry in openapi.yaml and its sample in the tests.
@@ -60,6 +61,10 @@ func routes() []route {
 
 		read("/events", access.ReadTenantCodes, listEvents, "valueSet").paged(),
 		read("/audit", access.ReadTenantCodes, listAudit, "valueSet", "code", "actor").paged(),
+
+		layers(feed.LayerPath, getLayer).costs(access.CostMemory),
+		layers(feed.ChangesPath, awaitLayers).costs(access.CostWait),
+		layers(feed.RevisionPath, getLayerRevision).costs(access.CostMemory),
 
 		read("/openapi.yaml", public, describeInYAML).costs(access.CostMemory),
 		read("/openapi.json", public, describeInJSON).costs(access.CostMemory),

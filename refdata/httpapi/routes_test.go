@@ -94,6 +94,10 @@ func samples(c client) map[string]sample {
 		"POST /value-sets/{key}/imports/{importId}/discard":  {unwanted + "/discard", ""},
 		"POST /value-sets/{key}/imports/{importId}/rollback": {loaded + "/rollback", ""},
 
+		"POST /layers":          {"/layers", `{"valueSet":"unit","tenant":"acme"}`},
+		"POST /layers/changes":  {"/layers/changes", `{"held":{"unit":{"":[0,0],"acme":[0,0]}},"waitMillis":1}`},
+		"POST /layers/revision": {"/layers/revision", `{"valueSet":"unit","tenant":"acme","knownAt":1}`},
+
 		"GET /events":       {"/events", ""},
 		"GET /audit":        {"/audit?valueSet=unit", ""},
 		"GET /openapi.yaml": {"/openapi.yaml", ""},
@@ -169,6 +173,7 @@ func TestEveryRouteRefusesRolesWithoutItsPermission(t *testing.T) {
 		case strings.Contains(r.path, "/imports"):
 			least = access.Steward
 		case r.method == "GET" || r.path == "/validate":
+		case strings.HasPrefix(r.path, "/layers"):
 		case strings.HasPrefix(r.path, "/tenant-codes") || strings.HasSuffix(r.path, "/selection"):
 			least = access.Editor
 		default:

@@ -1,5 +1,11 @@
 package httpapi
 
+import (
+	"sync"
+
+	"github.com/acuan/acuan/refdata"
+)
+
 // Limits on the large answers that clients have yet to read.
 const (
 	largeAnswer     = 256 << 10

@@ -56,7 +56,7 @@ func (s static) Baseline(_ context.Context, set string, _ layer.Baseline) (layer
 	return layer.NoBaseline, nil
 }
 
-func (static) Overlay(context.Context, layer.Key) (*layer.Overlay, error) {
+func (static) Overlay(context.Context, layer.Key, *layer.Overlay) (*layer.Overlay, error) {
 	return layer.NoOverlay, nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -61,6 +63,12 @@ func (c *serveCommand) Run(ctx context.Context, p *program) error {
 	hosts := c.Access.AllowedHosts
 	if len(hosts) == 0 && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		hosts = []string{"*"} // it is meant to be reached by any name, also through a proxy on this machine
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		// Otherwise the collector lets the heap grow to twice what is in use.
+		const forRequests = 200 << 20
+		previous := debug.SetMemoryLimit(int64(c.Limits.MemoryMB)<<20 + forRequests)
+		defer debug.SetMemoryLimit(previous)
 	}
 	handler, err := server.New(ctx, server.Config{
 		Pool: pool, OIDC: c.Access.oidc(), AllowedHosts: hosts, AllowedOrigins: c.Access.AllowedOrigins,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -18,10 +19,11 @@ type tokenCommands struct {
 }
 
 type tokenCreateCommand struct {
-	Tenant  string      `required:"" placeholder:"TENANT" help:"The tenant that it acts for."`
-	Role    access.Role `required:"" enum:"reader,editor,steward" placeholder:"ROLE" help:"reader, editor or steward."`
-	Subject string      `placeholder:"NAME" help:"Its name in the audit trail."`
-	Expires seconds     `placeholder:"TIME" help:"How long it lasts, such as 12h or 90d. By default it does not expire."`
+	Tenant     string      `required:"" xor:"tenant" placeholder:"TENANT" help:"The tenant that it acts for."`
+	AllTenants bool        `required:"" xor:"tenant" help:"Read any tenant, for a back-end service. It needs --role reader."`
+	Role       access.Role `required:"" enum:"reader,editor,steward" placeholder:"ROLE" help:"reader, editor or steward."`
+	Subject    string      `placeholder:"NAME" help:"Its name in the audit trail."`
+	Expires    seconds     `placeholder:"TIME" help:"How long it lasts, such as 12h or 90d. By default it does not expire."`
 }
 
 func (c tokenCreateCommand) Run(ctx context.Context, p *program) error {
@@ -29,7 +31,7 @@ func (c tokenCreateCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
-	in := server.TokenInput{TenantID: c.Tenant, Role: c.Role, Subject: c.Subject}
+	in := server.TokenInput{TenantID: c.Tenant, AllTenants: c.AllTenants, Role: c.Role, Subject: c.Subject}
 	if c.Expires > 0 {
 		in.ExpiresAt = time.Now().Add(c.Expires.duration())
 	}
@@ -61,10 +63,12 @@ func (c tokenListCommand) Run(ctx context.Context, p *program) error {
 	return show(p, map[string][]server.Token{"tokens": tokens}, func(out *printer) {
 		out.row("ID", "TENANT", "ROLE", "SUBJECT", "CREATED", "STATUS")
 		for _, t := range tokens {
-			out.row(t.ID.String(), t.TenantID, string(t.Role), t.Subject, instant(t.CreatedAt.Truncate(time.Second)), tokenStatus(t))
+			out.row(t.ID.String(), tokenTenant(t), string(t.Role), t.Subject, instant(t.CreatedAt.Truncate(time.Second)), tokenStatus(t))
 		}
 	})
 }
+
+func tokenTenant(t server.Token) string { return cmp.Or(t.TenantID, "(all)") }
 
 func tokenStatus(t server.Token) string {
 	switch {
@@ -99,7 +103,7 @@ func (c tokenRevokeCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
-	return show(p, token, func(out *printer) { out.line("Token %s of tenant %s is revoked.", token.ID, token.TenantID) })
+	return show(p, token, func(out *printer) { out.line("Token %s of tenant %s is revoked.", token.ID, tokenTenant(token)) })
 }
 
 type adminLinkCommand struct {

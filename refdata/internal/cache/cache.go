@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
 	"github.com/acuan/acuan/refdata/internal/turns"
 	"github.com/acuan/acuan/refdata/reftype"
@@ -28,8 +29,8 @@ type Source interface {
 	// Baseline loads a set's current version, or NoBaseline. known is NoBaseline, or a
 	// version to reuse if it is still part of the set's history.
 	Baseline(ctx context.Context, set string, known layer.Baseline) (layer.Baseline, error)
-	// Overlay loads a tenant's current revision, or NoOverlay.
-	Overlay(ctx context.Context, key layer.Key) (*layer.Overlay, error)
+	// Overlay is Baseline for a tenant's layer.
+	Overlay(ctx context.Context, key layer.Key, known *layer.Overlay) (*layer.Overlay, error)
 	// PastBaseline loads a version before later.
 	PastBaseline(ctx context.Context, later layer.Baseline, version int64) (layer.Baseline, error)
 	// PastOverlay loads a revision before the tenant's current one.
@@ -55,6 +56,8 @@ type Cache struct {
 	// nobody's questions about the past keep others from the present.
 	pastByTenant turns.Table[string]
 	pastLoads    *semaphore.Weighted
+
+	subscribers subscribers
 }
 
 // contents are all that a Cache holds. They are replaced as a whole, so a load that
@@ -86,6 +89,7 @@ func (c *Cache) Reset(continuity layer.Continuity) {
 		overlays:   newSlots[*layer.Overlay](c.bytes / 4),
 		derived:    newDerivedCache(c.bytes / 4),
 	})
+	c.subscribers.tell(resetKey)
 }
 
 // Changed makes the next reader load a layer anew, unless the version is here already.
@@ -95,6 +99,7 @@ func (c *Cache) Changed(key layer.Key, stamp layer.Stamp) {
 	} else {
 		c.held.Load().overlays.markStale(key, stamp)
 	}
+	c.subscribers.tell(key)
 }
 
 // Tidy lets evicted layers go. Call it a few times a second.
@@ -102,17 +107,6 @@ func (c *Cache) Tidy() {
 	held := c.held.Load()
 	held.baselines.dropShortcuts()
 	held.overlays.dropShortcuts()
-}
-
-// Baseline returns the version of a set that has the stamp, if that is the one in
-// memory, or else the version that the source has now.
-func (c *Cache) Baseline(ctx context.Context, set string, wanted layer.Stamp) (layer.Baseline, error) {
-	return c.held.Load().baseline(ctx, set, func(s layer.Stamp) bool { return s == wanted })
-}
-
-// Overlay is Baseline for a tenant's layer.
-func (c *Cache) Overlay(ctx context.Context, key layer.Key, wanted layer.Stamp) (*layer.Overlay, error) {
-	return c.held.Load().overlay(ctx, key, func(s layer.Stamp) bool { return s == wanted })
 }
 
 // atLeast accepts a version and any later one.
@@ -164,12 +158,16 @@ func (c *contents) baseline(ctx context.Context, set string, enough func(layer.S
 }
 
 func (c *contents) overlay(ctx context.Context, of layer.Key, enough func(layer.Stamp) bool) (*layer.Overlay, error) {
-	if err := rules.CheckTenant(of.Tenant); err != nil {
-		return nil, err
+	if err := rules.CheckTenant(of.Tenant); err != nil || !refuse.Storable(of.Set) {
+		return layer.NoOverlay, err
 	}
 	key := layer.Key{Set: of.Set, Tenant: strings.Clone(of.Tenant)}
-	return c.overlays.get(ctx, key, enough, func(ctx context.Context, _ *loaded[*layer.Overlay]) (loaded[*layer.Overlay], error) {
-		o, err := c.source.Overlay(ctx, key)
+	return c.overlays.get(ctx, key, enough, func(ctx context.Context, last *loaded[*layer.Overlay]) (loaded[*layer.Overlay], error) {
+		known := layer.NoOverlay
+		if last != nil {
+			known = last.value
+		}
+		o, err := c.source.Overlay(ctx, key, known)
 		if err != nil {
 			return loaded[*layer.Overlay]{}, err
 		}

@@ -154,3 +154,19 @@ func (c *slots[V]) markStale(key layer.Key, changed layer.Stamp) {
 		}
 	}
 }
+
+// addStamps adds the version of each loaded value, and reports whether a load is under way.
+func (c *slots[V]) addStamps(stamps map[layer.Key]layer.Stamp) (loading bool) {
+	for key, s := range c.bounded.All() {
+		loading = loading || len(s.turn) > 0
+		if l := s.current.Load(); l != nil {
+			stamps[key] = l.stamp
+		}
+	}
+	return loading
+}
+
+func (c *slots[V]) drop(key layer.Key) {
+	c.bounded.Invalidate(key)
+	c.markings.Add(1)
+}

@@ -42,6 +42,8 @@ type Continuity struct {
 	CheckedSince int64
 	// LostSince is the time of the first write that is known to be lost, or 0.
 	LostSince int64
+	// Generation rises when a tenant is erased.
+	Generation int64
 }
 
 // MayReuse reports whether something written then may have the number of a lost write.

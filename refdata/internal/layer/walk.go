@@ -44,8 +44,8 @@ func Take(p paging.Pager, indexed iter.Seq[Hit], touched []Hit) (page []Match, n
 		page = append(page, h.Match)
 		last = h.At
 		if p.Limit > 0 {
-bytes += h.weight()
-}
+			bytes += h.weight()
+		}
 		return true
 	}
 	for h := range indexed {

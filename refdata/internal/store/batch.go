@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/acuan/acuan/refdata/internal/paging"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 )
 

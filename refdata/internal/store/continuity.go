@@ -17,7 +17,6 @@ type databaseState struct {
 	// origin changes with each start of the server, and when the tables are made or
 	// emptied anew. Writes are only ever lost in one of those ways.
 	origin     string
-	generation int64
 	continuity layer.Continuity
 }
 
@@ -29,7 +28,7 @@ const stateSQL = `SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_t
 func (s *databaseState) queue(b *pgx.Batch) {
 	b.Queue(stateSQL).QueryRow(func(row pgx.Row) error {
 		var checked, lost pgtype.Timestamptz
-		err := row.Scan(&s.origin, &s.generation, &checked, &lost)
+		err := row.Scan(&s.origin, &s.continuity.Generation, &checked, &lost)
 		s.continuity.CheckedSince = checked.Time.UnixMicro()
 		if lost.Valid {
 			s.continuity.LostSince = lost.Time.UnixMicro()

@@ -52,7 +52,7 @@ type journalQuery struct {
 	baseline, tenant string // further conditions for each
 	arguments        pgx.NamedArgs
 	order            string
-	pager *paging.Pager
+	pager            *paging.Pager
 	withSnapshots    bool
 }
 

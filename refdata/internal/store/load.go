@@ -66,13 +66,7 @@ func loadCodes(ctx context.Context, db DB, key string, codes []string) (map[stri
 	if err := send(ctx, db, reads.queue); err != nil {
 		return nil, err
 	}
-	byCode := layer.GroupByCode(*rows)
-	for _, code := range codes {
-		if byCode[code] == nil {
-			byCode[code] = layer.Periods{}
-		}
-	}
-	return byCode, nil
+	return layer.Replacing(codes, *rows), nil
 }
 
 // Rewind works out an earlier version from a later one and the history.

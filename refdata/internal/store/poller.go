@@ -203,7 +203,7 @@ func (p *poller) tellChange(rows pgx.Rows) error {
 func (p *poller) startAfresh(ctx context.Context, found pollResult) {
 	logger := p.config.Logger
 	replaced := found.state.origin != p.state.origin
-	erased := found.state.generation > p.state.generation
+	erased := found.state.continuity.Generation > p.state.continuity.Generation
 	if replaced {
 		for _, pool := range p.others {
 			pool.Reset() // their connections may still lead to the server before

@@ -87,8 +87,8 @@ func ListSets(ctx context.Context, db DB, filter SetFilter, p paging.Pager) (ref
 	var sets []reftype.ValueSet
 	created, key := p.OlderThan()
 	err := send(ctx, db, func(b *pgx.Batch) {
-		queueList(b, selectSets+setsMatching+` AND (created_at, key) < ($4, $5) ORDER BY created_at DESC, key DESC LIMIT $6`,
-			append(filter.args(), created, key, p.Limit+1), &sets, scanSet)
+		queuePage(b, selectSets+setsMatching+` AND (created_at, key) < ($4, $5) ORDER BY created_at DESC, key DESC LIMIT $6`,
+			append(filter.args(), created, key, p.Limit+1), &p, &sets, scanSet)
 	})
 	place := func(s reftype.ValueSet) paging.Position {
 		return paging.Position{Rank: s.CreatedAt.UnixMicro(), Code: s.Key}

@@ -73,7 +73,7 @@ func (s *Source) Baseline(ctx context.Context, key string, known layer.Baseline)
 }
 
 // Overlay loads a tenant's current revision.
-func (s *Source) Overlay(ctx context.Context, key layer.Key) (*layer.Overlay, error) {
+func (s *Source) Overlay(ctx context.Context, key layer.Key, _ *layer.Overlay) (*layer.Overlay, error) {
 	seen := s.latest.Load()
 	o, err := load(ctx, s, func(ctx context.Context, tx pgx.Tx) (*layer.Overlay, error) { return LoadOverlay(ctx, tx, key) })
 	if err == nil {
