@@ -84,22 +84,27 @@ func TestRandomWritesAgreeWithTheModelAndWithTheirOwnPast(t *testing.T) {
 	for seed := range *modelSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := newSimulation(t, seed)
+			port := s.remotePort()
 			var past []recordedAnswer
 			for range 80 {
 				s.step()
 				if s.oneIn(20) {
 					s.fixture = node(t, s.pool, refdata.Config{}) // a cold cache holds the same in other layers
+					port = s.remotePort()
 				}
 				for _, tenant := range []string{"", "acme", "globex"} {
+					s.awaitChanges(port, tenant)
 					for _, year := range modelYears {
-						s.checkAgainstModel(s.Resolver, question{tenant: tenant, year: year, locale: pick(s, []string{"en", "fr"})})
+						q := question{tenant: tenant, year: year, locale: pick(s, []string{"en", "fr"})}
+						s.checkAgainstModel(s.Resolver, q)
+						s.checkAgainstModel(port.Resolver, q)
 					}
 					past = append(past, s.record(question{tenant: tenant, year: pick(s, modelYears), locale: "fr"}))
 				}
 			}
-			for _, reader := range []fixture{s.fixture, node(t, s.pool, refdata.Config{})} {
+			for _, reader := range []*refdata.Resolver{s.Resolver, node(t, s.pool, refdata.Config{}).Resolver, port.Resolver} {
 				for _, answer := range past {
-					answer.checkAgain(t, reader.Resolver)
+					answer.checkAgain(t, reader)
 				}
 			}
 		})

@@ -19,7 +19,7 @@ func (s *simulation) importList() {
 	for i, code := range modelCodes {
 		listed := i == 0 || s.oneIn(2)
 		label := s.newRow(code).en
-		if listed {
+		if listed && (s.baseline[code] == nil || s.baseline[code][0].imported) {
 			entries = append(entries, entry(code, label))
 		}
 		switch periods := s.baseline[code]; {
@@ -34,7 +34,11 @@ func (s *simulation) importList() {
 			setDeprecation(periods, 0, s.steps)
 		}
 	}
-	committed := s.load(entries...)
+	if len(entries) == 0 {
+		s.baseline = found
+		return
+	}
+	committed := s.release(overwrite, entries...)
 	for _, code := range created {
 		s.baseline[code][0].id = s.get(code).ID
 	}

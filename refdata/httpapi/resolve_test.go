@@ -107,9 +107,14 @@ func TestResolvedListsRevalidateAndStayWithTheirTenant(t *testing.T) {
 	initech.get(resolved + "&revision=2.1").invalid("revision")
 
 	acme.createCode("unit", "G", "Gram")
-	for _, variant := range []string{"", "&locale=fr", "&asOf=2020", "&includeDeprecated=true", "&limit=5", "&parent=", "&sort=label"} {
+	for _, variant := range []string{"", "&locale=fr", "&includeDeprecated=true", "&limit=5", "&parent=", "&sort=label"} {
 		tags = append(tags, tag(initech, resolved+variant, "Gram,Kilogram"))
 	}
+	if tag(initech, resolved+"&asOf=2020", "Gram,Kilogram") != tags[3] {
+		t.Error("dates with the same answers do not share a list")
+	}
+	acme.patch("/value-sets/unit/codes/G", `{"validFrom":"2021"}`).ok()
+	tags = append(tags, tag(initech, resolved, "Gram,Kilogram"), tag(initech, resolved+"&asOf=2020", "Kilogram"))
 	slices.Sort(tags)
 	if len(slices.Compact(slices.Clone(tags))) != len(tags) {
 		t.Errorf("different lists share an ETag: %v", tags)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -131,4 +132,23 @@ func TestARevokedTokenRemovesTheCopies(t *testing.T) {
 	if left := slices.Concat(files(t, running.CacheDir), files(t, stopped.CacheDir)); len(left) > 0 {
 		t.Errorf("files are left: %v", left)
 	}
+}
+
+func TestAnErasedTenantLeavesNoCopy(t *testing.T) {
+	n := newWorld(t)
+	running := withCopies(t, n, "")
+	idle := withCopies(t, n, "")
+	c := open(t, running)
+	c.want("acme", "Kilo")
+	before := open(t, idle)
+	before.want("acme", "Kilo")
+	before.Close()
+	open(t, idle) // it has the file, and has not read it
+
+	check(t, errOf(n.EraseTenant(t.Context(), steward, "acme")))
+	c.await("acme", "Kilogram")
+	eventually(t, "the overlays are removed", func() bool {
+		left := slices.Concat(files(t, running.CacheDir), files(t, idle.CacheDir))
+		return !slices.ContainsFunc(left, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "overlay") })
+	})
 }

@@ -91,11 +91,6 @@ func (c *contents) revisionAt(ctx context.Context, of layer.Key, knownAt time.Ti
 	if err := rules.CheckTenant(of.Tenant); err != nil || !rules.ValidKey(of.Set) {
 		return layer.Revision{}, err
 	}
-	// Times are given out in milliseconds and kept in microseconds; one that was
-	// given out must include the change that it dates.
-	if knownAt.Equal(knownAt.Truncate(time.Millisecond)) {
-		knownAt = knownAt.Add(time.Millisecond - time.Microsecond)
-	}
 	if time.Since(knownAt) < clockMargin {
 		return c.source.RevisionAt(ctx, of, knownAt)
 	}

@@ -101,6 +101,11 @@ func (c *contents) lookAsKnown(ctx context.Context, v *layer.View, key layer.Key
 	if now := time.Now(); knownAt.After(now) {
 		knownAt = now
 	}
+	// Times are given out in milliseconds and kept in microseconds; one that was
+	// given out must include the change that it dates.
+	if knownAt.Equal(knownAt.Truncate(time.Millisecond)) {
+		knownAt = knownAt.Add(time.Millisecond - time.Microsecond)
+	}
 	v.Baseline = layer.NoBaseline
 	v.Own = layer.NoOverlay
 	then, err := c.revisionAt(ctx, key, knownAt)

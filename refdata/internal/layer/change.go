@@ -115,6 +115,7 @@ func PageOfChanges(q reftype.ChangeQuery, setID uuid.UUID, to string, baseline, 
 	if err != nil {
 		return page, err
 	}
+	bytes := 0
 	for i := p.Rank(0); i < int64(len(baseline)+len(tenant)); i++ {
 		var c Change
 		own := i >= int64(len(baseline))
@@ -126,11 +127,12 @@ func PageOfChanges(q reftype.ChangeQuery, setID uuid.UUID, to string, baseline, 
 		if kind := c.Kind(); q.Kind != "" && kind != q.Kind && (kind != reftype.ChangeRestored || q.Kind != reftype.ChangeUpdated) {
 			continue
 		}
-		if len(page.Items) == p.Limit {
+		if len(page.Items) == p.Limit || bytes > paging.MaxBytes {
 			page.NextCursor = p.Cursor(paging.Position{Rank: i, Code: to})
 			break
 		}
 		page.Items = append(page.Items, c.Public(setID, own))
+		bytes += weightOfRows(c.Before, c.After)
 	}
 	return page, nil
 }

@@ -110,3 +110,13 @@ func weightOf(groups map[string]Periods) (weight int) {
 	}
 	return weight
 }
+
+// weightOfRows passes over those that are nil.
+func weightOfRows(rows ...*Row) (weight int) {
+	for _, r := range rows {
+		if r != nil {
+			weight += r.Weight()
+		}
+	}
+	return weight
+}

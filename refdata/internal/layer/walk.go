@@ -17,15 +17,6 @@ type Hit struct {
 	At paging.Position
 }
 
-func (h Hit) weight() (bytes int) {
-	for _, r := range [...]*Row{h.Base, h.Own} {
-		if r != nil {
-			bytes += r.Weight()
-		}
-	}
-	return bytes
-}
-
 // NoHits is the empty stream.
 var NoHits iter.Seq[Hit] = func(func(Hit) bool) {}
 
@@ -44,7 +35,7 @@ func Take(p paging.Pager, indexed iter.Seq[Hit], touched []Hit) (page []Match, n
 		page = append(page, h.Match)
 		last = h.At
 		if p.Limit > 0 {
-			bytes += h.weight()
+			bytes += weightOfRows(h.Base, h.Own)
 		}
 		return true
 	}
