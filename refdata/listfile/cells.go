@@ -112,7 +112,7 @@ func (m *mapper) readCode(c column) string {
 
 func (m *mapper) checkDateCodes() {
 	for _, code := range m.dateCodes {
-		if code.certain || len(m.dateCodes) < m.count {
+		if code.certain || len(m.dateCodes) < len(m.entries) {
 			m.fault(refdata.Fault{Row: code.row, Field: code.column, Problem: fmt.Sprintf(
 				"the code is the date %s, which is what a spreadsheet makes of one such as 1-2: take the original file, or format the column as text and type it again", code.text)})
 		}

@@ -1,10 +1,12 @@
 // Package listfile turns a publisher's code list into an import, and a value
 // set into a file.
 //
-// [Read] takes CSV, TSV, xlsx, OASIS genericode, a FHIR CodeSystem or a JSON
-// array of records, and tells them apart by their content. Each format only
-// yields rows; a [Mapping] says which column holds what. Plain headers such as
-// code, name and label_fr need none, and neither do genericode and FHIR.
+// [Read] takes CSV, TSV, xlsx, records in JSON, YAML or XML, OASIS genericode or
+// a FHIR CodeSystem, also in a .gz or .zip, and tells them apart by their
+// content. Each format has a package under internal, and only yields rows; a
+// [Mapping] says which column holds what. Plain headers such as code, name and
+// label_fr need none, and neither do genericode and FHIR. The result's
+// [refdata.Account] says what became of every row.
 //
 // [DryRun] reads a file with the mapping of the set's last import to fall back
 // on, and hands it to the [refdata.Service], which checks and compares it.
@@ -15,5 +17,10 @@
 // importing a baseline's export changes nothing.
 //
 // A file that cannot be read gives a [*refdata.Error] with the code
-// [refdata.ErrInvalid]. One that is past a limit is also [ErrTooLarge].
+// [refdata.ErrInvalid]. One that is past a limit is also [ErrTooLarge]. Where a
+// mapping would get past a fault, the fault has it as its Fix, which
+// [ParseMapping] reads and [Mapping.With] applies.
+//
+// The HTTP API, the admin pages and the command line import this package;
+// refdata itself does not, so that it compiles no reader.
 package listfile

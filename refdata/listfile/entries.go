@@ -21,9 +21,7 @@ func (p plan) read() (*mapper, error) {
 	if revised, changed := m.revisedGuess(); changed {
 		return revised.read()
 	}
-	m.entries = slices.Concat(m.chunks...)
-	m.chunks = nil
-	if m.count == 0 && len(m.file.Faults) == 0 {
+	if len(m.entries) == 0 && len(m.file.Faults) == 0 {
 		if m.account.count(refdata.RowFiltered) > 0 {
 			return nil, table.Refuse(0, "mapping.where", "no row with a code is left by %s", table.Quoted(p.mapping.Where))
 		}
@@ -45,7 +43,7 @@ func (m *mapper) input() refdata.ImportInput {
 	file.Mapping = m.mapping.json()
 	file.Notes = m.Notes
 	file.Columns = m.columnsByField()
-	file.Account = m.account.close(m.count)
+	file.Account = m.account.close(len(m.entries))
 	file.Account.UnreadColumns = m.unreadColumns()
 	file.Account.UnreadLists = m.unreadLists()
 	if m.mapping.BlankLabel == "" && m.hasBlankLabel() {
@@ -215,9 +213,9 @@ func (m *mapper) checkEnd() error {
 
 func (m *mapper) checkSize() error {
 	switch {
-	case m.count > refdata.MaxImportEntries || len(m.file.Skipped) > refdata.MaxImportEntries:
+	case len(m.entries) > refdata.MaxImportEntries || len(m.file.Skipped) > refdata.MaxImportEntries:
 		return table.TooManyRows()
-	case m.count*len(m.locales) > refdata.MaxImportLabels:
+	case len(m.entries)*len(m.locales) > refdata.MaxImportLabels:
 		return table.TooLarge(0, "has more than %d labels, counting each mapped locale of each row", refdata.MaxImportLabels)
 	case len(m.linkValues) > refdata.MaxImportLabels:
 		return table.TooLarge(0, "has more than %d links, counting each mapped link of each row", refdata.MaxImportLabels)

@@ -2,6 +2,7 @@ package listfile_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"slices"
@@ -34,6 +35,35 @@ func ExampleRead() {
 	// Output:
 	// row 3: ALL {"numeric":"008"} ""
 	// row 4: HRK {"numeric":"191"} "2023-01-14"
+}
+
+// A file without a header is refused, with the mapping that would load it.
+func ExampleMapping_With() {
+	text := strings.NewReader("11,Aceh\n12,North Sumatra\n\nSource: BPS\n")
+	file := listfile.File{Data: text, Size: text.Size()}
+
+	var mapping listfile.Mapping
+	_, err := listfile.Read(context.Background(), file, listfile.Options{Mapping: mapping})
+	refusal, _ := errors.AsType[*refdata.Error](err)
+	fmt.Println(refusal.Faults[0].Fix)
+
+	fix, err := listfile.ParseMapping([]byte(refusal.Faults[0].Fix))
+	if err != nil {
+		log.Fatal(err)
+	}
+	input, err := listfile.Read(context.Background(), file, listfile.Options{Mapping: mapping.With(fix)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(input.File.Account.Codes, "codes")
+	for _, group := range input.File.Account.Others {
+		fmt.Println(group.Fate, group.Rows)
+	}
+	// Output:
+	// {"code":"#1","label":{"en":"#2"},"headerRow":0}
+	// 2 codes
+	// blank [3]
+	// skipped [4]
 }
 
 func ExamplePreview() {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,8 +29,6 @@ type mapper struct {
 
 	row       table.Row
 	entries   []refdata.Entry
-	chunks    [][]refdata.Entry // the entries while they are read, which are then copied only once
-	count     int
 	textBytes int
 	labels    []refdata.EntryLabel // allocated ahead, for many rows at once
 	scratch   []byte
@@ -53,7 +52,8 @@ type localeColumns struct {
 	required, standIn bool
 }
 
-const chunkRows = 1024
+// labelsAhead is how many labels are allocated at once.
+const labelsAhead = 1024
 
 func newMapper(p plan) *mapper {
 	h, names := p.header, p.mapping
@@ -67,6 +67,7 @@ func newMapper(p plan) *mapper {
 		meta:       p.metaColumns(names.Meta), links: p.metaColumns(names.Link),
 		locales: p.localeColumns(),
 	}
+	m.entries = make([]refdata.Entry, 0, min(p.Size, refdata.MaxImportEntries))
 	m.deprecated.isStatus = p.guessed.Deprecated != "" && table.Fold(bare(names.Deprecated)) == statusColumn
 	for _, name := range names.Levels {
 		m.levels = append(m.levels, h.column(name))
@@ -129,13 +130,10 @@ func (m *mapper) addRow() {
 		entry.Heading = patch.Value(m.readFlag(&m.heading))
 	}
 	m.readLinks()
-
-	if m.count%chunkRows == 0 {
-		m.chunks = append(m.chunks, make([]refdata.Entry, 0, chunkRows))
+	if len(m.entries) == cap(m.entries) {
+		m.entries = slices.Grow(m.entries, len(m.entries)) // append alone grows a long slice by a quarter
 	}
-	last := &m.chunks[len(m.chunks)-1]
-	*last = append(*last, entry)
-	m.count++
+	m.entries = append(m.entries, entry)
 }
 
 // skip accounts for a row without a code.
@@ -191,7 +189,7 @@ func valueOrNull(text string) patch.Field[string] {
 func (m *mapper) readLabels(code string) []refdata.EntryLabel {
 	n := len(m.locales)
 	if len(m.labels) < n {
-		m.labels = make([]refdata.EntryLabel, max(n, chunkRows))
+		m.labels = make([]refdata.EntryLabel, max(n, labelsAhead))
 	}
 	labels := m.labels[:n:n]
 	m.labels = m.labels[n:]
@@ -209,7 +207,7 @@ func (m *mapper) readLabels(code string) []refdata.EntryLabel {
 
 func (m *mapper) readSortOrder() (order patch.Field[int32]) {
 	if m.mapping.KeepOrder {
-		return patch.Value(int32(m.count + 1))
+		return patch.Value(int32(len(m.entries) + 1))
 	}
 	if !m.sortOrder.isMapped() {
 		return order

@@ -170,7 +170,7 @@ func planHeader(t table.Table, h header, opts Options) plan {
 		}
 	case p.reused:
 		p.mapping = p.withDeclaredOnly(m)
-	default:
+	case !isDeclared || !t.Declared(opts.DefaultLocale).Complete:
 		p.guessed = guessedPart(p.mapping, m)
 	}
 	p.misfit = cmp.Or(h.check(m), h.check(p.mapping), p.checkComplete())

@@ -1,6 +1,7 @@
 package listfile
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -61,23 +62,38 @@ func (s *source) read(opts Options) (refdata.ImportInput, error) {
 	if opts.Mapping.Sheet == "" && list.Sheet != "" && len(list.UnreadLists) > 0 {
 		list.note("Read %.80q; the file has %s. Name the sheet to read another.", list.Sheet, table.Quoted(list.sheets))
 	}
+	checksum, lines, err := s.digest()
+	if err != nil {
+		return refdata.ImportInput{}, err
+	}
+	if list.Separator != 0 {
+		list.Size = lines // so that the entries are allocated once
+	}
 	s.reporting = true
 	read, err := list.read()
 	if err != nil {
 		return refdata.ImportInput{}, err
 	}
 	input := read.input()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, s.bytes()); err != nil {
-		return refdata.ImportInput{}, err
-	}
 	input.File.Name = baseName(s.Name)
-	input.File.SHA256 = hex.EncodeToString(hash.Sum(nil))
+	input.File.SHA256 = checksum
 	input.SourceProvenance = cmp.Or(opts.SourceProvenance, input.File.Name, "uploaded file")
 	if list.export && !opts.Mapping.namesColumns() {
 		input.File.Mapping = "" // so that the publisher's stays the set's last mapping
 	}
 	return input, nil
+}
+
+// digest returns the file's SHA-256, and counts its lines on the way.
+func (s *source) digest() (checksum string, lines int, err error) {
+	hash := sha256.New()
+	file := s.bytes()
+	_, err = io.Copy(hash, table.ReaderFunc(func(p []byte) (int, error) {
+		n, err := file.Read(p)
+		lines += bytes.Count(p[:n], []byte("\n"))
+		return n, err
+	}))
+	return hex.EncodeToString(hash.Sum(nil)), lines, err
 }
 
 // list is a file with its table chosen.

@@ -41,7 +41,7 @@ func newRemarks(p plan, codeColumns []column) remarks {
 }
 
 // repeatsHeader spots the header again, as in files that were joined, or its second row under a merged cell.
-func (r remarks) repeatsHeader(row table.Row, rightUnder bool) bool {
+func (r *remarks) repeatsHeader(row table.Row, rightUnder bool) bool {
 	if r.header.row == 0 {
 		return false
 	}
@@ -55,7 +55,7 @@ func (r remarks) repeatsHeader(row table.Row, rightUnder bool) bool {
 }
 
 // hasLabelLike is true of the code "code" with the label "Code", in a list of field names.
-func (r remarks) hasLabelLike(row table.Row) bool {
+func (r *remarks) hasLabelLike(row table.Row) bool {
 	return strings.Contains(strings.ToLower(row.Cell(r.label)), strings.ToLower(row.Cell(r.code)))
 }
 
@@ -86,7 +86,7 @@ func isComment(row table.Row) bool {
 
 // reason says what kind of remark a row is, or "" if it is none. apart says that it
 // follows a blank row or another remark. A row with a code like the others is never one.
-func (r remarks) reason(row table.Row, apart bool) string {
+func (r *remarks) reason(row table.Row, apart bool) string {
 	if isComment(row) {
 		return "a comment"
 	}
@@ -116,7 +116,7 @@ func (r remarks) reason(row table.Row, apart bool) string {
 }
 
 // keepFootnote remembers the mark that a row without a code explains.
-func (r remarks) keepFootnote(row table.Row) {
+func (r *remarks) keepFootnote(row table.Row) {
 	const most = 100
 	cells := filledCells(row)
 	if found := footnoteStart.FindStringSubmatch(strings.Join(cells[:min(len(cells), 2)], " ")); found != nil && len(r.footnotes) < most {

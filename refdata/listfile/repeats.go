@@ -3,7 +3,9 @@ package listfile
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,11 +38,33 @@ func plainSpaces(text string) string {
 	}, text)
 }
 
+// mayRepeat lists the entries whose keys share a hash with another's, which few
+// others than the repeated ones do. It spares [lookAlikes] a map of all the
+// codes, which took as long as the rest of reading CSV (row F1 of the benchmark).
+func mayRepeat(entries []refdata.Entry) (suspects []int) {
+	seed := maphash.MakeSeed()
+	counts := make([]uint8, 1<<bits.Len(uint(8*len(entries))))
+	slots := make([]uint32, len(entries))
+	for i := range entries {
+		slots[i] = uint32(maphash.String(seed, looseKey(entries[i].Code)) & uint64(len(counts)-1))
+	}
+	for _, slot := range slots {
+		counts[slot] = min(counts[slot]+1, 2)
+	}
+	for i, slot := range slots {
+		if counts[slot] > 1 {
+			suspects = append(suspects, i)
+		}
+	}
+	return suspects
+}
+
 // lookAlikes groups the entries that share a [looseKey] with another, in the file's order.
 func lookAlikes(entries []refdata.Entry) [][]int {
-	firsts := make(map[string]int, len(entries))
+	suspects := mayRepeat(entries)
+	firsts := make(map[string]int, len(suspects))
 	groups := map[int][]int{}
-	for i := range entries {
+	for _, i := range suspects {
 		key := looseKey(entries[i].Code)
 		first, seen := firsts[key]
 		switch {

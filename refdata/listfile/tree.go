@@ -67,7 +67,8 @@ func (m *mapper) settleParents() {
 	case m.mapping.ParentByPrefix:
 		m.parentsByPrefix()
 		return
-	case !m.parent.isMapped(), m.export && !m.parentKey.isMapped():
+	case m.parentKey.isMapped(), m.guessed.Parent != "":
+	case !m.parent.isMapped(), m.export, !m.hasWordForNoParent():
 		return
 	}
 	targets := m.parentTargets()
@@ -89,6 +90,15 @@ func (m *mapper) settleParents() {
 			entry.Parent = patch.Null[string]()
 		}
 	}
+}
+
+func (m *mapper) hasWordForNoParent() bool {
+	for i := range m.entries {
+		if parent, ok := m.entries[i].Parent.Get(); ok && meansNoParent(parent) {
+			return true
+		}
+	}
+	return false
 }
 
 // parentTargets maps what the parent column refers to, codes or keys, to codes.
