@@ -91,6 +91,14 @@ func TestAnUploadTakesItsPartsInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestAnUploadIsAccountedForAndARefusalHasItsFix(t *testing.T) {
+	c := withUnits(t)
+	const file = "01,Satu\n02,Dua\n\nTotal,2\n"
+	c.upload(imports, "file", file).refused(400, "VALIDATION_ERROR").has("error.faults.*.fix.headerRow", "0", "error.faults.*.fix.code", "#1")
+	c.upload(imports, "file", file, "mapping", `{"code":"#1","label":{"en":"#2"},"headerRow":0}`).ok().
+		has("data.import.file.account.rows", "4", "data.import.file.account.codes", "2", "data.import.file.account.others.*.fate", "blank,skipped")
+}
+
 func TestABadUploadNamesItsCause(t *testing.T) {
 	c := withUnits(t)
 	const file = "code,label\nA,A\n"

@@ -1440,6 +1440,9 @@ components:
         duplicates: {type: string, enum: [refuse, merge]}
         encoding: {type: string}
         dateOrder: {type: string, enum: [day-first, month-first]}
+        partial: {type: boolean, description: "Touches only the codes listed and the columns mapped, and drops no code."}
+        overwrite: {type: boolean, description: "Keeps no steward's edit, and changes the hand-made codes that are listed."}
+        effective: {$ref: "#/components/schemas/Date", description: Applies the file from this date.}
     CommitInput:
       type: object
       additionalProperties: false

@@ -14,6 +14,9 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // text is a column's value in the row being read.
 func (m *mapper) text(c column) string {
+	if !c.isMapped() || m.row.Cell(c.places[0]) == "" {
+		return ""
+	}
 	text := c.read(m.cell)
 	m.textBytes += len(text)
 	return text

@@ -40,7 +40,7 @@ func (p plan) read() (*mapper, error) {
 // input is what was read, as an import.
 func (m *mapper) input() refdata.ImportInput {
 	file := m.file // a copy, which does not keep the mapper alive
-	file.Mapping = m.mapping.json()
+	file.Mapping = m.mapping.kept()
 	file.Notes = m.Notes
 	file.Columns = m.columnsByField()
 	file.Account = m.account.close(len(m.entries))
@@ -52,7 +52,10 @@ func (m *mapper) input() refdata.ImportInput {
 			Problem: "Rows without one can also be skipped, or have their code as the label",
 		})
 	}
-	return refdata.ImportInput{Codes: m.entries, Duplicates: m.mapping.Duplicates, File: &file}
+	return refdata.ImportInput{
+		Codes: m.entries, Duplicates: m.mapping.Duplicates, File: &file,
+		ImportOptions: refdata.ImportOptions{Partial: m.mapping.Partial, Overwrite: m.mapping.Overwrite, Effective: m.mapping.Effective},
+	}
 }
 
 func (m *mapper) hasBlankLabel() bool {
@@ -159,7 +162,7 @@ func (m *mapper) readRow() error {
 			return nil
 		}
 	}
-	if m.Columns == nil {
+	if m.Columns == nil && (len(m.row.Cells) > m.header.width || m.header.hasBlanks) {
 		m.header.nameByPosition(m.row)
 	}
 	m.addRow()

@@ -16,7 +16,9 @@ type header struct {
 	row   int      // 0 where no row is the header
 	width int      // its own cells, blank ones too
 	names []string // "#3" for a column that has values and no name, "" for one with neither
-	byKey map[string][]int
+	// hasBlanks says that some of its own cells have no name.
+	hasBlanks bool
+	byKey     map[string][]int
 	// byBare has the names that carry a mark, without it.
 	byBare map[string][]int
 }
@@ -27,6 +29,7 @@ func newHeader(row int, cells []string) header {
 		name := strings.Clone(strings.TrimSpace(cell))
 		h.names = append(h.names, name)
 		if name == "" {
+			h.hasBlanks = true
 			continue
 		}
 		key := table.Fold(name)

@@ -199,6 +199,8 @@ func (m *mapper) readLabels(code string) []refdata.EntryLabel {
 		if _, named := label.Label.Get(); !named && columns.standIn {
 			label.Label = patch.Value(code)
 			m.unnamed.add(code)
+		} else if !named && m.mapping.Partial && columns.locale == m.defaultLocale {
+			label.Label = patch.Field[string]{} // a code that exists keeps the label that it must have
 		}
 		labels[i] = label
 	}

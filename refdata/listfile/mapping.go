@@ -53,6 +53,12 @@ type Mapping struct {
 	Duplicates refdata.Duplicates `json:"duplicates,omitempty"`
 	Encoding   string             `json:"encoding,omitempty"` // such as windows-1252; UTF-8 by default
 	DateOrder  DateOrder          `json:"dateOrder,omitempty"`
+
+	// These are the [refdata.ImportOptions] of one import, and are not kept for the next.
+	// A Partial mapping needs no label, and plain headers add only the code to the fields that it names.
+	Partial   bool         `json:"partial,omitzero"`
+	Overwrite bool         `json:"overwrite,omitzero"`
+	Effective refdata.Date `json:"effective,omitzero"`
 }
 
 // DateOrder settles what 01/02/2026 means where no other date in the file does.
@@ -108,7 +114,13 @@ func (m Mapping) With(more Mapping) Mapping {
 func (m Mapping) hasCode() bool    { return m.Code != "" || len(m.Levels) > 0 }
 func (m Mapping) hasParent() bool  { return m.Parent != "" || m.ParentByPrefix || len(m.Levels) > 0 }
 func (m Mapping) hasOrder() bool   { return m.SortOrder != "" || m.KeepOrder }
-func (m Mapping) isComplete() bool { return m.hasCode() && len(m.Label) > 0 }
+func (m Mapping) isComplete() bool { return m.hasCode() && (len(m.Label) > 0 || m.isPartialFields()) }
+
+// isPartialFields reports whether a partial mapping names a field to change.
+func (m Mapping) isPartialFields() bool {
+	m.Code = ""
+	return m.Partial && m.namesColumns()
+}
 
 // namesColumns reports whether the mapping says of any column what it holds.
 func (m Mapping) namesColumns() bool {
@@ -294,9 +306,15 @@ func (m Mapping) json() refdata.JSON {
 	return refdata.JSON(text)
 }
 
+// kept is the mapping as it is kept for the next import.
+func (m Mapping) kept() refdata.JSON {
+	m.Partial, m.Overwrite, m.Effective = false, false, refdata.Date{}
+	return m.json()
+}
+
 // asFix is the mapping as the Fix of a [refdata.Fault].
 func (m Mapping) asFix() refdata.JSON {
-	if text := m.json(); text != "{}" {
+	if text := m.kept(); text != "{}" {
 		return text
 	}
 	return ""

@@ -121,7 +121,7 @@ func planTable(t table.Table, opts Options) (plan, error) {
 		return p, nil
 	}
 	// The last mapping may name a column that only nested records have.
-	if !p.reused && !opts.Mapping.namesColumns() && opts.Last.isComplete() {
+	if !p.reused && !opts.Mapping.namesColumns() && opts.Last.hasCode() {
 		selected := t.Select(p.header.selection(opts.Last, opts.sampling))
 		if again := planHeader(selected, newHeader(0, selected.Columns), opts); again.reused {
 			return again, nil
@@ -144,13 +144,16 @@ func planHeader(t table.Table, h header, opts Options) plan {
 	p := plan{Table: t, header: h, defaultLocale: opts.DefaultLocale, schema: opts.Schema, zone: cmp.Or(opts.zone, time.UTC)}
 	p.export = t.Export || h.first(codeColumn) != "" && h.first(metadataColumn) != ""
 	m := opts.Mapping
-	if !m.namesColumns() && !p.export && opts.Last.isComplete() {
+	if !m.namesColumns() && !p.export && opts.Last.hasCode() {
 		m = p.reuse(opts.Last, m)
 	}
 	m.Sheet = t.Sheet
 	m = h.respelled(m)
 
 	own := ownMapping(t, h, opts.DefaultLocale)
+	if m.isPartialFields() && !m.hasCode() {
+		m.Code = own.Code
+	}
 	if len(m.Label) == 0 && len(own.Label) == 0 {
 		own.Label, own.Description = own.Description, nil // a list of code and description
 	}
@@ -158,9 +161,9 @@ func planHeader(t table.Table, h header, opts Options) plan {
 	read.Where = nil // a column that chooses rows may say more about them
 	used := h.used(read)
 	p.mapping = m.completedBy(own, func(name string) bool { return used[h.parseCondition(name).name] })
-	isDeclared := t.Declared != nil && t.Select == nil
+	isDeclared := t.Declared != nil && t.Select == nil // by genericode or FHIR
 	switch {
-	case m.isComplete() && !(p.reused && isDeclared):
+	case p.reused && !isDeclared, !p.reused && m.isComplete():
 		p.noteLeftOut(m)
 		p.mapping = m
 	case p.export:
@@ -187,6 +190,7 @@ func (p *plan) reuse(last, given Mapping) Mapping {
 	p.note("The columns are mapped as in the last import.")
 	last.Encoding = "" // a publisher's move to UTF-8 would otherwise garble the text unseen
 	last.HeaderRow = nil
+	last.ParentByPrefix = last.ParentByPrefix && !given.Partial
 	return last.With(given)
 }
 
@@ -202,7 +206,7 @@ func (p plan) withDeclaredOnly(last Mapping) Mapping {
 
 // guessedPart is the columns of all that were not given, and whose values must bear their header out.
 func guessedPart(all, given Mapping) (guessed Mapping) {
-	if given.Parent == "" {
+	if given.Parent == "" && !given.Partial { // whose parents need not be in the file
 		guessed.Parent = all.Parent
 	}
 	if given.ParentKey == "" {
@@ -265,11 +269,14 @@ func (p *plan) note(format string, args ...any) {
 }
 
 func (p plan) checkComplete() *refdata.Fault {
+	if p.mapping.Partial && p.mapping.ParentByPrefix {
+		return &refdata.Fault{Field: "mapping.parentByPrefix", Problem: "needs the whole list, which a partial import does not have"}
+	}
 	var needed []string
 	if !p.mapping.hasCode() {
 		needed = append(needed, "the codes")
 	}
-	if len(p.mapping.Label) == 0 && p.mapping.BlankLabel != BlankLabelCode {
+	if len(p.mapping.Label) == 0 && p.mapping.BlankLabel != BlankLabelCode && !p.mapping.isPartialFields() {
 		needed = append(needed, "the labels")
 	}
 	if p.mapping.ParentKey != "" && p.mapping.Parent == "" {

@@ -312,6 +312,12 @@ func TestISIC(t *testing.T) {
 	isic4 := newValueSet(t, refdata.ValueSetInput{})
 	isic4.load(published(t, "isic4.txt"), listfile.Mapping{}, refdata.DiffCounts{Created: 766})
 	isic4.sibling("isic31", refdata.ValueSetInput{}).load(published(t, "isic31.txt"), listfile.Mapping{}, refdata.DiffCounts{Created: 538})
+	crosswalk := listfile.Mapping{Code: "ISIC4code", Link: pairs{"isic31": "ISIC31code"}, Partial: true}
+	run := isic4.load(published(t, "isic4-to-isic31.txt"), crosswalk, refdata.DiffCounts{Updated: 419})
+	expect(t, "pairs", run.Import.File.Account.Rows, 1+737)
+	expect(t, "0113", isic4.resolve("0113", refdata.Options{}).Metadata, `{"isic31":["0111","0112"]}`)
+	expect(t, "that map to 0111", isic4.count(withMetadata(`"0111"`)), 11)
+	isic4.load(published(t, "isic4.txt"), listfile.Mapping{}, refdata.DiffCounts{})
 }
 
 // The made-up files have the faults that publishers' files have shown.

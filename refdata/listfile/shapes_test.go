@@ -79,6 +79,32 @@ func TestChoosingRowsAndColumns(t *testing.T) {
 	})
 }
 
+func TestPartialMappings(t *testing.T) {
+	partial := listfile.Mapping{Partial: true}
+	runCases(t, []readCase{
+		{name: "a translation", file: "code,name_fr\nA,Pomme\n", mapping: partial, want: "A fr=Pomme"},
+		{name: "only the fields named", file: "code,name,to\nA,Old name,1\n", mapping: partial.With(listfile.Mapping{Link: pairs{"old": "to"}}), want: `A meta={"old":"1"}`},
+		{name: "a blank label", file: "code,name,sort_order\nA,,1\n", mapping: partial, want: "A sort=1"},
+		{name: "parents that are not in the file", file: "code,parent\nKH,NA\nB,-\n", mapping: partial, want: "KH parent=NA; B parent=∅"},
+		{name: "nothing to change", file: "code,x\nA,1\n", mapping: partial, problem: "which column holds the labels"},
+		{name: "parents by prefix", file: "code,name\n11,a\n", mapping: partial.With(listfile.Mapping{ParentByPrefix: true}), problem: "needs the whole list"},
+		{name: "codes alone, as last time", file: "item\nA\n", last: listfile.Mapping{Code: "item", BlankLabel: listfile.BlankLabelCode}, want: "A en=A"},
+	})
+}
+
+func TestTheOptionsOfOneImportAreNotKept(t *testing.T) {
+	mapping, err := listfile.ParseMapping([]byte(`{"partial":true,"overwrite":true,"effective":"2026-07-01"}`))
+	check(t, err)
+	input, err := listfile.Read(t.Context(), fileOf("code,name\nA,a\n"), listfile.Options{Mapping: mapping, Last: mapped("code", "name")})
+	check(t, err)
+	if want := (refdata.ImportOptions{Partial: true, Overwrite: true, Effective: refdata.Day(2026, 7, 1)}); input.ImportOptions != want {
+		t.Errorf("the options are %+v, want %+v", input.ImportOptions, want)
+	}
+	if want := refdata.JSON(`{"code":"code","label":{"en":"name"}}`); input.File.Mapping != want {
+		t.Errorf("the mapping kept is %s, want %s", input.File.Mapping, want)
+	}
+}
+
 func TestRepeatedCodes(t *testing.T) {
 	const subdivisions = "land,code,name,type\nAD,02,Canillo,Parish\nAE,02,Dubai,Emirate\nAF,02,Balkh,Parish\n"
 	merge := listfile.Mapping{Duplicates: refdata.DuplicatesMerge}

@@ -127,7 +127,7 @@ func (p plan) suggestion() (plan, bool) {
 		p.mapping.Code = best(columns, profile.asCode)
 	}
 	dropUsed()
-	if len(p.mapping.Label) == 0 {
+	if len(p.mapping.Label) == 0 && !p.mapping.isPartialFields() {
 		if label := best(columns, func(c profile) float64 { return c.asLabel(p.mapping.Code, p.defaultLocale) }); label != "" {
 			p.mapping.Label = map[string]string{p.defaultLocale: label}
 		} else {

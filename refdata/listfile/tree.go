@@ -61,6 +61,9 @@ func meansNoParent(text string) bool {
 		slices.Contains([]string{"-1", "#", "root", "top", "false", "no parent"}, strings.ToLower(text))
 }
 
+// mayBeStored tells the words for no parent that are often codes too, which a partial file need not list.
+func mayBeStored(parent string) bool { return looksLikeCode(parent) && parent != "NULL" }
+
 // settleParents makes the parents codes, once all rows are known.
 func (m *mapper) settleParents() {
 	switch {
@@ -83,6 +86,7 @@ func (m *mapper) settleParents() {
 		case !ok:
 		case known:
 			entry.Parent = patch.Value(code)
+		case m.mapping.Partial && m.mapping.ParentKey == "" && mayBeStored(parent):
 		case meansNoParent(parent):
 			entry.Parent = patch.Null[string]()
 		case m.mapping.ParentKey != "":

@@ -47,7 +47,7 @@ func TestAListIsCheckedCommittedAndRolledBack(t *testing.T) {
 	}
 
 	contains(t, sh.ok("import", "village", second, "--create"), "1 created, 1 updated, 1 deprecated, 0 unchanged",
-		"label id: Kisam -> Kuta Buluh", `metadata kind: "desa" -> "kota"`, "- 02", "Skipped 1 row without a code: 4", "acuan commit village ")
+		"label id: Kisam -> Kuta Buluh", `metadata kind: "desa" -> "kota"`, "- 02", "Read 4 rows: 2 with a code", "1 skipped (no code): row 4", "acuan commit village ")
 	checked := decode[imported](t, sh.ok("import", "village", second, "--json"))
 	contains(t, sh.ok("resolve", "village", "01"), "Kisam")
 

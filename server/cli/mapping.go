@@ -41,6 +41,10 @@ type mappingFlags struct {
 	Duplicates refdata.Duplicates `placeholder:"RULE" help:"refuse (the default) or merge rows of one code that disagree."`
 	Encoding   string             `placeholder:"NAME" help:"Encoding of a text file that is not UTF-8, such as windows-1252."`
 	DateOrder  listfile.DateOrder `placeholder:"ORDER" help:"day-first or month-first, for dates such as 01/02/2026."`
+
+	Partial   bool         `help:"Touch only the codes listed and the fields mapped, and deprecate nothing."`
+	Overwrite bool         `help:"Let the file win over every edit that stewards have made."`
+	Effective refdata.Date `placeholder:"DATE" help:"Apply the file from this date. Earlier dates keep their answers."`
 }
 
 func (f mappingFlags) mapping() (listfile.Mapping, error) {
@@ -54,6 +58,7 @@ func (f mappingFlags) mapping() (listfile.Mapping, error) {
 		Levels: f.Levels, ParentByPrefix: f.ParentByPrefix, ParentKey: f.ParentKey,
 		Where: f.Where, BlankLabel: f.BlankLabel, KeepOrder: f.KeepOrder,
 		HeaderRow: f.HeaderRow, Sheet: f.Sheet, Duplicates: f.Duplicates, Encoding: f.Encoding, DateOrder: f.DateOrder,
+		Partial: f.Partial, Overwrite: f.Overwrite, Effective: f.Effective,
 	}, errors.Join(badLabel, badDescription, badMeta, badLink)
 }
 
