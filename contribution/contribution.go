@@ -36,11 +36,13 @@ type ValueSet struct {
 
 // Check reports every fault of the declarations, one on each line.
 func Check(modules ...Module) error {
-	_, err := declarations(modules)
+	_, err := Declarations(modules...)
 	return err
 }
 
-func declarations(modules []Module) (all []refdata.Declaration, err error) {
+// Declarations checks the modules as [Check] does, and returns their value sets. Put them
+// in a [refdata.Static] to test with tenants' codes or deprecated ones.
+func Declarations(modules ...Module) (all []refdata.Declaration, err error) {
 	var faults []error
 	owners := map[string]string{}
 	for _, m := range modules {
@@ -88,7 +90,7 @@ func Plan(ctx context.Context, service *refdata.Service, modules ...Module) ([]r
 }
 
 func each(modules []Module, step func(refdata.Declaration) (refdata.SyncReport, error)) (reports []refdata.SyncReport, err error) {
-	all, err := declarations(modules)
+	all, err := Declarations(modules...)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +107,7 @@ func each(modules []Module, step func(refdata.Declaration) (refdata.SyncReport, 
 // StaticPort returns a [refdata.ReferenceDataPort] that needs no database, for
 // tests. It resolves by the same code as a Service.
 func StaticPort(modules ...Module) (*refdata.Resolver, error) {
-	all, err := declarations(modules)
+	all, err := Declarations(modules...)
 	if err != nil {
 		return nil, err
 	}

@@ -231,8 +231,11 @@ type (
 
 // From package resolve.
 type (
-	Resolver    = resolve.Resolver
-	Declaration = resolve.Declaration
+	Resolver          = resolve.Resolver
+	Declaration       = resolve.Declaration
+	Static            = resolve.Static
+	StaticDeprecation = resolve.StaticDeprecation
+	StaticTenant      = resolve.StaticTenant
 )
 
 // NewStatic is [resolve.NewStatic]: a Resolver without a database, for tests.

@@ -3,16 +3,14 @@ package refdata
 import (
 	"context"
 
-	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
 	"github.com/acuan/acuan/refdata/internal/store"
 )
 
-// An importStep is a commit or a rollback under way: the set locked and in memory, and the import.
+// An importStep is a commit or a rollback under way: a write, and its import.
 type importStep struct {
-	*store.SetWrite
-	base      layer.Baseline
+	importWrite
 	of        *store.Import
 	committed store.CommittedImports
 }
@@ -20,9 +18,9 @@ type importStep struct {
 // changeImport runs step if the import has the status that it starts from.
 func (s *Service) changeImport(ctx context.Context, by Actor, ref ImportRef, from ImportStatus, step func(importStep) error) (Import, error) {
 	var reads store.Reads
-	i := reads.Import(ref)
-	committed := reads.CommittedImports(ref.ValueSet)
-	err := s.changeSet(ctx, store.SetLock{By: by, ValueSet: ref.ValueSet, Reads: &reads}, func(w *store.SetWrite) error {
+	i := reads.Import(s.importKey(ref.ValueSet), ref.ID)
+	committed := reads.CommittedImports(s.importKey(ref.ValueSet))
+	err := s.lockImports(ctx, by, ref.ValueSet, &reads, func(w importWrite) error {
 		if err := requireImport(i, w.Set, ref); err != nil {
 			return err
 		}
@@ -32,11 +30,7 @@ func (s *Service) changeImport(ctx context.Context, by Actor, ref ImportRef, fro
 		if err := rules.AcceptsCodes(w.Set); err != nil {
 			return err
 		}
-		base, err := s.lockedBaseline(ctx, &w.Write)
-		if err != nil {
-			return err
-		}
-		return step(importStep{SetWrite: w, base: base, of: i, committed: *committed})
+		return step(importStep{importWrite: w, of: i, committed: *committed})
 	})
 	return i.Import, err
 }
@@ -57,6 +51,9 @@ func (s *Service) CommitImport(ctx context.Context, by Actor, ref ImportRef, in 
 		if err != nil {
 			return err
 		}
+		if err := s.checkRoom(step.layers, p); err != nil {
+			return err
+		}
 		blocked, err := s.blockedReplacements(ctx, step.Tx, step.Set.Key, p)
 		if err != nil {
 			return err
@@ -70,7 +67,7 @@ func (s *Service) CommitImport(ctx context.Context, by Actor, ref ImportRef, in 
 				"if that is meant, commit with allowMassDeprecation", diff.Counts.Deprecated, p.InUse)
 		}
 		i.DiffSummary = rules.Summarize(diff)
-		i.BaseVersion = step.Set.Version
+		i.BaseVersion = step.layers.Version()
 		return step.SaveCommit(ctx, i, p.Changes)
 	})
 }

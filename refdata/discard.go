@@ -11,8 +11,8 @@ import (
 // can commit it. Its summary stays, with the status [ImportDiscarded].
 func (s *Service) DiscardImport(ctx context.Context, by Actor, ref ImportRef) (Import, error) {
 	var reads store.Reads
-	i := reads.Import(ref)
-	err := s.changeSet(ctx, store.SetLock{By: by, ValueSet: ref.ValueSet, Reads: &reads}, func(w *store.SetWrite) error {
+	i := reads.Import(s.importKey(ref.ValueSet), ref.ID)
+	err := s.lockImports(ctx, by, ref.ValueSet, &reads, func(w importWrite) error {
 		if err := requireImport(i, w.Set, ref); err != nil {
 			return err
 		}

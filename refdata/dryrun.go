@@ -1,6 +1,7 @@
 package refdata
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -16,7 +17,8 @@ import (
 
 // DryRunImport checks a list by the rules of CreateCode, merges it with the set's
 // codes and keeps it for [Service.CommitImport]. It changes no code. Faults are an
-// [Error] that lists them by row, and nothing is kept.
+// [Error] that lists them by row, and nothing is kept. For a tenant's own
+// list, see [Service.ImportingFor].
 func (s *Service) DryRunImport(ctx context.Context, by Actor, valueSet string, in ImportInput) (DryRun, error) {
 	checked, err := s.checkList(ctx, valueSet, in)
 	if err != nil {
@@ -35,16 +37,18 @@ type checkedList struct {
 
 func (s *Service) checkList(ctx context.Context, valueSet string, in ImportInput) (checkedList, error) {
 	var reads store.Reads
-	committed := reads.CommittedImports(valueSet)
-	set, err := s.readSet(ctx, valueSet, &reads)
+	key := s.importKey(valueSet)
+	committed := reads.CommittedImports(key)
+	layers, err := s.currentLayers(ctx, valueSet, &reads)
 	if err != nil {
 		return checkedList{}, err
 	}
-	base, err := s.baselineOf(ctx, s.db(), set)
-	if err != nil {
-		return checkedList{}, store.Translate(err)
+	base := layers.Base
+	err = rules.CheckImport(in, base.Set)
+	if layers.Own != nil {
+		err = cmp.Or(rules.CheckTenantImport(in, base.Set), err)
 	}
-	if err := rules.CheckImport(in, base.Set); err != nil {
+	if err != nil {
 		return checkedList{}, err
 	}
 	now, err := store.Now(ctx, s.db())
@@ -52,27 +56,30 @@ func (s *Service) checkList(ctx context.Context, valueSet string, in ImportInput
 		return checkedList{}, err
 	}
 	now = store.Later(now, base.Set.UpdatedAt)
-	basis := committed.BasisFor(in.ImportOptions)
+	basis := basisFor(*committed, in.ImportOptions, layers)
 
 	// Planning and packing each take a while, so they run side by side.
 	var packing sync.WaitGroup
 	var packed store.Payload
 	var packErr error
 	packing.Go(func() { packed, packErr = store.PackPayload(in) })
-	plan, err := rules.PlanImport(in, base, historyOf(ctx, s.db(), basis), layer.InstantOf(now))
+	plan, err := rules.PlanImport(in, layers, historyOf(ctx, s.db(), key, basis), layer.InstantOf(now))
 	packing.Wait()
 	if err != nil {
 		return checkedList{}, store.Translate(err)
+	}
+	if err := s.checkRoom(layers, plan); err != nil {
+		return checkedList{}, err
 	}
 	if packErr != nil {
 		return checkedList{}, refuse.Invalid("codes", "an entry has text that is not valid UTF-8, or metadata that is not JSON")
 	}
 	i := Import{
 		ID: layer.NewID(), ValueSetID: base.Set.ID, Status: ImportValidated, SourceProvenance: in.SourceProvenance, File: in.File,
-		Checksum: packed.Checksum, BaseVersion: base.Set.Version, CreatedAt: now, UpdatedAt: now, ImportOptions: in.ImportOptions,
+		Checksum: packed.Checksum, BaseVersion: layers.Version(), CreatedAt: now, UpdatedAt: now, ImportOptions: in.ImportOptions,
 	}
 	checked := checkedList{
-		DryRun: store.DryRun{Set: base.Set, Import: store.Import{Import: i, Basis: basis}, Payload: packed},
+		DryRun: store.DryRun{Key: key, Set: base.Set, Import: store.Import{Import: i, Basis: basis}, Payload: packed},
 		plan:   plan, committed: *committed,
 	}
 	if in.ValueSet != nil {
@@ -82,6 +89,9 @@ func (s *Service) checkList(ctx context.Context, valueSet string, in ImportInput
 }
 
 func (s *Service) saveDryRun(ctx context.Context, by Actor, checked checkedList) (DryRun, error) {
+	if err := s.checkImporter(by); err != nil {
+		return DryRun{}, err
+	}
 	p := checked.plan
 	i := &checked.Import
 	i.CheckedBy = by.Subject

@@ -22,7 +22,7 @@ func (s *Service) Effects(ctx context.Context, viewer Viewer, record AuditRecord
 	}
 	var reads store.Reads
 	if !record.Tenant {
-		rows := reads.CodeVersions(record.ValueSet, code, []int64{record.SetVersion})
+		rows := reads.CodeVersions(layer.Key{Set: record.ValueSet}, code, []int64{record.SetVersion})
 		set, err := s.readSet(ctx, record.ValueSet, &reads)
 		return layer.Effects(rows.Changes()[record.SetVersion], set.ID, false), err
 	}

@@ -2,11 +2,11 @@ package refdata
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
 	"github.com/acuan/acuan/refdata/internal/store"
@@ -34,47 +34,43 @@ func (s *Service) CodeHistory(ctx context.Context, viewer Viewer, valueSet, code
 	if err != nil {
 		return history, err
 	}
-	var versions []int64
+	var versions, revisions []int64
 	for _, e := range entries.Items {
-		if !e.Tenant {
+		if e.Tenant {
+			revisions = append(revisions, e.Version)
+		} else {
 			versions = append(versions, e.Version)
 		}
 	}
-	var reads store.Reads
-	rows := reads.CodeVersions(valueSet, code, versions)
+	var reads, ownReads store.Reads
+	rows := reads.CodeVersions(layer.Key{Set: valueSet}, code, versions)
+	ownRows := ownReads.CodeVersions(layer.Key{Set: valueSet, Tenant: viewer.TenantID}, code, revisions)
 	set, err := s.readSet(ctx, valueSet, &reads)
+	if err == nil && len(revisions) > 0 {
+		_, err = s.readTenant(ctx, store.BySetKey(viewer.TenantID, valueSet), &ownReads)
+	}
 	if err != nil {
 		return history, err
 	}
 	if len(entries.Items) == 0 && page.Cursor == "" {
 		return history, refuse.UnknownCode(valueSet, code)
 	}
-	changes := rows.Changes()
+	byVersion := rows.Changes()
+	byRevision := ownRows.Changes()
 	for _, e := range entries.Items {
 		item := HistoryItem{Version: e.Version, Cause: e.Type, Reason: e.Payload.Reason, Actor: e.By.Subject, At: e.At}
 		if e.Type == EventImportCommitted || e.Type == EventImportRolledBack {
 			item.ImportID = e.Resource
 		}
+		changes := byVersion[e.Version]
 		if e.Tenant {
-			item.Change, err = tenantChangeOf(e)
-			if err != nil {
-				return history, err
-			}
-			history.Items = append(history.Items, item)
-			continue
+			changes = byRevision[e.Version]
 		}
-		for _, c := range changes[e.Version] {
-			item.Change = c.Public(set.ID, false)
+		for _, c := range changes {
+			item.Change = c.Public(set.ID, e.Tenant)
 			history.Items = append(history.Items, item)
 		}
 	}
 	history.NextCursor = entries.NextCursor
 	return history, nil
-}
-
-func tenantChangeOf(e store.JournalEntry) (Change, error) {
-	_, verb := e.Kind()
-	c := Change{Code: e.Payload.Code, Kind: ChangeKind(verb), Tenant: true}
-	err := errors.Join(e.Before.Decode(&c.Before), e.After.Decode(&c.After))
-	return c, err
 }

@@ -19,8 +19,8 @@ func (s *Service) GetImport(ctx context.Context, ref ImportRef) (Import, error) 
 
 func (s *Service) readImport(ctx context.Context, ref ImportRef) (store.Import, error) {
 	var reads store.Reads
-	i := reads.Import(ref)
-	set, err := s.readSet(ctx, ref.ValueSet, &reads)
+	i := reads.Import(s.importKey(ref.ValueSet), ref.ID)
+	set, err := s.readImports(ctx, ref.ValueSet, &reads)
 	if err == nil {
 		err = requireImport(i, set, ref)
 	}
@@ -43,8 +43,8 @@ func (s *Service) ListImports(ctx context.Context, valueSet string, page Paging)
 		return Page[Import]{}, err
 	}
 	var reads store.Reads
-	imports := reads.Imports(valueSet, p)
-	set, err := s.readSet(ctx, valueSet, &reads)
+	imports := reads.Imports(s.importKey(valueSet), &p)
+	set, err := s.readImports(ctx, valueSet, &reads)
 	place := func(i store.Import) paging.Position {
 		return paging.Position{Rank: i.CreatedAt.UnixMicro(), Code: i.ID.String()}
 	}
@@ -59,8 +59,8 @@ func (s *Service) ListImports(ctx context.Context, valueSet string, page Paging)
 // that had one, else of its last dry run; it is empty if there is none.
 func (s *Service) LastMapping(ctx context.Context, valueSet string) (JSON, error) {
 	var reads store.Reads
-	mapping := reads.LastMapping(valueSet)
-	_, err := s.readSet(ctx, valueSet, &reads)
+	mapping := reads.LastMapping(s.importKey(valueSet))
+	_, err := s.readImports(ctx, valueSet, &reads)
 	return *mapping, err
 }
 
@@ -73,13 +73,16 @@ func (s *Service) ImportChanges(ctx context.Context, ref ImportRef, q ChangeQuer
 	if i.Status == ImportDiscarded {
 		return Page[Change]{}, refuse.With(ErrInvalidStatus, "import %s has been discarded", i.ID)
 	}
-	current, err := s.currentBaseline(ctx, ref.ValueSet)
+	current, err := s.currentLayers(ctx, ref.ValueSet, new(store.Reads))
 	if err != nil {
 		return Page[Change]{}, err
 	}
 	p, err := s.reviewedPlan(ctx, s.db(), i, current)
 	if err != nil {
 		return Page[Change]{}, store.Translate(err)
+	}
+	if p.Tenant {
+		return layer.PageOfChanges(q, i.ValueSetID, "", nil, p.Shown)
 	}
 	return layer.PageOfChanges(q, i.ValueSetID, "", p.Shown, nil)
 }

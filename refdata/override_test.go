@@ -2,6 +2,7 @@ package refdata_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/acuan/acuan/patch"
@@ -154,4 +155,16 @@ func TestAnOverrideOfTheFirstReleaseKeepsItsAnswers(t *testing.T) {
 	equal(t, now.Description, "Crisp")
 	equal(t, now.SortOrder, 30)
 	equal(t, node(t, f.pool, refdata.Config{}).resolved("acme", "A", refdata.Options{Revision: old.Revision}), old)
+}
+
+func TestACodeHasALimitOnItsWholeSize(t *testing.T) {
+	f := newFixture(t)
+	labels := en("Large")
+	for region := 'A'; region <= 'Z'; region++ {
+		labels = append(labels, refdata.Label{Locale: "en-X" + string(region), Label: "Large", Description: strings.Repeat("é", 10_000)})
+	}
+	_, err := f.CreateTenantCode(t.Context(), acme, refdata.TenantCodeInput{ValueSet: set, Code: "X", Labels: labels})
+	refused(t, err, refdata.ErrInvalid, "at most 256")
+	refused(t, errOf(f.CreateCode(t.Context(), steward, set, refdata.CodeInput{Code: "X", Labels: labels})), refdata.ErrInvalid, "at most 256")
+	must(f.CreateCode(t.Context(), steward, set, refdata.CodeInput{Code: "X", Labels: labels[:10]}))
 }

@@ -18,11 +18,11 @@ func planKey(i store.Import) cache.DerivedKey {
 }
 
 // historyOf lets the planner read the earlier imports that a basis names.
-func historyOf(ctx context.Context, db store.DB, basis store.Basis) rules.History {
+func historyOf(ctx context.Context, db store.DB, key layer.Key, basis store.Basis) rules.History {
 	releases := func(codes map[string]bool) ([]rules.List, error) {
 		lists := make([]rules.List, len(basis.Releases))
 		for n, id := range basis.Releases {
-			in, err := store.LoadList(ctx, db, id, codes)
+			in, err := store.LoadList(ctx, db, key, id, codes)
 			if err != nil {
 				return nil, err
 			}
@@ -33,18 +33,19 @@ func historyOf(ctx context.Context, db store.DB, basis store.Basis) rules.Histor
 	return rules.History{Releases: releases, EffectiveDates: basis.EffectiveDates}
 }
 
-// planFor returns what a stored import changes in a version of its set.
-func planFor(ctx context.Context, db store.DB, i store.Import, base layer.Baseline) (*rules.Plan, error) {
-	in, err := store.LoadList(ctx, db, i.ID, nil)
+// planFor returns what a stored import changes in a version of its layer.
+func (s *Service) planFor(ctx context.Context, db store.DB, i store.Import, layers rules.Layers) (*rules.Plan, error) {
+	key := s.importKey(layers.Base.Set.Key)
+	in, err := store.LoadList(ctx, db, key, i.ID, nil)
 	if err != nil {
 		return nil, err
 	}
-	history := historyOf(ctx, db, i.Basis)
+	history := historyOf(ctx, db, key, i.Basis)
 	history.LeftAlone = map[string]bool{}
 	for _, code := range i.DiffSummary.Conflicts {
 		history.LeftAlone[code] = true
 	}
-	p, err := rules.PlanImport(in, base, history, layer.InstantOf(i.CreatedAt))
+	p, err := rules.PlanImport(in, layers, history, layer.InstantOf(i.CreatedAt))
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Code == ErrInvalid {
 		problems := make([]string, len(refusal.Faults))
 		for n, fault := range refusal.Faults {
@@ -57,15 +58,18 @@ func planFor(ctx context.Context, db store.DB, i store.Import, base layer.Baseli
 
 // reviewedPlan is the plan behind an import's DiffSummary. It follows from the list,
 // the basis and the version alone, so one that is still in memory serves.
-func (s *Service) reviewedPlan(ctx context.Context, db store.DB, i store.Import, current layer.Baseline) (*rules.Plan, error) {
+func (s *Service) reviewedPlan(ctx context.Context, db store.DB, i store.Import, current rules.Layers) (*rules.Plan, error) {
 	if p, ok := cache.Kept[*rules.Plan](s.cache, planKey(i)); ok {
 		return p, nil
 	}
-	then, err := store.Rewind(ctx, db, current, i.BaseVersion)
+	then, err := s.rewind(ctx, db, current, i.BaseVersion)
+	if err == nil && then.Own != nil {
+		then.Base, err = store.Rewind(ctx, db, current.Base, i.Basis.SetVersion)
+	}
 	if err != nil {
 		return nil, err
 	}
-	p, err := planFor(ctx, db, i, then)
+	p, err := s.planFor(ctx, db, i, then)
 	if err == nil && s.bound == nil { // a caller's transaction may never commit that version
 		cache.Keep(s.cache, planKey(i), p, p.Size())
 	}
@@ -76,15 +80,15 @@ func (s *Service) reviewedPlan(ctx context.Context, db store.DB, i store.Import,
 // showed all the harm that it does. It gives the import its current basis.
 func (s *Service) planAsReviewed(ctx context.Context, step importStep) (*rules.Plan, error) {
 	i := step.of
-	reviewed, err := s.reviewedPlan(ctx, step.Tx, *i, step.base)
-	basis := step.committed.BasisFor(i.ImportOptions)
-	if err != nil || step.base.Set.Version == i.BaseVersion && (i.Basis.Equal(basis) || i.TwoWay) {
+	reviewed, err := s.reviewedPlan(ctx, step.Tx, *i, step.layers)
+	basis := basisFor(step.committed, i.ImportOptions, step.layers)
+	if err != nil || step.layers.Version() == i.BaseVersion && (i.Basis.Equal(basis) || i.TwoWay) {
 		return reviewed, err
 	}
 	if !i.TwoWay {
 		i.Basis = basis
 	}
-	p, err := planFor(ctx, step.Tx, *i, step.base)
+	p, err := s.planFor(ctx, step.Tx, *i, step.layers)
 	if err != nil {
 		return nil, err
 	}

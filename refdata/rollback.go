@@ -21,31 +21,38 @@ func (s *Service) RollbackImport(ctx context.Context, by Actor, ref ImportRef) (
 		if !step.of.DiffSummary.Changed() {
 			return step.SaveRollback(ctx, step.of, nil) // it made no version
 		}
-		undo, err := planUndo(ctx, step)
+		undo, err := s.planUndo(ctx, step)
 		if err != nil {
 			return err
 		}
-		references, err := s.referencesTo(ctx, &step.Write, undo.Deleted)
-		if err != nil {
-			return err
-		}
-		if err := undo.Check(step.Set, references); err != nil {
+		if err := s.checkUndo(ctx, step, undo); err != nil {
 			return err
 		}
 		return step.SaveRollback(ctx, step.of, undo.Changes)
 	})
 }
 
-func planUndo(ctx context.Context, step importStep) (rules.Undo, error) {
-	left, err := store.Rewind(ctx, step.Tx, step.base, step.of.BaseVersion+1)
+func (s *Service) planUndo(ctx context.Context, step importStep) (rules.Undo, error) {
+	left, err := s.rewind(ctx, step.Tx, step.layers, step.of.BaseVersion+1)
 	if err != nil {
 		return rules.Undo{}, err
 	}
-	found, err := store.Rewind(ctx, step.Tx, left, step.of.BaseVersion)
+	found, err := s.rewind(ctx, step.Tx, left, step.of.BaseVersion)
 	if err != nil {
 		return rules.Undo{}, err
 	}
-	return rules.PlanUndo(rules.ImportVersions{Found: found, Left: left, Current: step.base})
+	return rules.PlanUndo(rules.ImportVersions{Found: found.Changed(), Left: left.Changed(), Current: step.layers.Changed()})
+}
+
+func (s *Service) checkUndo(ctx context.Context, step importStep, undo rules.Undo) error {
+	if step.layers.Own != nil {
+		return undo.CheckTenant(step.layers)
+	}
+	references, err := s.referencesTo(ctx, step.Write, undo.Deleted)
+	if err != nil {
+		return err
+	}
+	return undo.Check(step.Set, references)
 }
 
 // referencesTo lists the uses that tenants and the host's tables make of some rows.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
 	"github.com/acuan/acuan/refdata/internal/store"
 )
@@ -21,14 +20,7 @@ func (s *Service) GetSelection(ctx context.Context, tenantID, valueSet string) (
 // SelectCodes limits a set, for the actor's tenant, to the given codes. The
 // others leave its lists and searches and fail validation, but still resolve.
 func (s *Service) SelectCodes(ctx context.Context, by Actor, valueSet string, codes []string) (Selection, error) {
-	if len(codes) == 0 || len(codes) > MaxSelection {
-		return Selection{}, refuse.Invalid("codes", "must list from 1 to %d codes; clear the selection to use them all", MaxSelection)
-	}
-	var f refuse.Faults
-	for _, code := range codes {
-		rules.CheckCode("codes", code, &f)
-	}
-	if err := f.Err(); err != nil {
+	if err := rules.CheckSelection(codes); err != nil {
 		return Selection{}, err
 	}
 	return s.saveSelection(ctx, by, valueSet, slices.Compact(slices.Sorted(slices.Values(codes))))
@@ -45,13 +37,7 @@ func (s *Service) saveSelection(ctx context.Context, by Actor, key string, codes
 	unknown := reads.UnknownCodes(by.TenantID, key, codes)
 	lock := store.TenantLock{By: by, Target: store.BySetKey(by.TenantID, key), Reads: &reads}
 	err = s.changeTenant(ctx, lock, func(w *store.TenantWrite) (err error) {
-		if !w.Set.OverridePolicy.AllowsOverride() {
-			return refuse.With(ErrPolicyForbids, "the policy of value set %q, %s, allows no selection", key, w.Set.OverridePolicy)
-		}
-		if len(*unknown) > 0 {
-			return refuse.Invalid("codes", "not in value set %q: %s", key, refuse.NameCodes(*unknown))
-		}
-		if err := cmp.Or(s.checkVersion(stored.Version), rules.AcceptsCodes(w.Set)); err != nil {
+		if err := cmp.Or(rules.AdmitSelection(w.Set, *unknown), s.checkVersion(stored.Version), rules.AcceptsCodes(w.Set)); err != nil {
 			return err
 		}
 		saved = stored.Selection

@@ -75,8 +75,9 @@ type Service struct {
 	config Config
 	close  func()
 
-	bound     *boundTx
-	ifVersion *int64
+	bound        *boundTx
+	ifVersion    *int64
+	importTenant *string // nil where imports go into the baseline
 }
 
 // boundTx is a caller's transaction, and the versions that have been written in it.

@@ -1,6 +1,7 @@
 package refdata
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -56,22 +57,49 @@ func (s *Service) exportLayer(ctx context.Context, out *wire.Stream, key layer.K
 		out.Member("selection", selection.Selection)
 		out.Array("codes", func() error { return store.EachTenantRow(ctx, s.db(), key, current, writeRow) })
 		out.Array("earlierVersions", func() error { return store.EachTenantRow(ctx, s.db(), key, superseded, writeRow) })
+		out.Array("imports", func() error { return s.exportImports(ctx, out, key) })
+	})
+}
+
+func (s *Service) exportImports(ctx context.Context, out *wire.Stream, key layer.Key) error {
+	type withList struct {
+		Import
+		Codes []Entry `json:"codes"`
+	}
+	list := func(next Paging) (Page[Import], error) {
+		return s.ImportingFor(key.Tenant).ListImports(ctx, key.Set, next)
+	}
+	return eachItem(list, func(i Import) error {
+		if i.Status == ImportDiscarded {
+			return out.Item(withList{Import: i})
+		}
+		in, err := store.LoadList(ctx, s.db(), key, i.ID, nil)
+		return cmp.Or(err, out.Item(withList{Import: i, Codes: in.Codes}))
 	})
 }
 
 func (s *Service) exportAudit(ctx context.Context, out *wire.Stream, tenantID string) error {
 	viewer := Viewer{TenantID: tenantID, Steward: true} // the filter leaves only its own people
-	for next := (Paging{}); ; {
+	list := func(next Paging) (Page[store.JournalEntry], error) {
 		p, err := paging.Open(next, "audit", 500)
 		if err != nil {
-			return err
+			return Page[store.JournalEntry]{}, err
 		}
-		page, err := store.ReadAudit(ctx, s.db(), viewer, store.AuditFilter{OwnTenant: true}, p)
+		return store.ReadAudit(ctx, s.db(), viewer, store.AuditFilter{OwnTenant: true}, p)
+	}
+	return eachItem(list, func(e store.JournalEntry) error { return out.Item(auditRecordOf(e)) })
+}
+
+// eachItem calls each for the items of all of a list's pages.
+func eachItem[T any](list func(Paging) (Page[T], error), each func(T) error) error {
+	var next Paging
+	for {
+		page, err := list(next)
 		if err != nil {
 			return err
 		}
-		for _, e := range page.Items {
-			if err := out.Item(auditRecordOf(e)); err != nil {
+		for _, item := range page.Items {
+			if err := each(item); err != nil {
 				return err
 			}
 		}

@@ -31,6 +31,9 @@ func (c *call) limitBody() error {
 	if limit == importBody && isForm(c.r) {
 		limit += formExtra
 	}
+	if c.demand.permission.ChangesTenant() {
+		limit = min(limit, tenantImportBody)
+	}
 	if c.r.ContentLength > limit {
 		return &http.MaxBytesError{Limit: limit}
 	}

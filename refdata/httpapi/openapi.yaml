@@ -482,6 +482,7 @@ paths:
   /value-sets/{key}/imports:
     parameters:
       - $ref: "#/components/parameters/key"
+      - $ref: "#/components/parameters/importView"
       - $ref: "#/components/parameters/tenant"
       - $ref: "#/components/parameters/correlation"
     get:
@@ -511,6 +512,7 @@ paths:
   /value-sets/{key}/imports/{importId}:
     parameters:
       - $ref: "#/components/parameters/key"
+      - $ref: "#/components/parameters/importView"
       - $ref: "#/components/parameters/importId"
       - $ref: "#/components/parameters/tenant"
       - $ref: "#/components/parameters/correlation"
@@ -524,6 +526,7 @@ paths:
   /value-sets/{key}/imports/{importId}/changes:
     parameters:
       - $ref: "#/components/parameters/key"
+      - $ref: "#/components/parameters/importView"
       - $ref: "#/components/parameters/importId"
       - $ref: "#/components/parameters/tenant"
       - $ref: "#/components/parameters/correlation"
@@ -541,6 +544,7 @@ paths:
   /value-sets/{key}/imports/{importId}/commit:
     parameters:
       - $ref: "#/components/parameters/key"
+      - $ref: "#/components/parameters/importView"
       - $ref: "#/components/parameters/importId"
       - $ref: "#/components/parameters/tenant"
       - $ref: "#/components/parameters/correlation"
@@ -560,6 +564,7 @@ paths:
   /value-sets/{key}/imports/{importId}/discard:
     parameters:
       - $ref: "#/components/parameters/key"
+      - $ref: "#/components/parameters/importView"
       - $ref: "#/components/parameters/importId"
       - $ref: "#/components/parameters/tenant"
       - $ref: "#/components/parameters/correlation"
@@ -575,6 +580,7 @@ paths:
   /value-sets/{key}/imports/{importId}/rollback:
     parameters:
       - $ref: "#/components/parameters/key"
+      - $ref: "#/components/parameters/importView"
       - $ref: "#/components/parameters/importId"
       - $ref: "#/components/parameters/tenant"
       - $ref: "#/components/parameters/correlation"
@@ -807,6 +813,9 @@ components:
     view:
       {name: view, in: query, schema: {type: string, enum: [baseline, tenant]},
        description: By default baseline.}
+    importView:
+      {name: view, in: query, schema: {type: string, enum: [baseline, tenant]},
+       description: "With tenant, the import is of the caller's own overrides and extensions. Reading then needs reference_data.tenant_codes.read, a dry run or a discard .create, and a commit or a rollback .create, .update and .delete."}
     limit:
       {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000},
        description: Items a page.}

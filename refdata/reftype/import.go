@@ -120,7 +120,7 @@ type Import struct {
 	// Its lists stop at 2,000 codes each, and then it is Truncated.
 	DiffSummary     Diff      `json:"diffSummary"`
 	RejectionReason string    `json:"rejectionReason"`
-	BaseVersion     int64     `json:"baseVersion"` // the set's version that DiffSummary starts from
+	BaseVersion     int64     `json:"baseVersion"` // the set's version, or the tenant's revision, that DiffSummary starts from
 	CreatedAt       time.Time `json:"createdAt"`
 	UpdatedAt       time.Time `json:"updatedAt"`
 

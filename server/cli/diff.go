@@ -107,17 +107,17 @@ func enumerate(items []string, total int) string {
 	return text
 }
 
-func (out *printer) nextStep(program, set string, i refdata.Import) {
+func (out *printer) nextStep(program, arguments string, i refdata.Import) {
 	switch i.Status {
 	case refdata.ImportCommitted:
-		out.line("Import %s is committed. To take it back: %s rollback %s %s", i.ID, program, set, i.ID)
+		out.line("Import %s is committed. To take it back: %s rollback %s", i.ID, program, arguments)
 	case refdata.ImportValidated:
 		flag := ""
 		if i.DiffSummary.MassDeprecation {
 			flag = " --allow-mass-deprecation"
 			out.line("That deprecates much of the set: check that the file is whole.")
 		}
-		out.line("This was a dry run, and no code has changed. To apply it: %s commit %s %s%s", program, set, i.ID, flag)
+		out.line("This was a dry run, and no code has changed. To apply it: %s commit %s%s", program, arguments, flag)
 	default:
 		out.line("Import %s is %s. %s", i.ID, i.Status, i.RejectionReason)
 	}

@@ -30,8 +30,40 @@ func (f actorFlag) actor() refdata.Actor {
 	return refdata.Actor{Subject: cmp.Or(f.Actor, subject), CorrelationID: uuid.NewString()}
 }
 
-type commitFlags struct {
+// importerFlags say who imports, and into which layer.
+type importerFlags struct {
 	actorFlag
+	// Tenant is a pointer so that an empty one is refused, and not taken for the baseline.
+	Tenant *string `placeholder:"TENANT" help:"The import is this tenant's own, and leaves the baseline alone."`
+}
+
+func (f importerFlags) actor() refdata.Actor {
+	by := f.actorFlag.actor()
+	if f.Tenant != nil {
+		by.TenantID = *f.Tenant
+	}
+	return by
+}
+
+func (f importerFlags) service(ctx context.Context, p *program, set string) (*refdata.Service, *pgxpool.Pool, error) {
+	service, pool, err := p.serviceFor(ctx, set)
+	if err == nil && f.Tenant != nil {
+		service = service.ImportingFor(*f.Tenant)
+	}
+	return service, pool, err
+}
+
+// arguments names an import as a later command takes it.
+func (f importerFlags) arguments(set string, i refdata.Import) string {
+	words := set + " " + i.ID.String()
+	if f.Tenant != nil {
+		words += " --tenant " + shellWord(*f.Tenant)
+	}
+	return words
+}
+
+type commitFlags struct {
+	importerFlags
 	AllowMassDeprecation bool `help:"Commit even if that deprecates more than 5 codes and more than 2% of the set."`
 }
 
@@ -40,7 +72,7 @@ func (f commitFlags) commit(ctx context.Context, p *program, service *refdata.Se
 	committed, err := service.CommitImport(ctx, f.actor(), refdata.ImportRef{ValueSet: set, ID: checked.ID},
 		refdata.CommitInput{Checksum: checked.Checksum, AllowMassDeprecation: f.AllowMassDeprecation})
 	if errors.Is(err, refdata.ErrMassDeprecation) {
-		err = fmt.Errorf("%w\nIf the file is whole, run: %s commit %s %s --allow-mass-deprecation", err, p.app.Name, set, checked.ID)
+		err = fmt.Errorf("%w\nIf the file is whole, run: %s commit %s --allow-mass-deprecation", err, p.app.Name, f.arguments(set, checked))
 	}
 	if err != nil {
 		return checked, err
@@ -59,6 +91,9 @@ type importCommand struct {
 }
 
 func (c *importCommand) Run(ctx context.Context, p *program) error {
+	if c.Create && c.Tenant != nil {
+		return errors.New("--create makes a set for all tenants, and cannot go with --tenant")
+	}
 	mapping, err := c.Mapping.mapping()
 	if err != nil {
 		return err
@@ -67,7 +102,7 @@ func (c *importCommand) Run(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
-	service, pool, err := p.serviceFor(ctx, c.Set)
+	service, pool, err := c.service(ctx, p, c.Set)
 	if err != nil {
 		return err
 	}
@@ -86,7 +121,7 @@ func (c *importCommand) Run(ctx context.Context, p *program) error {
 			out.line("Import %s was not committed.", result.Import.ID)
 			return
 		}
-		out.nextStep(p.app.Name, c.Set, result.Import)
+		out.nextStep(p.app.Name, c.arguments(c.Set, result.Import), result.Import)
 	}))
 }
 
@@ -180,7 +215,7 @@ type commitCommand struct {
 }
 
 func (c *commitCommand) Run(ctx context.Context, p *program) error {
-	service, _, err := p.serviceFor(ctx, c.Set)
+	service, _, err := c.service(ctx, p, c.Set)
 	if err != nil {
 		return err
 	}
@@ -194,17 +229,17 @@ func (c *commitCommand) Run(ctx context.Context, p *program) error {
 	}
 	return show(p, map[string]refdata.Import{"import": committed}, func(out *printer) {
 		out.counts(committed.DiffSummary)
-		out.nextStep(p.app.Name, c.Set, committed)
+		out.nextStep(p.app.Name, c.arguments(c.Set, committed), committed)
 	})
 }
 
 type rollbackCommand struct {
 	importArguments
-	actorFlag
+	importerFlags
 }
 
 func (c *rollbackCommand) Run(ctx context.Context, p *program) error {
-	service, _, err := p.serviceFor(ctx, c.Set)
+	service, _, err := c.service(ctx, p, c.Set)
 	if err != nil {
 		return err
 	}

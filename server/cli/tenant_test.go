@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -131,4 +132,26 @@ func TestTenantExportAndErase(t *testing.T) {
 	contains(t, staying.send("GET", "/resolve?valueSet=unit&code=T", ""), "Tonne")
 	contains(t, staying.send("GET", "/audit?limit=1", ""), "tenant erased")
 	contains(t, sh.ok("tenant", "erase", "nobody", "--yes"), "check the spelling")
+}
+
+func TestImportForATenant(t *testing.T) {
+	t.Parallel()
+	sh := outside(t, cli.App{})
+	own := file(t, "own.csv", "code,name\nKG,Kilo\nBOX,Box\n")
+	contains(t, sh.fails("import", "unit", own, "--tenant", "acme corp", "--create").stderr, "--create")
+	sh.ok("import", "unit", file(t, "units.csv", "code,name\nKG,Kilogram\n"), "--create", "--commit")
+	// A variable that was not set must not send a tenant's file to the baseline.
+	contains(t, sh.fails("import", "unit", own, "--tenant", "", "--commit").stderr, "must not be empty")
+
+	checked := sh.ok("import", "unit", own, "--tenant", "acme corp")
+	id := regexp.MustCompile(`commit unit (\S+) --tenant 'acme corp'`).FindStringSubmatch(checked)
+	if id == nil {
+		t.Fatalf("the next step does not name the tenant: %s", checked)
+	}
+	sh.fails("commit", "unit", id[1])
+	contains(t, sh.ok("commit", "unit", id[1], "--tenant", "acme corp"), "rollback unit "+id[1]+" --tenant 'acme corp'")
+	contains(t, sh.ok("resolve", "unit", "--tenant", "acme corp"), "Box")
+	lacks(t, sh.ok("resolve", "unit"), "Box")
+	sh.ok("rollback", "unit", id[1], "--tenant", "acme corp")
+	lacks(t, sh.ok("resolve", "unit", "--tenant", "acme corp"), "Box")
 }

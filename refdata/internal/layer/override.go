@@ -41,11 +41,11 @@ func (m Match) description(label *reftype.Label) string {
 	case own.Description != "" || m.Own.WholeLabels:
 		return own.Description
 	}
-	return m.Base.descriptionFor(label.Locale)
+	return m.Base.DescriptionFor(label.Locale)
 }
 
-// descriptionFor returns the description of the row's nearest label in a locale's own language.
-func (r *Row) descriptionFor(locale string) string {
+// DescriptionFor returns the description of the row's nearest label in a locale's own language.
+func (r *Row) DescriptionFor(locale string) string {
 	if l := r.LabelIn(locale); l != nil {
 		return l.Description
 	}
@@ -94,4 +94,22 @@ func (v *View) Merged(m Match) reftype.Code {
 	code.ValidFrom = resolved.ValidFrom
 	code.ValidTo = resolved.ValidTo
 	return code
+}
+
+// OverrideToEdit returns the override that a code stands for in a list: the one that applies
+// at t or else a withdrawn or future one that could. It is nil if there is none.
+func OverrideToEdit(base, own Periods, t Instant) *Row {
+	period := base.Nearest(t)
+	if r := overrideOf(period, base, own, t); r != nil {
+		return r
+	}
+	always := slices.Clone(own)
+	for i := range always {
+		always[i].From = Earliest
+		always[i].Deprecated = Never
+	}
+	if r := overrideOf(period, base, always, t); r != nil {
+		return own.Find(r.ID)
+	}
+	return nil
 }

@@ -52,7 +52,7 @@ func (p *Plan) Detailed(d reftype.Diff, setID uuid.UUID) reftype.Diff {
 			d.Truncated = true
 			break
 		}
-		d.Changes = append(d.Changes, c.Public(setID, false))
+		d.Changes = append(d.Changes, c.Public(setID, p.Tenant))
 	}
 	return d
 }

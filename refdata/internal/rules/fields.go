@@ -30,7 +30,7 @@ var plainFields = []plainField{
 	},
 	{
 		name: "sortOrder",
-		text: func(r *layer.Row) string { return strconv.Itoa(int(r.SortOrder)) },
+		text: orderText,
 		copy: func(to, from *layer.Row) {
 			to.SortOrder = from.SortOrder
 			to.InheritsOrder = from.InheritsOrder
@@ -56,6 +56,13 @@ var plainFields = []plainField{
 		text: deprecationText,
 		copy: copyDeprecation,
 	},
+}
+
+func orderText(r *layer.Row) string {
+	if r.InheritsOrder {
+		return ""
+	}
+	return strconv.Itoa(int(r.SortOrder))
 }
 
 func deprecationText(r *layer.Row) string {

@@ -63,11 +63,17 @@ func checkEntryCount(n int, f *refuse.Faults) {
 	}
 }
 
-// PlanImport returns what a list changes in a baseline, or all of its faults by row.
-func PlanImport(in reftype.ImportInput, base layer.Baseline, history History, now layer.Instant) (*Plan, error) {
+// PlanImport returns what a list changes in a layer, or all of its faults by row.
+func PlanImport(in reftype.ImportInput, layers Layers, history History, now layer.Instant) (*Plan, error) {
 	var f refuse.Faults
 	list := wantedList{List: ListOf(in), owner: reftype.ProvenanceImport, history: history}
-	p, err := list.planBaseline(base, now, &f)
+	var p *Plan
+	var err error
+	if layers.Own == nil {
+		p, err = list.planBaseline(layers.Base, now, &f)
+	} else {
+		p, err = list.planTenant(layers, now, &f)
+	}
 	if in.File != nil {
 		blameColumns(in.File, &f)
 	}

@@ -97,11 +97,14 @@ func (m *codeMerge) create(c candidate, result *mergeResult, f *refuse.Faults) {
 		result.kept = append(result.kept, fieldEdit(&next, "validFrom", "", instantText(next.From)))
 		return
 	}
-	if m.Partial && len(m.stored) == 0 && len(c.Labels) == 0 {
+	if m.Partial && len(m.stored) == 0 && len(c.Labels) == 0 && !next.IsOverride() {
 		f.Add("code", "%q is not a code of this set, and a new one needs a label", c.Code)
 		return
 	}
 	m.target.check(&next, f)
+	if m.target.isIdle(&next) {
+		return
+	}
 	next.Provenance = m.provenanceOfNew(c.Entry, m.stored)
 	result.changes = append(result.changes, changeBy(c, nil, &next))
 }

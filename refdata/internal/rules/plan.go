@@ -20,6 +20,7 @@ type Plan struct {
 	// with an effective date, where one dated change writes two rows.
 	Shown    []layer.Change
 	Replaced []string // stored codes that the list asks to replace
+	Tenant   bool     // the changes are to a tenant's layer
 	InUse    int      // codes that were not deprecated
 
 	unchanged         int
@@ -35,6 +36,8 @@ type target interface {
 	lay(e *reftype.Entry, stored *layer.Row, scratch []reftype.Label, f *refuse.Faults) layer.Row
 	// check reports what is wrong with a row, and puts it in stored form.
 	check(r *layer.Row, f *refuse.Faults)
+	// isIdle reports whether a new, checked row would change no answer, and so is not made.
+	isIdle(r *layer.Row) bool
 	// checkShape reports what the changes together would break.
 	checkShape(changes []layer.Change, f *refuse.Faults)
 }
@@ -50,6 +53,8 @@ func (t baselineTarget) lay(e *reftype.Entry, stored *layer.Row, scratch []refty
 }
 
 func (t baselineTarget) check(r *layer.Row, f *refuse.Faults) { t.rules.collectFaults(r, nil, f) }
+
+func (baselineTarget) isIdle(*layer.Row) bool { return false }
 
 func (t baselineTarget) checkShape(changes []layer.Change, f *refuse.Faults) {
 	after := shape{stored: t.Periods, changes: changes}

@@ -20,8 +20,8 @@ type Undo struct {
 	current layer.Layer
 }
 
-// ImportVersions are a set before an import, after it, and now.
-type ImportVersions struct{ Found, Left, Current layer.Baseline }
+// ImportVersions are a layer before an import, after it, and now.
+type ImportVersions struct{ Found, Left, Current layer.Layer }
 
 // PlanUndo leads from what an import left to what it found, unless a row has been changed since.
 func PlanUndo(v ImportVersions) (Undo, error) {

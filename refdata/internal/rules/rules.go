@@ -90,6 +90,18 @@ func (r *codeRules) collectFaults(c, base *layer.Row, f *refuse.Faults) {
 	}
 	checkWindow(c.From, c.To, f)
 	r.checkMetadata(c, base, f)
+	checkSize(c, f)
+}
+
+// checkSize bounds a whole code, since each edit stores it three times more: in the history, and before and after in the journal.
+func checkSize(c *layer.Row, f *refuse.Faults) {
+	size := min(len(c.Metadata), limits.MetadataBytes) // more is a fault of its own
+	for _, l := range c.Labels {
+		size += len(l.Label) + len(l.Description)
+	}
+	if size > limits.CodeBytes {
+		f.Add("labels", "with the descriptions and metadata they take %d KiB, and a code may have at most %d", (size+1023)>>10, limits.CodeBytes>>10)
+	}
 }
 
 // check is collectFaults for a single row.

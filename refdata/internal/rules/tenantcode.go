@@ -150,17 +150,22 @@ func (e TenantEdit) Restore() ([]layer.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(policyAllows(e.Set, &restored), admitKind(e.Own, &restored)); err != nil {
+	if err := admitAgain(e.Set, e.Own, &restored, e.Base); err != nil {
 		return nil, err
 	}
-	if !restored.IsOverride() {
-		return e.periods().Restore()
+	if restored.IsOverride() {
+		return []layer.Change{{Before: e.Picked, After: &restored}}, nil
 	}
-	rules, err := rulesOf(e.Set)
+	return e.periods().Restore()
+}
+
+// admitAgain checks a stored row that comes back into use, since the set may have changed meanwhile.
+func admitAgain(set reftype.ValueSet, own layer.Periods, r, base *layer.Row) error {
+	rules, err := rulesOf(set)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var f refuse.Faults
-	rules.checkMetadata(&restored, e.Base, &f)
-	return []layer.Change{{Before: e.Picked, After: &restored}}, f.Err()
+	rules.checkMetadata(new(*r), base, &f)
+	return cmp.Or(policyAllows(set, r), admitKind(own, r), f.Err())
 }

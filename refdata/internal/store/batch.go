@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/paging"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 )
@@ -37,6 +38,14 @@ func send(ctx context.Context, db DB, queue func(*pgx.Batch)) error {
 func sendAs(ctx context.Context, db DB, tenant string, queue func(*pgx.Batch)) error {
 	_, err := enterTenant(ctx, db, tenant, queue)
 	return err
+}
+
+// sendTo is send or sendAs, as the layer needs.
+func sendTo(ctx context.Context, db DB, key layer.Key, queue func(*pgx.Batch)) error {
+	if key.Tenant == "" {
+		return send(ctx, db, queue)
+	}
+	return sendAs(ctx, db, key.Tenant, queue)
 }
 
 // enterTenant is sendAs, and reports whether a transaction is still in the tenant

@@ -12,7 +12,7 @@ import (
 	"github.com/acuan/acuan/refdata/internal/layer"
 )
 
-// A bulkWrite is many changes to a baseline.
+// A bulkWrite is many changes to a layer.
 type bulkWrite struct {
 	changes []layer.Change
 	// rowOf gives the row to write for a change that is no deletion.

@@ -14,27 +14,28 @@ import (
 
 // A column says how one field of a row is written and read.
 type column struct {
-	name   string
-	value  func(*layer.Row) any
-	target func(*layer.Row) any
+	name    string
+	sqlType string
+	value   func(*layer.Row) any
+	target  func(*layer.Row) any
 }
 
 // The id comes first.
 var sharedColumns = []column{
 	idColumn("id", func(r *layer.Row) *uuid.UUID { return &r.ID }),
-	plainColumn("code", func(r *layer.Row) *string { return &r.Code }),
+	plainColumn("code", "text", func(r *layer.Row) *string { return &r.Code }),
 	optionalColumn("parent", func(r *layer.Row) *string { return &r.Parent }),
-	{name: "labels", value: labelsValue, target: func(r *layer.Row) any { return &labelsTarget{row: r} }},
-	plainColumn("sort_order", func(r *layer.Row) *int32 { return &r.SortOrder }),
-	repeatedColumn("metadata", func(r *layer.Row) *string { return (*string)(&r.Metadata) }),
+	{name: "labels", sqlType: "json", value: labelsValue, target: func(r *layer.Row) any { return &labelsTarget{row: r} }},
+	plainColumn("sort_order", "integer", func(r *layer.Row) *int32 { return &r.SortOrder }),
+	repeatedColumn("metadata", "json", func(r *layer.Row) *string { return (*string)(&r.Metadata) }),
 	instantColumn("valid_from", func(r *layer.Row) *layer.Instant { return &r.From }),
 	instantColumn("valid_to", func(r *layer.Row) *layer.Instant { return &r.To }),
 	instantColumn("deprecated_at", func(r *layer.Row) *layer.Instant { return &r.Deprecated }),
-	plainColumn("version", func(r *layer.Row) *int64 { return &r.Version }),
+	plainColumn("version", "bigint", func(r *layer.Row) *int64 { return &r.Version }),
 	instantColumn("created_at", func(r *layer.Row) *layer.Instant { return &r.Created }),
 	instantColumn("updated_at", func(r *layer.Row) *layer.Instant { return &r.Updated }),
-	repeatedColumn("provenance", func(r *layer.Row) *string { return (*string)(&r.Provenance) }),
-	plainColumn("heading", func(r *layer.Row) *bool { return &r.Heading }),
+	repeatedColumn("provenance", "text", func(r *layer.Row) *string { return (*string)(&r.Provenance) }),
+	plainColumn("heading", "boolean", func(r *layer.Row) *bool { return &r.Heading }),
 }
 
 var baselineColumns = slices.Concat(sharedColumns, []column{
@@ -45,8 +46,8 @@ var baselineColumns = slices.Concat(sharedColumns, []column{
 
 var tenantColumns = slices.Concat(sharedColumns, []column{
 	idColumn("base_code_id", func(r *layer.Row) *uuid.UUID { return &r.Origin }),
-	{name: "followed_order", value: followedOrderValue, target: func(r *layer.Row) any { return (*followedOrderTarget)(r) }},
-	plainColumn("whole_labels", func(r *layer.Row) *bool { return &r.WholeLabels }),
+	{name: "followed_order", sqlType: "integer", value: followedOrderValue, target: func(r *layer.Row) any { return (*followedOrderTarget)(r) }},
+	plainColumn("whole_labels", "boolean", func(r *layer.Row) *bool { return &r.WholeLabels }),
 })
 
 func followedOrderValue(r *layer.Row) any {
@@ -61,24 +62,25 @@ func (t *followedOrderTarget) ScanInt64(order pgtype.Int8) error {
 	return nil
 }
 
-func plainColumn[T any](name string, field func(*layer.Row) *T) column {
+func plainColumn[T any](name, sqlType string, field func(*layer.Row) *T) column {
 	return column{
-		name:   name,
-		value:  func(r *layer.Row) any { return *field(r) },
-		target: func(r *layer.Row) any { return field(r) },
+		name:    name,
+		sqlType: sqlType,
+		value:   func(r *layer.Row) any { return *field(r) },
+		target:  func(r *layer.Row) any { return field(r) },
 	}
 }
 
 // repeatedColumn is text that neighbouring rows often share.
-func repeatedColumn(name string, field func(*layer.Row) *string) column {
-	c := plainColumn(name, field)
+func repeatedColumn(name, sqlType string, field func(*layer.Row) *string) column {
+	c := plainColumn(name, sqlType, field)
 	c.target = func(r *layer.Row) any { return (*textTarget)(field(r)) }
 	return c
 }
 
 // optionalColumn is text that is NULL where it is empty.
 func optionalColumn(name string, field func(*layer.Row) *string) column {
-	c := repeatedColumn(name, field)
+	c := repeatedColumn(name, "text", field)
 	c.value = func(r *layer.Row) any { return nullText(*field(r)) }
 	return c
 }
@@ -97,9 +99,10 @@ func nullText[T ~string](s T) pgtype.Text { return pgtype.Text{String: string(s)
 
 func idColumn(name string, field func(*layer.Row) *uuid.UUID) column {
 	return column{
-		name:   name,
-		value:  func(r *layer.Row) any { return nullID(*field(r)) },
-		target: func(r *layer.Row) any { return (*idTarget)(field(r)) },
+		name:    name,
+		sqlType: "uuid",
+		value:   func(r *layer.Row) any { return nullID(*field(r)) },
+		target:  func(r *layer.Row) any { return (*idTarget)(field(r)) },
 	}
 }
 
@@ -115,7 +118,8 @@ func nullID(id uuid.UUID) pgtype.UUID { return pgtype.UUID{Bytes: id, Valid: id 
 
 func instantColumn(name string, field func(*layer.Row) *layer.Instant) column {
 	return column{
-		name: name,
+		name:    name,
+		sqlType: "timestamptz",
 		value: func(r *layer.Row) any {
 			return pgtype.Timestamptz{Time: field(r).Time(), Valid: *field(r) != layer.Never}
 		},

@@ -76,6 +76,7 @@ func queueDeletions(b *pgx.Batch, tenant string, erased *reftype.Erasure) {
 	deleteFrom("tenant_codes", &erased.Codes)
 	deleteFrom("tenant_code_history", &uncounted)
 	deleteFrom("tenant_selections", &uncounted)
+	deleteFrom("tenant_imports", &uncounted)
 	deleteFrom("tenant_journal", &erased.AuditRecords)
 	deleteFrom("tenant_revisions", &erased.ValueSets)
 }

@@ -52,8 +52,8 @@ func readEvents(ctx context.Context, db DB, viewer reftype.Viewer, valueSet stri
 	}
 	query := journalQuery{
 		viewer: viewer, order: "ASC", pager: &p,
-		where:     `seq > @after AND seq <= @complete`,
-		baseline:  ` AND kind NOT IN ('` + kindOf(dryRunValidated) + `', '` + kindOf(dryRunRejected) + `', '` + kindOf(dryRunDiscarded) + `')`,
+		where: `seq > @after AND seq <= @complete` +
+			` AND kind NOT IN ('` + kindOf(dryRunValidated) + `', '` + kindOf(dryRunRejected) + `', '` + kindOf(dryRunDiscarded) + `')`,
 		arguments: pgx.NamedArgs{"after": from.Rank, "complete": mark.complete},
 	}
 	query.ofSet(valueSet)

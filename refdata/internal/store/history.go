@@ -1,6 +1,8 @@
 package store
 
 import (
+	"maps"
+
 	"github.com/jackc/pgx/v5"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
@@ -13,13 +15,29 @@ import (
 type layerSQL struct {
 	*rowTable
 	journal string
+	imports string
 	owned   string // picks the layer's rows in each
 }
 
 var (
-	baselineLayer = layerSQL{rowTable: &baselineRows, journal: "acuan.journal", owned: "set_key = @set"}
-	tenantLayer   = layerSQL{rowTable: &tenantRows, journal: "acuan.tenant_journal", owned: "tenant_id = @tenant AND set_key = @set"}
+	baselineLayer = layerSQL{rowTable: &baselineRows, journal: "acuan.journal", imports: "acuan.imports", owned: "set_key = @set"}
+	tenantLayer   = layerSQL{rowTable: &tenantRows, journal: "acuan.tenant_journal", imports: "acuan.tenant_imports", owned: "tenant_id = @tenant AND set_key = @set"}
 )
+
+// sqlOf returns the tables of a layer.
+func sqlOf(key layer.Key) layerSQL {
+	if key.Tenant == "" {
+		return baselineLayer
+	}
+	return tenantLayer
+}
+
+// ownedBy returns a statement's arguments: more, and those that pick a layer's rows.
+func ownedBy(key layer.Key, more pgx.NamedArgs) args {
+	all := pgx.NamedArgs{"set": searchKey(key.Set), "tenant": key.Tenant}
+	maps.Copy(all, more)
+	return args{all}
+}
 
 // writtenAt selects the time of @version.
 func (l layerSQL) writtenAt() string {
@@ -61,24 +79,23 @@ func (l layerSQL) changedCode(columns ...string) string {
 	return `version = ANY (ARRAY(` + versions + `))`
 }
 
-// CodeVersions are the rows of one baseline code that some versions wrote and superseded.
+// CodeVersions are the rows of one code that some versions wrote and superseded.
 type CodeVersions struct {
 	written, superseded layer.Periods
 	until               []int64 // the version that superseded each
 }
 
 // CodeVersions reads what the versions did to a code.
-func (r *Reads) CodeVersions(set, code string, versions []int64) *CodeVersions {
-	const (
-		ofCode  = ` WHERE set_key = $1 AND code = $2 AND `
-		byStart = ofCode + `version = ANY ($3)`
-		byEnd   = ofCode + `until_version = ANY ($3) ORDER BY until_version, id`
-	)
-	arguments := args{set, searchKey(code), versions}
+func (r *Reads) CodeVersions(key layer.Key, code string, versions []int64) *CodeVersions {
+	l := sqlOf(key)
+	ofCode := ` WHERE ` + l.owned + ` AND code = @code AND `
+	byStart := ofCode + `version = ANY (@versions)`
+	byEnd := ofCode + `until_version = ANY (@versions) ORDER BY until_version, id`
+	arguments := ownedBy(key, pgx.NamedArgs{"code": searchKey(code), "versions": versions})
 	return add(r, func(b *pgx.Batch, into *CodeVersions) {
-		baselineRows.queueRead(b, baselineRows.selectRows+byStart+` UNION ALL `+baselineRows.selectPast+byStart, arguments, &into.written)
-		baselineRows.queueRead(b, baselineRows.selectPast+byEnd, arguments, &into.superseded)
-		queueList(b, `SELECT until_version FROM acuan.code_history`+byEnd, arguments, &into.until, pgx.RowTo[int64])
+		l.queueRead(b, l.selectRows+byStart+` UNION ALL `+l.selectPast+byStart, arguments, &into.written)
+		l.queueRead(b, l.selectPast+byEnd, arguments, &into.superseded)
+		queueList(b, `SELECT until_version FROM `+l.history+byEnd, arguments, &into.until, pgx.RowTo[int64])
 	})
 }
 

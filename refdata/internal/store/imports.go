@@ -54,10 +54,14 @@ func (i *Import) noteStep(event reftype.EventType, actor string, at time.Time) {
 	}
 }
 
-const selectImports = `SELECT id, status, source_provenance, coalesce(file::text, ''), checksum, diff::text,
+// selectImports selects those of the layer.
+func (l layerSQL) selectImports() string {
+	return `SELECT id, status, source_provenance, coalesce(file::text, ''), checksum, diff::text,
 		rejection_reason, base_version, created_at, updated_at, coalesce(terms::text, ''), kinds, actors, times
-	FROM acuan.imports i, LATERAL (SELECT array_agg(kind) kinds, array_agg(actor) actors, array_agg(at) times
-		FROM acuan.journal WHERE resource_id = i.id AND kind LIKE 'import.%') steps`
+	FROM ` + l.imports + ` i, LATERAL (SELECT array_agg(kind) kinds, array_agg(actor) actors, array_agg(at) times
+		FROM ` + l.journal + ` WHERE ` + l.owned + ` AND resource_id = i.id AND kind LIKE 'import.%') steps
+	WHERE ` + l.owned
+}
 
 func scanImport(rows pgx.CollectableRow) (Import, error) {
 	var i Import
@@ -84,40 +88,43 @@ func scanImport(rows pgx.CollectableRow) (Import, error) {
 }
 
 // Import reads one import. Its ID is nil if there is none. Its ValueSetID is left to the caller.
-func (r *Reads) Import(ref reftype.ImportRef) *Import {
+func (r *Reads) Import(key layer.Key, id uuid.UUID) *Import {
+	query := sqlOf(key).selectImports() + ` AND id = @id`
 	return add(r, func(b *pgx.Batch, into *Import) {
-		queueEach(b, selectImports+` WHERE id = $2 AND set_key = $1`, args{ref.ValueSet, nullID(ref.ID)}, func(rows pgx.Rows) (err error) {
+		queueEach(b, query, ownedBy(key, pgx.NamedArgs{"id": nullID(id)}), func(rows pgx.Rows) (err error) {
 			*into, err = scanImport(rows)
 			return err
 		})
 	})
 }
 
-// Imports reads a page of a set's imports and one more, newest first.
-func (r *Reads) Imports(set string, p paging.Pager) *[]Import {
+// Imports reads a page of a layer's imports and one more, newest first.
+func (r *Reads) Imports(key layer.Key, p *paging.Pager) *[]Import {
 	created, name := p.OlderThan()
 	id, _ := uuid.Parse(name) // nil on the first page
 	return add(r, func(b *pgx.Batch, into *[]Import) {
-		queueList(b, selectImports+` WHERE set_key = $1 AND (created_at, id) < ($2, $3) ORDER BY created_at DESC, id DESC LIMIT $4`,
-			args{set, created, pgtype.UUID{Bytes: id, Valid: true}, p.Limit + 1}, into, scanImport)
+		queuePage(b, sqlOf(key).selectImports()+` AND (created_at, id) < (@created, @id) ORDER BY created_at DESC, id DESC LIMIT @limit`,
+			ownedBy(key, pgx.NamedArgs{"created": created, "id": pgtype.UUID{Bytes: id, Valid: true}, "limit": p.Limit + 1}), p, into, scanImport)
 	})
 }
 
 // LastMapping reads the mapping of a set's last committed import that had one, else of
 // its last dry run. That of a partial import is for another file, and does not count.
-func (r *Reads) LastMapping(set string) *reftype.JSON {
+func (r *Reads) LastMapping(key layer.Key) *reftype.JSON {
+	l := sqlOf(key)
 	return add(r, func(b *pgx.Batch, into *reftype.JSON) {
-		queueScan(b, `SELECT file->>'mapping' FROM acuan.imports
-			WHERE set_key = $1 AND file->>'mapping' IS NOT NULL AND terms->>'partial' IS NULL AND status <> 'discarded'
-			ORDER BY status = 'committed' DESC, updated_at DESC LIMIT 1`, args{set}, (*string)(into))
+		queueScan(b, `SELECT file->>'mapping' FROM `+l.imports+`
+			WHERE `+l.owned+` AND file->>'mapping' IS NOT NULL AND terms->>'partial' IS NULL AND status <> 'discarded'
+			ORDER BY status = 'committed' DESC, updated_at DESC LIMIT 1`, ownedBy(key, nil), (*string)(into))
 	})
 }
 
 // LoadList reads the list that an import was given. Unless codes is nil, it has only their entries.
-func LoadList(ctx context.Context, db DB, id uuid.UUID, codes map[string]bool) (reftype.ImportInput, error) {
+func LoadList(ctx context.Context, db DB, key layer.Key, id uuid.UUID, codes map[string]bool) (reftype.ImportInput, error) {
 	var data []byte
-	err := send(ctx, db, func(b *pgx.Batch) {
-		queueScan(b, `SELECT payload FROM acuan.imports WHERE id = $1`, args{nullID(id)}, &data)
+	l := sqlOf(key)
+	err := sendTo(ctx, db, key, func(b *pgx.Batch) {
+		queueScan(b, `SELECT payload FROM `+l.imports+` WHERE `+l.owned+` AND id = @id`, ownedBy(key, pgx.NamedArgs{"id": nullID(id)}), &data)
 	})
 	if err != nil {
 		return reftype.ImportInput{}, err
@@ -130,25 +137,44 @@ func LoadList(ctx context.Context, db DB, id uuid.UUID, codes map[string]bool) (
 
 // DryRun is a checked list to keep.
 type DryRun struct {
+	Key     layer.Key
 	By      reftype.Actor
 	Set     reftype.ValueSet
 	Import  Import
 	Payload Payload
 }
 
-// SaveDryRun keeps a list for its commit. It takes no lock, and makes no version.
+// SaveDryRun keeps a list for its commit. It locks no layer, and makes no version.
 func SaveDryRun(ctx context.Context, tx pgx.Tx, run DryRun) error {
 	i := run.Import
 	e := importEntry(i, "")
 	e.By = run.By
 	e.At = i.CreatedAt
-	return send(ctx, tx, func(b *pgx.Batch) {
-		b.Queue(`INSERT INTO acuan.imports VALUES ($1, $2, $3, $4, $5::text::json, $6, $7::text::json, $8, $9, $10, $10, $11, $12::text::json)`,
-			nullID(i.ID), run.Set.Key, string(i.Status), i.SourceProvenance, nullText(Snapshot(i.File)), i.Checksum,
-			string(Snapshot(&i.DiffSummary)), i.RejectionReason, i.BaseVersion, i.CreatedAt, run.Payload.data, i.terms())
+	e.Tenant = run.Key.Tenant != ""
+	placeholders := `$1, $2, $3, $4, $5::text::json, $6, $7::text::json, $8, $9, $10, $10, $11, $12::text::json`
+	values := args{
+		nullID(i.ID), run.Set.Key, string(i.Status), i.SourceProvenance, nullText(Snapshot(i.File)), i.Checksum,
+		string(Snapshot(&i.DiffSummary)), i.RejectionReason, i.BaseVersion, i.CreatedAt, run.Payload.data, i.terms(),
+	}
+	return sendTo(ctx, tx, run.Key, func(b *pgx.Batch) {
+		if e.Tenant {
+			b.Queue(`SELECT `+holdOffErasure, run.Key.Tenant)
+			placeholders += `, $13`
+			values = append(values, run.Key.Tenant)
+		}
+		b.Queue(`INSERT INTO `+sqlOf(run.Key).imports+` VALUES (`+placeholders+`)`, values...)
 		e.queue(b, run.Set)
 	})
 }
+
+// An ImportSaver writes the later steps of an import into the layer that it has locked.
+type ImportSaver interface {
+	SaveCommit(ctx context.Context, i *Import, changes []layer.Change) error
+	SaveRollback(ctx context.Context, i *Import, undo []layer.Change) error
+	SaveDiscard(ctx context.Context, i *Import) error
+}
+
+func (w *SetWrite) key() layer.Key { return layer.Key{Set: w.Set.Key} }
 
 // SaveCommit writes an import's changes, and makes it committed.
 func (w *SetWrite) SaveCommit(ctx context.Context, i *Import, changes []layer.Change) error {
@@ -159,24 +185,24 @@ func (w *SetWrite) SaveCommit(ctx context.Context, i *Import, changes []layer.Ch
 		}
 		return r
 	}
-	return w.saveAll(ctx, bulkWrite{changes: changes, rowOf: rowOf, describe: w.advance(i, reftype.ImportCommitted)})
+	return w.saveAll(ctx, bulkWrite{changes: changes, rowOf: rowOf, describe: w.advance(w.key(), i, reftype.ImportCommitted)})
 }
 
 // SaveRollback puts rows back as they were, times included, and makes the import rolled back.
 func (w *SetWrite) SaveRollback(ctx context.Context, i *Import, undo []layer.Change) error {
-	rowOf := func(c layer.Change) layer.Row {
-		r := *c.After
-		r.Version = w.Version
-		return r
-	}
-	return blameHostKey(w.saveAll(ctx, bulkWrite{changes: undo, rowOf: rowOf, describe: w.advance(i, reftype.ImportRolledBack)}))
+	return blameHostKey(w.saveAll(ctx, bulkWrite{changes: undo, rowOf: w.rowAsItWas, describe: w.advance(w.key(), i, reftype.ImportRolledBack)}))
+}
+
+func (w *Write) rowAsItWas(c layer.Change) layer.Row {
+	r := *c.After
+	r.Version = w.Version
+	return r
 }
 
 // SaveDiscard drops an import's list, and makes it discarded.
 func (w *SetWrite) SaveDiscard(ctx context.Context, i *Import) error {
 	return send(ctx, w.Tx, func(b *pgx.Batch) {
-		b.Queue(`UPDATE acuan.imports SET payload = '' WHERE id = $1`, nullID(i.ID))
-		w.queueRecord(b, w.advance(i, reftype.ImportDiscarded)(b))
+		w.queueRecord(b, w.advance(w.key(), i, reftype.ImportDiscarded)(b))
 	})
 }
 
@@ -189,14 +215,21 @@ func blameHostKey(err error) error {
 }
 
 // advance is the last step of a bulk write that gives an import its next status.
-func (w *SetWrite) advance(i *Import, status reftype.ImportStatus) func(*pgx.Batch) JournalEntry {
+func (w *Write) advance(key layer.Key, i *Import, status reftype.ImportStatus) func(*pgx.Batch) JournalEntry {
 	return func(b *pgx.Batch) JournalEntry {
 		before := i.Status
 		i.Status = status
 		i.UpdatedAt = w.Now
 		i.noteStep(importEvents[status], w.By.Subject, w.Now)
-		b.Queue(`UPDATE acuan.imports SET (status, diff, base_version, updated_at, terms) = ($2, $3::text::json, $4, $5, $6::text::json) WHERE id = $1`,
-			nullID(i.ID), string(i.Status), string(Snapshot(&i.DiffSummary)), i.BaseVersion, i.UpdatedAt, i.terms())
+		l := sqlOf(key)
+		assignments := `(status, diff, base_version, updated_at, terms) = (@status, @diff::text::json, @base, @now, @terms::text::json)`
+		if status == reftype.ImportDiscarded {
+			assignments += `, payload = ''`
+		}
+		b.Queue(`UPDATE `+l.imports+` SET `+assignments+` WHERE `+l.owned+` AND id = @id`, ownedBy(key, pgx.NamedArgs{
+			"id": nullID(i.ID), "status": string(status), "diff": string(Snapshot(&i.DiffSummary)),
+			"base": i.BaseVersion, "now": i.UpdatedAt, "terms": i.terms(),
+		})...)
 		return importEntry(*i, before)
 	}
 }

@@ -25,7 +25,7 @@ func ReadAudit(ctx context.Context, db DB, viewer reftype.Viewer, filter AuditFi
 	}
 	query.ofSet(filter.ValueSet)
 	if filter.Code != "" {
-		query.tenant += ` AND ` + tenantLayer.changedCode("version")
+		query.tenant += ` AND ` + tenantLayer.changedCode("version", "until_version")
 		query.baseline += ` AND ` + baselineLayer.changedCode("version", "until_version") // a rollback deletes rows
 	}
 	if filter.OwnTenant {

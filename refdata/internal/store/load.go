@@ -114,7 +114,8 @@ func LoadOverlay(ctx context.Context, db DB, key layer.Key) (*layer.Overlay, err
 	return layer.NewOverlay(state.Stamp(), *rows, selection.Selection), nil
 }
 
-func loadPastOverlay(ctx context.Context, db DB, key layer.Key, revision int64) (*layer.Overlay, error) {
+// LoadPastOverlay reads an earlier revision of a tenant's layer.
+func LoadPastOverlay(ctx context.Context, db DB, key layer.Key, revision int64) (*layer.Overlay, error) {
 	at := pgx.NamedArgs{"tenant": key.Tenant, "set": key.Set, "version": revision}
 	var reads Reads
 	written := add(&reads, func(b *pgx.Batch, into *time.Time) { queueScan(b, tenantLayer.writtenAt(), args{at}, into) })

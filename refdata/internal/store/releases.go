@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
@@ -22,15 +23,16 @@ type CommittedImport struct {
 // CommittedImports are a layer's, newest first.
 type CommittedImports []CommittedImport
 
-// CommittedImports reads those of a set.
-func (r *Reads) CommittedImports(set string) *CommittedImports {
+// CommittedImports reads those of a layer.
+func (r *Reads) CommittedImports(key layer.Key) *CommittedImports {
+	l := sqlOf(key)
 	// An import without terms does not say that it was an export, but its source shows it.
-	const query = `SELECT id, checksum,
+	query := `SELECT id, checksum,
 			coalesce(terms::text, CASE WHEN source_provenance LIKE 'export of % at version %'
 				OR file->>'sha256' IS NOT NULL AND file->>'mapping' IS NULL THEN '{"export":true}' END, ''),
-			EXISTS (SELECT FROM acuan.imports undone WHERE undone.set_key = $1 AND undone.status = 'rolled_back'
+			EXISTS (SELECT FROM ` + l.imports + ` undone WHERE ` + l.owned + ` AND undone.status = 'rolled_back'
 				AND undone.base_version < i.base_version AND undone.updated_at > i.updated_at)
-		FROM acuan.imports i WHERE set_key = $1 AND status = 'committed' ORDER BY updated_at DESC, id DESC`
+		FROM ` + l.imports + ` i WHERE ` + l.owned + ` AND status = 'committed' ORDER BY updated_at DESC, id DESC`
 	scan := func(rows pgx.CollectableRow) (i CommittedImport, err error) {
 		var terms reftype.JSON
 		if err := rows.Scan((*idTarget)(&i.ID), &i.Checksum, (*string)(&terms), &i.Undercut); err != nil {
@@ -39,7 +41,7 @@ func (r *Reads) CommittedImports(set string) *CommittedImports {
 		return i, decode(terms, &i.Terms)
 	}
 	return add(r, func(b *pgx.Batch, into *CommittedImports) {
-		queueList(b, query, args{set}, (*[]CommittedImport)(into), scan)
+		queueList(b, query, ownedBy(key, nil), (*[]CommittedImport)(into), scan)
 	})
 }
 
@@ -81,11 +83,12 @@ func (all CommittedImports) BasisFor(options reftype.ImportOptions) (basis Basis
 type Basis struct {
 	Releases       []uuid.UUID    `json:"releases,omitempty"` // the imports that it is merged with, oldest first
 	EffectiveDates []reftype.Date `json:"effectiveDates,omitempty"`
+	SetVersion     int64          `json:"setVersion,omitzero"` // of the baseline under a tenant's import
 }
 
 // Equal reports whether two bases lead to the same plan.
 func (b Basis) Equal(other Basis) bool {
-	return slices.Equal(b.Releases, other.Releases) && slices.Equal(b.EffectiveDates, other.EffectiveDates)
+	return b.SetVersion == other.SetVersion && slices.Equal(b.Releases, other.Releases) && slices.Equal(b.EffectiveDates, other.EffectiveDates)
 }
 
 // Terms are the options of an import, and how it came to be made.

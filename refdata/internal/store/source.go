@@ -90,7 +90,7 @@ func (s *Source) PastBaseline(ctx context.Context, later layer.Baseline, version
 // PastOverlay loads an earlier revision of a tenant's layer.
 func (s *Source) PastOverlay(ctx context.Context, key layer.Key, revision int64) (*layer.Overlay, error) {
 	return load(ctx, s, func(ctx context.Context, tx pgx.Tx) (*layer.Overlay, error) {
-		return loadPastOverlay(ctx, tx, key, revision)
+		return LoadPastOverlay(ctx, tx, key, revision)
 	})
 }
 

@@ -67,21 +67,39 @@ func (w *TenantWrite) send(ctx context.Context, queue func(*pgx.Batch)) error {
 	return sendAs(ctx, w.Tx, w.By.TenantID, queue)
 }
 
-// save sends the statements that queue adds, with the journal entry and the
-// tenant's new revision.
-func (w *TenantWrite) save(ctx context.Context, e JournalEntry, queue func(*pgx.Batch)) error {
+func (w *TenantWrite) key() layer.Key { return layer.Key{Set: w.Set.Key, Tenant: w.By.TenantID} }
+
+// raise gives the tenant its new revision.
+func (w *TenantWrite) raise() {
 	w.State.Revision = w.Version
 	w.State.Updated = w.Now
+}
+
+// queueRecord writes the journal entry and, if its revision was raised, the tenant's counters.
+func (w *TenantWrite) queueRecord(b *pgx.Batch, e JournalEntry) {
 	e.By = w.By
 	e.At = w.Now
-	e.Version = w.Version
 	e.Tenant = true
+	if w.State.Revision != w.Version {
+		e.queue(b, w.Set)
+		// Readers of events learn from seq how far the journal has come.
+		b.Queue(`UPDATE acuan.tenant_revisions SET seq = currval('acuan.journal_seq') WHERE tenant_id = $1 AND set_key = $2`,
+			w.By.TenantID, w.Set.Key)
+		return
+	}
+	e.Version = w.Version
+	e.queue(b, w.Set)
+	b.Queue(`INSERT INTO acuan.tenant_revisions VALUES ($1, $2, $3, $4, $5, currval('acuan.journal_seq'))
+		ON CONFLICT (set_key, tenant_id) DO UPDATE SET (revision, size, updated_at, seq) = ($3, $4, $5, excluded.seq)`,
+		w.By.TenantID, w.Set.Key, w.Version, w.State.Size, w.Now)
+}
+
+// save sends the statements that queue adds, as a new revision with its journal entry.
+func (w *TenantWrite) save(ctx context.Context, e JournalEntry, queue func(*pgx.Batch)) error {
+	w.raise()
 	return w.send(ctx, func(b *pgx.Batch) {
 		queue(b)
-		e.queue(b, w.Set)
-		b.Queue(`INSERT INTO acuan.tenant_revisions VALUES ($1, $2, $3, $4, $5, currval('acuan.journal_seq'))
-			ON CONFLICT (set_key, tenant_id) DO UPDATE SET (revision, size, updated_at, seq) = ($3, $4, $5, excluded.seq)`,
-			w.By.TenantID, w.Set.Key, w.Version, w.State.Size, w.Now)
+		w.queueRecord(b, e)
 	})
 }
 
