@@ -14,17 +14,17 @@ import (
 // repeatLastEdit makes a set look as if its last edit had been made n more times, a
 // second apart, and tenant acme's likewise.
 func repeatLastEdit(ctx context.Context, tx pgx.Tx, n int) error {
-	const shared = `id, set_key, code, parent, labels, sort_order, metadata, valid_from, valid_to, deprecated_at, version + i - 1, created_at, updated_at`
 	script := `SELECT acuan.enter_tenant('acme');
-		UPDATE acuan.value_sets SET version = version + %[1]d;
-		UPDATE acuan.tenant_revisions SET revision = revision + %[1]d;`
-	for layer, columns := range map[string]string{"acuan.": `import_id, provenance, successor_id, successor_code`, "acuan.tenant_": `base_code_id, tenant_id`} {
+		UPDATE acuan.value_sets SET version = version + %[1]d, updated_at = updated_at - interval '1 year' + %[1]d * interval '1 s';
+		UPDATE acuan.tenant_revisions SET revision = revision + %[1]d, updated_at = updated_at - interval '1 year' + %[1]d * interval '1 s';
+		UPDATE acuan.continuity SET generation = generation + 1;`
+	for _, layer := range []string{"acuan.", "acuan.tenant_"} {
 		script += `UPDATE ` + layer + `journal SET at = at - interval '1 year';
 			INSERT INTO ` + layer + `journal (id, tenant_id, set_key, version, kind, resource_id, codes, actor, correlation_id, payload, before, after, at)
 			SELECT gen_random_uuid(), tenant_id, set_key, version + i, kind, resource_id, codes, 'robot', correlation_id, payload, before, after, at + i * interval '1 s'
 			FROM ` + layer + `journal, generate_series(1, %[1]d) i WHERE version = 3 ORDER BY i;
-			INSERT INTO ` + layer + `code_history SELECT ` + shared + `, ` + columns + `, version + i
-			FROM ` + layer + `codes, generate_series(1, %[1]d) i WHERE version = 3;
+			INSERT INTO ` + layer + `code_history SELECT past.*, past.version + 1 FROM ` + layer + `codes current, generate_series(1, %[1]d) i,
+				json_populate_record(current, json_build_object('version', 2 + i)) past WHERE current.version = 3;
 			UPDATE ` + layer + `codes SET version = version + %[1]d WHERE version = 3;`
 	}
 	return errorOf(tx.Exec(ctx, fmt.Sprintf(script+`ANALYZE`, n)))

@@ -117,6 +117,15 @@ func TestPublishedModule(t *testing.T) {
 		}
 	})
 
+	t.Run("a new module follows a server through an outage", func(t *testing.T) {
+		dir := t.TempDir()
+		tool(t, dir, nil, "cp", inCheckout(t, "examples/remote/main.go"), ".")
+		tool(t, dir, env, "go", "mod", "init", "example.invalid/user")
+		tool(t, dir, env, "go", "get", module+"@latest")
+		tool(t, dir, env, "go", "build", "-mod=mod", "-o", "follower", ".")
+		followsThroughAnOutage(t, filepath.Join(dir, "follower"))
+	})
+
 	t.Run("a new module has every package and the README's code", func(t *testing.T) {
 		imports := "package user\n"
 		for path := range strings.FieldsSeq(tool(t, inCheckout(t, "."), nil, "go", "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, "./...")) {

@@ -124,6 +124,9 @@ func (p Program) Start(tb testing.TB, env []string) *Server {
 // Addr is the server's host:port.
 func (s *Server) Addr() string { return s.addr }
 
+// PID is the id of the server's process.
+func (s *Server) PID() int { return s.process.Pid }
+
 // URL is the server's address without a path.
 func (s *Server) URL() string { return "http://" + s.addr }
 
