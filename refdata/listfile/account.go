@@ -55,6 +55,15 @@ func (l *ledger) close(entries int) *refdata.Account {
 	return &refdata.Account{Rows: l.rows, Codes: entries - l.count(refdata.RowMerged), Others: l.groups}
 }
 
+// keptNames makes the names of what was left unread fit to keep with an import.
+func keptNames(names []string) (kept []string) {
+	const most = 1000
+	for _, name := range names[:min(len(names), most)] {
+		kept = append(kept, printable(name))
+	}
+	return kept
+}
+
 // tally counts things of one kind for a note, and remembers the first.
 type tally struct {
 	count int

@@ -44,8 +44,8 @@ func (m *mapper) input() refdata.ImportInput {
 	file.Notes = m.Notes
 	file.Columns = m.columnsByField()
 	file.Account = m.account.close(len(m.entries))
-	file.Account.UnreadColumns = m.unreadColumns()
-	file.Account.UnreadLists = m.unreadLists()
+	file.Account.UnreadColumns = keptNames(m.unreadColumns())
+	file.Account.UnreadLists = keptNames(m.unreadLists())
 	if m.mapping.BlankLabel == "" && m.hasBlankLabel() {
 		file.Advice = append(file.Advice, refdata.Fault{
 			Field: m.mapping.Label[m.defaultLocale], Fix: Mapping{BlankLabel: BlankLabelSkip}.asFix(),

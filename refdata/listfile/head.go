@@ -13,6 +13,7 @@ const (
 	// headerDepth is how many filled rows may stand above a header.
 	headerDepth = 50
 	headRows    = headerDepth + 100
+	headCells   = 200_000 // since each row is tried as the header of all the others
 	// judgedColumns bounds the cells of a row that are looked at to tell a header from data.
 	judgedColumns = 32
 )
@@ -23,7 +24,7 @@ type head []table.Row
 // readHead returns the filled rows from a number on. It stops at an error,
 // which matters only if the header is not among the rows before it.
 func readHead(t table.Table, from int) (rows head, err error) {
-	comments := 0
+	var comments, cells int
 	for r, err := range t.Rows {
 		if err != nil {
 			return rows, err
@@ -38,7 +39,8 @@ func readHead(t table.Table, from int) (rows head, err error) {
 			rows = slices.Delete(rows, len(rows)-keptComments, len(rows)-keptComments+1)
 		}
 		rows = append(rows, r.Clone())
-		if len(rows) == headRows {
+		cells += len(r.Cells)
+		if len(rows) == headRows || cells > headCells && comments == 0 {
 			break
 		}
 	}
@@ -196,7 +198,7 @@ func (h head) header(r table.Row, delimited bool) header {
 		names = make([]string, below.usualLength())
 	}
 	found := newHeader(r.Number, names)
-	for _, data := range below {
+	for _, data := range below[:min(len(below), 2*sampleRows)] {
 		if delimited { // a longer row is a fault, and no further column
 			data.Cells = data.Cells[:min(len(data.Cells), found.width)]
 		}

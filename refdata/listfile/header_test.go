@@ -83,6 +83,7 @@ func TestRemarksAreNoCodes(t *testing.T) {
 	}
 	runCases(t, append(cases,
 		readCase{name: "a row of sums", file: "code,name,n\nA,Apple,1\nTotal,,1\n", want: "A en=Apple"},
+		readCase{name: "labels that start like comments", file: "name,code\nHorses,01\n-- Other,02\n# of legs,03\n", want: "01 en=Horses; 02 en=-- Other; 03 en=# of legs"},
 		readCase{name: "listed", file: start + "\nTotal,2\n", want: both, account: "2 codes; header [1]; blank [4]; skipped [5]"},
 		readCase{name: "codes after a gap", file: start + "\n99,Other\n\nTOTAL,All fruit\n#F00,Red\n", want: both + "; 99 en=Other; TOTAL en=All fruit; #F00 en=Red"},
 		readCase{name: "a code without a label after a gap", file: start + "\nC,\n", want: both + "; C en=∅"},

@@ -42,6 +42,7 @@ func TestNestedAndKeyedJSON(t *testing.T) {
 		{name: "the first of several", file: `{"A":["a","b"],"B":"c","C":"d"}`, mapping: mapped("key", "value"), fixed: true, want: "A en=a; B en=c; C en=d"},
 		{name: "a code that only nested records have", file: `[{"id":1,"sub":[{"code":"A","name":"a"}]}]`, mapping: mapped("code", "name"), want: "A en=a", account: "1 codes"},
 		{name: "a code that is called name", file: `[{"name":"aed","description":"UAE dirham"},{"name":"afn","description":"Afghani"}]`, fixed: true, want: "aed en=UAE dirham; afn en=Afghani"},
+		{name: "a key that no database holds", file: `[{"code":"A","name":"a","x\u0000y":1}]`, want: "A en=a", account: "1 codes; columns [xy]"},
 		{name: "too deep", file: strings.Repeat("[", 200), problem: "more than 100 deep"},
 	})
 }

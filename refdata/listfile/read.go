@@ -129,13 +129,16 @@ func (s *source) open(opts Options) (list, error) {
 }
 
 // baseName makes an uploaded name fit to keep: no folders, short, printable.
-func baseName(name string) string {
+func baseName(name string) string { return printable(name[strings.LastIndexAny(name, `/\`)+1:]) }
+
+// printable cuts a name short and drops its control characters.
+func printable(name string) string {
 	const longest = 200
 	runes := []rune(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return -1
 		}
 		return r
-	}, name[strings.LastIndexAny(name, `/\`)+1:]))
+	}, name))
 	return strings.TrimSpace(string(runes[:min(len(runes), longest)]))
 }

@@ -75,10 +75,10 @@ var (
 
 func isComment(row table.Row) bool {
 	first := row.Cell(0)
-	for _, mark := range []string{"#", "//", "--"} {
+	for _, mark := range []string{"#", "//"} {
 		if rest, ok := strings.CutPrefix(first, mark); ok {
 			rest = strings.TrimLeft(rest, mark)
-			return strings.HasPrefix(rest, " ") || len(filledCells(row)) == 1 && (mark != "--" || rest == "")
+			return strings.HasPrefix(rest, " ") || len(filledCells(row)) == 1
 		}
 	}
 	return false
@@ -87,10 +87,10 @@ func isComment(row table.Row) bool {
 // reason says what kind of remark a row is, or "" if it is none. apart says that it
 // follows a blank row or another remark. A row with a code like the others is never one.
 func (r *remarks) reason(row table.Row, apart bool) string {
-	if isComment(row) {
+	code, label := row.Cell(r.code), row.Cell(r.label)
+	if isComment(row) && (r.code == 0 || !r.shapes[shapeOf(code)]) {
 		return "a comment"
 	}
-	code, label := row.Cell(r.code), row.Cell(r.label)
 	startsWithDigit := label != "" && unicode.IsDigit(rune(label[0]))
 	if code == "" || !apart && label != "" && !startsWithDigit && strings.IndexByte(code, ':') < 0 {
 		return "" // as nearly every row does

@@ -223,7 +223,7 @@ func (m *mapper) accountForMerges(merges []rules.Overlap) {
 		m.note("Merging drops these labels: %s.", lostLabels)
 	}
 	if key != "" {
-		m.note("%s, as in %s.", advice, m.repeatFix.Code)
+		m.note("%s, as in %.200q.", advice, m.repeatFix.Code)
 	}
 }
 

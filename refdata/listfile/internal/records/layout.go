@@ -18,7 +18,7 @@ const (
 type layout struct {
 	table.ColumnSet
 	doc                 *document
-	chosen              *table.Selection // nil while any column may be wanted
+	chosen              *table.Selection // nil until the columns are chosen
 	children            map[string]bool  // the paths of nested records that are rows themselves
 	structured, implied map[string]bool
 }
@@ -91,7 +91,7 @@ func (l *layout) ofField(f *field, name string) *slot {
 		return nil
 	}
 	s := &slot{column: l.Add(name), repeats: f.repeated && l.doc.isXML}
-	s.whole = l.chosen == nil || l.chosen.Sampling || slices.Contains(l.chosen.All, name)
+	s.whole = l.chosen != nil && (slices.Contains(l.chosen.All, name) || l.chosen.Sampling && name == f.key)
 	hasOwnText := l.doc.isXML && slices.ContainsFunc(f.inner, func(inner *field) bool { return inner.key == ownText })
 	if f.repeated || f.isOpaque || len(f.objects) > 0 && !hasOwnText && !(l.doc.isXML && f.hasText) {
 		l.structured[name] = true
