@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/acuan/acuan/refdata"
 )
@@ -31,6 +32,7 @@ type ValueSet struct {
 	ValidationSchema refdata.JSON
 	DefaultLocale    string
 	TimeZone         string
+	Links            map[string]string
 	Codes            []refdata.CodeInput
 }
 
@@ -57,7 +59,7 @@ func Declarations(modules ...Module) (all []refdata.Declaration, err error) {
 			}
 			d := refdata.Declaration{Module: m.Name, Codes: s.Codes, ValueSetInput: refdata.ValueSetInput{
 				Key: s.Key, Name: s.Name, Description: s.Description, OverridePolicy: s.OverridePolicy,
-				ValidationSchema: s.ValidationSchema, DefaultLocale: s.DefaultLocale, TimeZone: s.TimeZone,
+				ValidationSchema: s.ValidationSchema, DefaultLocale: s.DefaultLocale, TimeZone: s.TimeZone, Links: s.Links,
 			}}
 			err := d.Check()
 			if refusal, ok := errors.AsType[*refdata.Error](err); ok {
@@ -70,7 +72,11 @@ func Declarations(modules ...Module) (all []refdata.Declaration, err error) {
 			all = append(all, d)
 		}
 	}
-	return all, errors.Join(faults...)
+	if len(faults) == 0 && slices.ContainsFunc(all, func(d refdata.Declaration) bool { return len(d.Links) > 0 }) {
+		_, err := refdata.NewStatic(all...) // it follows the links between them
+		faults = append(faults, err)
+	}
+	return refdata.TargetsFirst(all, func(d refdata.Declaration) refdata.ValueSetInput { return d.ValueSetInput }), errors.Join(faults...)
 }
 
 // syncActor is who the audit trail says made a sync's changes.

@@ -58,6 +58,7 @@ func (s *Service) lockSet(ctx context.Context, lock store.SetLock, fn func(*stor
 		if err != nil {
 			return written{}, err
 		}
+		s.guardLinks(&w.Write, "", lock.Wait)
 		err = fn(w)
 		return written{key: layer.Key{Set: lock.ValueSet}, stamp: layer.SetStamp(w.Set)}, err
 	})
@@ -90,6 +91,7 @@ func (s *Service) changeTenant(ctx context.Context, lock store.TenantLock, fn fu
 		if err != nil {
 			return written{}, err
 		}
+		s.guardLinks(&w.Write, w.By.TenantID, lock.Wait)
 		err = fn(w)
 		return written{key: layer.Key{Set: w.Set.Key, Tenant: w.By.TenantID}, stamp: w.State.Stamp()}, err
 	})

@@ -18,7 +18,7 @@ func TestLabelFollowsTheLocaleChain(t *testing.T) {
 	must(f.CreateCode(t.Context(), steward, set, refdata.CodeInput{Code: "A", Labels: labels}))
 	for asked, used := range map[string]string{
 		"": "en", "id-ID": "id", "DE": "de", "de-CH-1996": "de", "zh-TW": "zh-Hant", "zh-CN": "zh",
-		"zh-Hant-HK": "zh-Hant", "pt-br": "pt-BR", "pt": "en", "sw": "en",
+		"zh-Hant-HK": "zh-Hant", "pt-br": "pt-BR", "pt": "pt-BR", "sw": "en",
 	} {
 		if got := must(f.ResolveCode(t.Context(), "", set, "A", refdata.Options{Locale: asked})).Locale; got != used {
 			t.Errorf("asked for %q, got %q, want %q", asked, got, used)

@@ -45,7 +45,23 @@ func warmResolve(b *B) {
 		resolve := func(opts refdata.Options) func(int) error {
 			return func(i int) error { return errorOf(l.ResolveCode(ctx, "acme", key, checks[i%len(checks)].Code, opts)) }
 		}
-		current, past := resolve(refdata.Options{}), resolve(refdata.Options{Revision: old})
+		day, err := refdata.ParseDate("2024-06-30")
+		b.Must(err)
+		const locale = "en-GB" // the labels are in en
+		current := resolve(refdata.Options{Locale: locale})
+		dated := resolve(refdata.Options{Locale: locale, AsOf: day})
+		past := resolve(refdata.Options{Locale: locale, Revision: old})
+		exact := resolve(refdata.Options{})
+		labels := make(map[string]string, size)
+		for _, village := range villages[:size] {
+			labels[village[0]] = village[1]
+		}
+		fromMap := func(i int) error {
+			if labels[checks[i%len(checks)].Code] == "" {
+				return refdata.ErrNotFound
+			}
+			return nil
+		}
 		b.Must(past(0))
 		query := "SELECT label FROM " + key + " WHERE code = $1"
 		fetch := randomFetch(size)
@@ -60,14 +76,20 @@ func warmResolve(b *B) {
 				return b.microsEach(100, func(i int) error { return errorOf(l.ValidateAll(ctx, "acme", checks[i%13*batch:][:batch])) }) / batch
 			},
 			func() float64 { return b.microsEach(1_000_000, func(i int) error { return current(i % 1000) }) },
-			func() float64 { return b.microsEach(1_000_000, fetch) })
+			func() float64 { return b.microsEach(1_000_000, fetch) },
+			func() float64 { return b.microsEach(1_000_000, dated) },
+			func() float64 { return b.microsEach(1_000_000, exact) },
+			func() float64 { return b.microsEach(1_000_000, fromMap) })
 		of := fmt.Sprintf(", %d codes", size)
-		b.TimesLess("µs a ResolveCode, against a prepared SELECT"+of, m[0], m[1], 200)
+		b.TimesLess("µs a ResolveCode whose locale falls back, against a prepared SELECT"+of, m[0], m[1], 200)
+		b.TimesLess("µs the same with asOf, against a prepared SELECT"+of, m[6], m[1], 200)
+		b.Logf("%d codes: a ResolveCode in the exact locale takes %.3g µs, and a label from a plain Go map %.3g µs", size, m[7], m[8])
 		if size > 1000 {
 			b.TimesLess("µs a ResolveCode among 1,000 in use, against a prepared SELECT"+of, m[4], m[1], 200)
 			b.Logf("one fetch at random from the set's amount of memory takes %.3g µs, 1/%.0f of the SELECT", m[5], m[1]/m[5])
 		}
 		b.AtMost("allocations a ResolveCode"+of, testing.AllocsPerRun(10_000, func() { b.Must(current(1)) }), 0)
+		b.AtMost("allocations with asOf"+of, testing.AllocsPerRun(10_000, func() { b.Must(dated(1)) }), 0)
 		b.Within("µs at an old revision, against the current"+of, m[2], m[0], 1.25)
 		b.Within("µs an item of a batch validation, against a ResolveCode"+of, m[3], m[0], 2)
 	}

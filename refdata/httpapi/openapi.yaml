@@ -24,6 +24,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/valueSet"
         - $ref: "#/components/parameters/resolvedCode"
+        - $ref: "#/components/parameters/by"
         - $ref: "#/components/parameters/locale"
         - $ref: "#/components/parameters/asOf"
         - $ref: "#/components/parameters/includeDeprecated"
@@ -32,18 +33,51 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/ResolvedCode"}
         default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: resolveCodes
+      summary: "Many codes at once. Changes nothing, so it needs no key"
+      x-permission: reference_data.tenant_codes.read
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Items"}}
+      responses:
+        "200": {$ref: "#/components/responses/Resolutions"}
+        default: {$ref: "#/components/responses/Error"}
+  /translate:
+    parameters:
+      - $ref: "#/components/parameters/tenant"
+      - $ref: "#/components/parameters/correlation"
+    get:
+      operationId: translateCode
+      summary: "The codes of another set that a code links to or, in reverse, those that link to one"
+      x-permission: reference_data.tenant_codes.read
+      parameters:
+        - $ref: "#/components/parameters/valueSet"
+        - $ref: "#/components/parameters/link"
+        - $ref: "#/components/parameters/resolvedCode"
+        - $ref: "#/components/parameters/reverse"
+        - $ref: "#/components/parameters/locale"
+        - $ref: "#/components/parameters/asOf"
+        - $ref: "#/components/parameters/includeDeprecated"
+        - $ref: "#/components/parameters/revision"
+        - $ref: "#/components/parameters/knownAt"
+      responses:
+        "200": {$ref: "#/components/responses/Translation"}
+        default: {$ref: "#/components/responses/Error"}
   /search:
     parameters:
       - $ref: "#/components/parameters/tenant"
       - $ref: "#/components/parameters/correlation"
     get:
       operationId: searchCodes
-      summary: "Search codes and labels: exact matches, then prefixes, then the rest"
+      summary: "Search codes and labels: exact matches, then prefixes, then those with all the words"
       x-permission: reference_data.tenant_codes.read
       parameters:
         - $ref: "#/components/parameters/valueSet"
         - $ref: "#/components/parameters/q"
         - $ref: "#/components/parameters/under"
+        - $ref: "#/components/parameters/where"
         - $ref: "#/components/parameters/locale"
         - $ref: "#/components/parameters/asOf"
         - $ref: "#/components/parameters/includeDeprecated"
@@ -83,6 +117,7 @@ paths:
         - $ref: "#/components/parameters/search"
         - $ref: "#/components/parameters/parent"
         - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/where"
         - $ref: "#/components/parameters/locale"
         - $ref: "#/components/parameters/asOf"
         - $ref: "#/components/parameters/includeDeprecated"
@@ -747,6 +782,18 @@ components:
     resolvedCode:
       {name: code, in: query, required: true, schema: {type: string},
        description: Case-sensitive.}
+    by:
+      {name: by, in: query, schema: {type: string},
+       description: "An attribute, which is a top-level key of metadata. code is then its value, and several matches are a 409."}
+    where:
+      {name: where, in: query, style: form, explode: true, schema: {type: object, maxProperties: 20, additionalProperties: {type: string}},
+       description: "Each key is where. and an attribute, as in where.district=31.71.01. An empty value picks the codes without that attribute."}
+    link:
+      {name: link, in: query, required: true, schema: {type: string},
+       description: "An attribute that the value set declares as a link."}
+    reverse:
+      {name: reverse, in: query, schema: {type: boolean, default: false},
+       description: "code is one of the link's target set."}
     ofValueSet:
       {name: valueSet, in: query, schema: {type: string},
        description: "Only this value set's."}
@@ -788,7 +835,7 @@ components:
        description: "label sorts in the locale's order."}
     q:
       {name: q, in: query, schema: {type: string},
-       description: "Part of a code or label, in any case and with or without accents. 20 results a page."}
+       description: "Words of a code or label, in any order and whatever the case, accents and punctuation. 20 results a page."}
     search:
       {name: search, in: query, schema: {type: string},
        description: "Part of the code, in any case."}
@@ -837,6 +884,22 @@ components:
             allOf: [{$ref: "#/components/schemas/Success"}]
             properties:
               data: {type: object, additionalProperties: false, required: [code], properties: {code: {$ref: "#/components/schemas/ResolvedCode"}}}
+    Resolutions:
+      description: "One result an item, in order."
+      content:
+        application/json:
+          schema:
+            allOf: [{$ref: "#/components/schemas/Success"}]
+            properties:
+              data: {type: object, additionalProperties: false, required: [results], properties: {results: {type: array, items: {$ref: "#/components/schemas/Resolution"}}}}
+    Translation:
+      description: "No codes where there is no mapping. A target that is not in force has its reason."
+      content:
+        application/json:
+          schema:
+            allOf: [{$ref: "#/components/schemas/Success"}]
+            properties:
+              data: {$ref: "#/components/schemas/Translation"}
     FoundCodes:
       description: The codes found.
       content:
@@ -1001,6 +1064,7 @@ components:
         - 403: ACCESS_DENIED, POLICY_FORBIDS_KIND, HOST_NOT_ALLOWED, or a code of the host's own
         - 404: NOT_FOUND
         - 405: METHOD_NOT_ALLOWED
+        - 409, for a value that several codes have: AMBIGUOUS
         - 409, for a set or code: DUPLICATE_KEY, DUPLICATE_CODE, ALREADY_DEPRECATED, NOT_DEPRECATED, VALUE_SET_DEPRECATED, DESCRIPTOR_MANAGED
         - 409, for a tenant code: CODE_MISMATCH_WITH_BASE_CODE, CODE_COLLIDES_WITH_BASELINE, TENANT_CODE_LIMIT
         - 409, for an import: INVALID_STATUS, CHECKSUM_MISMATCH, IMPORT_STALE, MASS_DEPRECATION, DESTRUCTIVE_REPLACE_BLOCKED,
@@ -1030,6 +1094,11 @@ components:
       examples: ["2026", "2026-07", "2026-07-01", "2026-07-01T09:30:00+07:00"]
     Instant: {type: string, format: date-time, pattern: '\.\d{3}Z$'}
     InstantOrNull: {type: [string, "null"], format: date-time, pattern: '\.\d{3}Z$'}
+    Links:
+      description: "The attributes that hold a code, or an array of codes, of another set, each with that set's key. Left out when there are none."
+      type: [object, "null"]
+      maxProperties: 100
+      additionalProperties: {type: string}
     Policy: {type: string, enum: [none, tenant_extend, tenant_override, tenant_extend_and_override]}
     Reason:
       description: Why a code may not be used.
@@ -1096,7 +1165,8 @@ components:
         description: {type: [string, "null"]}
         scope: {type: string, enum: [module_contributed, platform_curated]}
         overridePolicy: {$ref: "#/components/schemas/Policy"}
-        validationSchema: {type: [object, "null"]}
+        validationSchema: {type: [object, "null"], additionalProperties: true}
+        links: {$ref: "#/components/schemas/Links"}
         defaultLocale: {type: string}
         timeZone: {type: string}
         managedByDescriptor: {type: boolean}
@@ -1115,7 +1185,8 @@ components:
         name: {type: string, maxLength: 200}
         description: {type: [string, "null"], maxLength: 2000}
         overridePolicy: {$ref: "#/components/schemas/Policy", description: By default none.}
-        validationSchema: {type: [object, "null"], description: "A JSON Schema for every code's metadata."}
+        validationSchema: {type: [object, "null"], additionalProperties: true, description: "A JSON Schema for every code's metadata."}
+        links: {$ref: "#/components/schemas/Links"}
         defaultLocale: {type: string, default: en}
         timeZone: {type: string, default: UTC, description: An IANA name.}
     ValueSetPatch:
@@ -1125,7 +1196,8 @@ components:
         name: {type: string, maxLength: 200}
         description: {type: [string, "null"], maxLength: 2000}
         overridePolicy: {$ref: "#/components/schemas/Policy"}
-        validationSchema: {type: [object, "null"], description: "Replaced whole. It is refused, naming the codes, if stored ones do not match it."}
+        validationSchema: {type: [object, "null"], additionalProperties: true, description: "Replaced whole. It is refused, naming the codes, if stored ones do not match it."}
+        links: {$ref: "#/components/schemas/Links"}
     Withdrawal:
       type: object
       additionalProperties: false
@@ -1169,7 +1241,7 @@ components:
         sortOrder: {type: integer, format: int32}
         heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
         inheritsSortOrder: {type: boolean, description: "An override follows its baseline code's sort order, and sortOrder is what that was when it was written. Left out when false."}
-        metadata: {type: object}
+        metadata: {type: object, additionalProperties: true}
         validFrom: {$ref: "#/components/schemas/Instant", description: Inclusive. Since always is 0001-01-01.}
         validTo: {$ref: "#/components/schemas/InstantOrNull", description: Exclusive.}
         deprecatedAt: {$ref: "#/components/schemas/InstantOrNull"}
@@ -1194,7 +1266,7 @@ components:
         sortOrder: {type: integer, format: int32}
         heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
         inheritsSortOrder: {type: boolean, description: "An override follows its baseline code's sort order, and sortOrder is what that was when it was written. Left out when false."}
-        metadata: {type: object}
+        metadata: {type: object, additionalProperties: true}
         validFrom: {$ref: "#/components/schemas/Instant", description: Inclusive. Since always is 0001-01-01.}
         validTo: {$ref: "#/components/schemas/InstantOrNull", description: Exclusive.}
         deprecatedAt: {$ref: "#/components/schemas/InstantOrNull"}
@@ -1215,7 +1287,7 @@ components:
         labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}}
         sortOrder: {type: [integer, "null"], format: int32}
         heading: {type: [boolean, "null"]}
-        metadata: {type: [object, "null"]}
+        metadata: {type: [object, "null"], additionalProperties: true}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
     TenantCodeInput:
@@ -1231,7 +1303,7 @@ components:
         labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}, description: "An extension needs one in the set's defaultLocale."}
         sortOrder: {type: [integer, "null"], format: int32, description: "Without one, an override follows its baseline code's."}
         heading: {type: [boolean, "null"], description: For an extension.}
-        metadata: {type: [object, "null"]}
+        metadata: {type: [object, "null"], additionalProperties: true}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
     CodePatch:
@@ -1243,7 +1315,7 @@ components:
         labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}}
         sortOrder: {type: [integer, "null"], format: int32}
         heading: {type: [boolean, "null"]}
-        metadata: {type: [object, "null"]}
+        metadata: {type: [object, "null"], additionalProperties: true}
         validFrom: {$ref: "#/components/schemas/Date"}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
     DatedChange:
@@ -1257,7 +1329,7 @@ components:
         labels: {type: array, items: {$ref: "#/components/schemas/LabelInput"}}
         sortOrder: {type: [integer, "null"], format: int32}
         heading: {type: [boolean, "null"]}
-        metadata: {type: [object, "null"]}
+        metadata: {type: [object, "null"], additionalProperties: true}
     ResolvedCode:
       type: object
       additionalProperties: false
@@ -1270,7 +1342,7 @@ components:
         parent: {type: [string, "null"]}
         sortOrder: {type: integer, format: int32}
         heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
-        metadata: {type: object}
+        metadata: {type: object, additionalProperties: true}
         validFrom: {$ref: "#/components/schemas/Instant"}
         validTo: {$ref: "#/components/schemas/InstantOrNull"}
         deprecated: {type: boolean}
@@ -1290,7 +1362,7 @@ components:
         parent: {type: [string, "null"]}
         sortOrder: {type: integer, format: int32}
         heading: {type: boolean, description: "It resolves and stands in the tree, but fails validation. Left out when false."}
-        metadata: {type: object}
+        metadata: {type: object, additionalProperties: true}
         validFrom: {$ref: "#/components/schemas/Instant"}
         validTo: {$ref: "#/components/schemas/InstantOrNull"}
         deprecated: {type: boolean}
@@ -1306,6 +1378,37 @@ components:
       properties:
         code: {type: string}
         label: {type: string}
+    Items:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Item"}}
+    Item:
+      type: object
+      additionalProperties: false
+      required: [valueSet, code]
+      properties:
+        valueSet: {type: string}
+        code: {type: string}
+        locale: {type: [string, "null"]}
+        asOf: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
+        revision: {type: [string, "null"]}
+        includeDeprecated: {type: [boolean, "null"]}
+    Resolution:
+      type: object
+      additionalProperties: false
+      required: [code, reason]
+      properties:
+        code: {oneOf: [{$ref: "#/components/schemas/ResolvedCode"}, {type: "null"}], description: Null where GET /resolve gives 404.}
+        reason: {$ref: "#/components/schemas/Reason"}
+    Translation:
+      type: object
+      additionalProperties: false
+      required: [codes, revision]
+      properties:
+        codes: {type: array, items: {$ref: "#/components/schemas/ResolvedCode"}}
+        revision: {type: string, description: It pins both sets. Store it to get this answer again.}
     Checks:
       type: object
       additionalProperties: false
@@ -1397,7 +1500,7 @@ components:
         labels: {type: array, items: {$ref: "#/components/schemas/EntryLabel"}}
         sortOrder: {type: [integer, "null"], format: int32}
         heading: {type: [boolean, "null"]}
-        metadata: {type: [object, "null"], description: Merged by key; a null member clears its key.}
+        metadata: {type: [object, "null"], additionalProperties: true, description: Merged by key; a null member clears its key.}
         validFrom: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         validTo: {oneOf: [{$ref: "#/components/schemas/Date"}, {type: "null"}]}
         deprecated: {type: boolean, description: "Without it, being in a whole list lifts a deprecation, unless that is a steward's edit."}
@@ -1493,7 +1596,7 @@ components:
       properties:
         name: {type: [string, "null"]}
         sha256: {type: [string, "null"]}
-        mapping: {type: [object, "null"]}
+        mapping: {type: [object, "null"], additionalProperties: true}
         skipped: {type: array, items: {type: integer}, description: Rows without a code.}
         notes: {type: array, items: {type: string}, description: What the reader assumed.}
         account: {$ref: "#/components/schemas/Account"}
@@ -1617,8 +1720,8 @@ components:
         setVersion: {type: integer}
         message: {type: string}
         attributes: {$ref: "#/components/schemas/EventPayload"}
-        before: {type: [object, "null"]}
-        after: {type: [object, "null"]}
+        before: {type: [object, "null"], additionalProperties: true}
+        after: {type: [object, "null"], additionalProperties: true}
         tenantId: {type: [string, "null"]}
         actorTenantUserId: {type: [string, "null"]}
         correlationId: {type: [string, "null"]}

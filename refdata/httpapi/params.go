@@ -28,6 +28,10 @@ type params struct {
 	resolved, roots, tenantView       bool
 	parent, text, from, to, actorName string
 
+	by, link string
+	reverse  bool
+	where    refdata.Where
+
 	sort   refdata.Sort
 	status refdata.Status
 	scope  refdata.Scope
@@ -57,7 +61,11 @@ func (p *params) parseQuery(query string, r *route) error {
 			name = decoded
 		}
 		var err error
+		attribute, isCondition := strings.CutPrefix(name, wherePrefix)
 		switch place := slices.Index(r.query, name); {
+		case isCondition && slices.Contains(r.query, "where"):
+			name = fmt.Sprintf("%.64s", name)
+			err = p.decodeWhere(attribute, value)
 		case place < 0:
 			name = fmt.Sprintf("%.64s", name)
 			err = unknownParameter(r)
@@ -94,19 +102,28 @@ func unknownParameter(r *route) error {
 
 // decode sets one parameter. One without a value is as good as absent, except parent.
 func (p *params) decode(name, escaped string) error {
-	value, err := url.QueryUnescape(escaped)
-	switch {
-	case err != nil:
-		return errors.New("has a % that is not followed by two hex digits; write % itself as %25")
-	case len(value) > maxParameterBytes:
-		return fmt.Errorf("must be at most %d bytes", maxParameterBytes)
-	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
-		return errors.New("must be UTF-8 text without NUL characters")
-	case value == "":
+	value, err := unescape(escaped)
+	if err != nil {
+		return err
+	}
+	if value == "" {
 		p.roots = p.roots || name == "parent"
 		return nil
 	}
 	return parameters[name](p, value)
+}
+
+func unescape(escaped string) (string, error) {
+	value, err := url.QueryUnescape(escaped)
+	switch {
+	case err != nil:
+		return "", errors.New("has a % that is not followed by two hex digits; write % itself as %25")
+	case len(value) > maxParameterBytes:
+		return "", fmt.Errorf("must be at most %d bytes", maxParameterBytes)
+	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
+		return "", errors.New("must be UTF-8 text without NUL characters")
+	}
+	return value, nil
 }
 
 // parameters reads each query parameter of the API.
@@ -121,6 +138,8 @@ var parameters = map[string]func(p *params, value string) error{
 	"locale":   func(p *params, v string) error { p.options.Locale = v; return nil },
 	"revision": func(p *params, v string) error { p.options.Revision = v; return nil },
 	"cursor":   func(p *params, v string) error { p.paging.Cursor = v; return nil },
+	"by":       func(p *params, v string) error { p.by = v; return nil },
+	"link":     func(p *params, v string) error { p.link = v; return nil },
 	"mode":     func(p *params, v string) error { p.resolved = v == "resolved"; return nil },
 
 	"code": func(p *params, v string) error {
@@ -134,6 +153,11 @@ var parameters = map[string]func(p *params, value string) error{
 		p.options.IncludeDeprecated = v == "true"
 		return oneOf(&v, v, "true", "false")
 	},
+	"reverse": func(p *params, v string) error {
+		p.reverse = v == "true"
+		return oneOf(&v, v, "true", "false")
+	},
+	"where": func(*params, string) error { return errors.New("needs an attribute, as in where.district=31.71.01") },
 	"view": func(p *params, v string) error {
 		p.tenantView = v == "tenant"
 		return oneOf(&v, v, "baseline", "tenant")

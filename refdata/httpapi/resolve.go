@@ -11,8 +11,13 @@ import (
 // resolvedBytes is a little more than a plain resolved code takes as JSON.
 const resolvedBytes = 340
 
-func resolveCode(c *call) error {
-	code, err := c.service.ResolveCode(c.ctx(), c.who.TenantID, c.valueSet, c.code, c.options)
+func resolveCode(c *call) (err error) {
+	var code refdata.ResolvedCode
+	if c.by == "" {
+		code, err = c.service.ResolveCode(c.ctx(), c.who.TenantID, c.valueSet, c.code, c.options)
+	} else {
+		code, err = c.service.Lookup(c.ctx(), c.who.TenantID, c.valueSet, c.by, c.code, c.options)
+	}
 	if err != nil {
 		return err
 	}
@@ -21,7 +26,7 @@ func resolveCode(c *call) error {
 }
 
 func search(c *call) error {
-	q := refdata.SearchQuery{Options: c.options, Paging: c.paging, Text: c.text, Parent: c.parent}
+	q := refdata.SearchQuery{Options: c.options, Paging: c.paging, Text: c.text, Parent: c.parent, Where: c.where}
 	page, err := c.service.Search(c.ctx(), c.who.TenantID, c.valueSet, q)
 	return replyPage(c, "codes", page, err)
 }

@@ -67,7 +67,7 @@ func listResolved(c *call) error {
 		return err
 	}
 	// Asking for that very revision keeps a write in between out of the list. It has the date too.
-	q := refdata.ListQuery{Paging: c.paging, Parent: c.parent, Roots: c.roots, Sort: c.sort}
+	q := refdata.ListQuery{Paging: c.paging, Parent: c.parent, Roots: c.roots, Sort: c.sort, Where: c.where}
 	q.Options = refdata.Options{Revision: v.Revision, Locale: c.options.Locale, IncludeDeprecated: c.options.IncludeDeprecated}
 	list := listReader{call: c, query: q, id: identifyList(c.who.TenantID, v, &q)}
 	tag := `"` + base64.RawURLEncoding.EncodeToString(list.id[:18]) + `"`
@@ -189,7 +189,7 @@ func identifyList(tenant string, v *layer.View, q *refdata.ListQuery) listID {
 	text := binary.BigEndian.AppendUint32(append(make([]byte, 0, 256), v.Set.ID[:]...), v.Check())
 	for _, field := range [...]string{
 		tenant, q.Revision, q.Locale, strconv.FormatBool(q.IncludeDeprecated),
-		strconv.Itoa(q.Limit), q.Cursor, q.Parent, strconv.FormatBool(q.Roots), string(q.Sort),
+		strconv.Itoa(q.Limit), q.Cursor, q.Parent, strconv.FormatBool(q.Roots), string(q.Sort), whereKey(q.Where),
 	} {
 		text = strconv.AppendInt(text, int64(len(field)), 10)
 		text = append(append(text, ':'), field...)

@@ -15,11 +15,13 @@ func routes() []route {
 		tenantCode = "/tenant-codes/{id}"
 	)
 	return []route{
-		read("/resolve", access.ReadTenantCodes, resolveCode).needs("valueSet", "code").resolving().costs(access.CostMemory),
-		read("/search", access.ReadTenantCodes, search, "q", "parent").needs("valueSet").resolving().paged().costs(access.CostMemory),
+		read("/resolve", access.ReadTenantCodes, resolveCode, "by").needs("valueSet", "code").resolving().costs(access.CostMemory),
+		read("/search", access.ReadTenantCodes, search, "q", "parent", "where").needs("valueSet").resolving().paged().costs(access.CostMemory),
+		ask("/resolve", access.ReadTenantCodes, resolveAll).costs(access.CostMemory),
+		read("/translate", access.ReadTenantCodes, translate, "reverse").needs("valueSet", "link", "code").resolving().costs(access.CostMemory),
 		ask("/validate", access.ReadTenantCodes, validate).costs(access.CostMemory),
 
-		read("/tenant-codes", access.ReadTenantCodes, listTenantCodes, "mode", "search", "parent", "sort").needs("valueSet").resolving().paged().shaped(fitsMode).
+		read("/tenant-codes", access.ReadTenantCodes, listTenantCodes, "mode", "search", "parent", "sort", "where").needs("valueSet").resolving().paged().shaped(fitsMode).
 			when("mode=resolved", access.ReadTenantCodes, access.CostMemory),
 		write("POST", "/tenant-codes", access.CreateTenantCodes, codeBody, createTenantCode).shaped(namesValueSet),
 		read(tenantCode, access.ReadTenantCodes, getTenantCode),

@@ -39,6 +39,8 @@ func samples(c client) map[string]sample {
 	doomed := extend("BAG")
 	retired := extend("TIN")
 	c.delete(retired).ok()
+	c.post("/value-sets", `{"key":"supplier","name":"Supplier","links":{"unit":"unit"}}`).ok()
+	c.createCode("supplier", "KILO", "Kilo", `"metadata":{"unit":"KG"}`)
 	c.createCode("limited", "A", "A")
 	c.createCode("limited", "B", "B")
 	c.post("/value-sets/limited/codes/B/changes", `{"from":"2990-07-01","sortOrder":2}`).ok()
@@ -50,6 +52,8 @@ func samples(c client) map[string]sample {
 	const attributes = `"sortOrder":1,"metadata":{"a":1},"validFrom":"2020-01-01","validTo":"2999-01-01"`
 	return map[string]sample{
 		"GET /resolve":   {"/resolve?valueSet=unit&code=KG", ""},
+		"POST /resolve":  {"/resolve", `{"items":[{"valueSet":"unit","code":"KG","locale":"id","asOf":"2026"},{"valueSet":"unit","code":"?"}]}`},
+		"GET /translate": {"/translate?valueSet=supplier&link=unit&code=KILO", ""},
 		"GET /search":    {"/search?valueSet=unit&q=kilo", ""},
 		"POST /validate": {"/validate", `{"items":[{"valueSet":"unit","code":"KG","asOf":"2026"}]}`},
 
@@ -172,7 +176,7 @@ func TestEveryRouteRefusesRolesWithoutItsPermission(t *testing.T) {
 		switch {
 		case strings.Contains(r.path, "/imports"):
 			least = access.Steward
-		case r.method == "GET" || r.path == "/validate":
+		case r.method == "GET" || r.path == "/validate" || r.path == "/resolve":
 		case strings.HasPrefix(r.path, "/layers"):
 		case strings.HasPrefix(r.path, "/tenant-codes") || strings.HasSuffix(r.path, "/selection"):
 			least = access.Editor
@@ -261,6 +265,8 @@ func TestKeysOfBodiesAreThoseDescribed(t *testing.T) {
 		"CodePatch":       patch.KnownPatchFields[refdata.CodePatch](),
 		"DatedChange":     slices.DeleteFunc(patch.KnownPatchFields[refdata.DatedChange](), isWindowKey),
 		"Checks":          patch.KnownPatchFields[checks](),
+		"Items":           patch.KnownPatchFields[batch](),
+		"Item":            patch.KnownPatchFields[batchItem](),
 		"Check":           patch.KnownPatchFields[refdata.Check](),
 		"SelectionInput":  patch.KnownPatchFields[selectionInput](),
 		"ImportInput":     patch.KnownPatchFields[refdata.ImportInput](),

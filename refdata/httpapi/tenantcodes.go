@@ -24,6 +24,8 @@ func fitsMode(c *call) error {
 		return invalid("knownAt", needsMode)
 	case c.parent != "" || c.roots:
 		return invalid("parent", needsMode)
+	case c.where != nil:
+		return invalid("where", needsMode)
 	case c.sort != "":
 		return invalid("sort", needsMode)
 	}

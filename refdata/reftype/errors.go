@@ -13,6 +13,7 @@ type ErrorCode string
 const (
 	ErrInvalid            ErrorCode = "VALIDATION_ERROR"
 	ErrNotFound           ErrorCode = "NOT_FOUND"
+	ErrAmbiguous          ErrorCode = "AMBIGUOUS"     // several codes have the value that was looked up
 	ErrUnavailable        ErrorCode = "DATABASE_BUSY" // PostgreSQL is unreachable or overloaded; try again
 	ErrDuplicateKey       ErrorCode = "DUPLICATE_KEY"
 	ErrDuplicateCode      ErrorCode = "DUPLICATE_CODE"

@@ -28,6 +28,7 @@ type ListQuery struct {
 	Paging
 	Parent string // only this code's children
 	Roots  bool   // only codes without a parent
+	Where  Where
 	Sort   Sort
 }
 
@@ -39,6 +40,7 @@ type SearchQuery struct {
 	Paging
 	Text   string
 	Parent string // only codes under this one, at any depth
+	Where  Where
 }
 
 // Found is a result of a search.

@@ -18,6 +18,7 @@ type ValueSet struct {
 	Scope               Scope     `json:"scope"`
 	OverridePolicy      Policy    `json:"overridePolicy"`
 	ValidationSchema    JSON      `json:"validationSchema"`
+	Links               Links     `json:"links,omitzero"`
 	DefaultLocale       string    `json:"defaultLocale"`
 	TimeZone            string    `json:"timeZone"`
 	ManagedByDescriptor bool      `json:"managedByDescriptor"`
@@ -74,14 +75,17 @@ type ValueSetInput struct {
 	ValidationSchema JSON   `json:"validationSchema"` // a JSON Schema for every code's metadata
 	DefaultLocale    string `json:"defaultLocale"`    // default "en"
 	TimeZone         string `json:"timeZone"`         // an IANA name; default "UTC"
+	// Links names the attributes that hold a code, or an array of codes, of another set, each with that set's key.
+	Links map[string]string `json:"links,omitzero"`
 }
 
-// ValueSetPatch changes the fields of a value set that are not fixed. A schema is
-// replaced whole, and null removes it.
+// ValueSetPatch changes the fields of a value set that are not fixed. A schema and
+// links are replaced whole, and null removes them.
 type ValueSetPatch struct {
 	Name        patch.Field[string] `json:"name,omitzero" patch:"notnull"`
 	Description patch.Field[string] `json:"description,omitzero"`
 
 	OverridePolicy   patch.Field[Policy] `json:"overridePolicy,omitzero" patch:"notnull"`
 	ValidationSchema patch.Field[JSON]   `json:"validationSchema,omitzero"`
+	Links            patch.Field[Links]  `json:"links,omitzero"`
 }

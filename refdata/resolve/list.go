@@ -37,19 +37,41 @@ func (r *Resolver) List(ctx context.Context, tenantID, valueSet string, q reftyp
 	if err := requireCode(v, q.Parent); err != nil {
 		return none, err
 	}
-	var parent *string
-	var keep func(layer.Match) bool
-	if q.Roots || q.Parent != "" {
-		parent, keep = &q.Parent, func(m layer.Match) bool { return m.Main().Parent == q.Parent }
+	f, err := r.filterOf(v, q.Where)
+	if err != nil {
+		return none, err
+	}
+	byParent := q.Roots || q.Parent != ""
+	keep := func(m layer.Match) bool { return (!byParent || m.Main().Parent == q.Parent) && f.accepts(m) }
+	place := layer.PlaceByOrder
+	if order == reftype.SortByLabel {
+		place = placeByLabel(v)
 	}
 	var matches []layer.Match
 	var next string
-	if order == reftype.SortByLabel {
-		matches, next = r.byLabel(v, p, keep)
-	} else {
-		matches, next = v.ByOrder(parent, p, keep)
+	switch {
+	case f.narrow:
+		matches, next = layer.Take(p, layer.NoHits, hitsOf(f.candidates(v), place, keep))
+	case order == reftype.SortByLabel:
+		matches, next = v.Walk(r.labelOrder(v, place), place, keep, p)
+	case byParent:
+		matches, next = v.ByOrder(&q.Parent, p, keep)
+	case len(q.Where) > 0:
+		matches, next = v.Walk(f.rarest.Rows, place, keep, p)
+	default:
+		matches, next = v.ByOrder(nil, p, nil)
 	}
 	return reftype.Page[reftype.ResolvedCode]{Items: v.ResolveAll(matches), NextCursor: next}, nil
+}
+
+func hitsOf(matches []layer.Match, place func(layer.Match) paging.Position, keep func(layer.Match) bool) []layer.Hit {
+	hits := make([]layer.Hit, 0, len(matches))
+	for _, m := range matches {
+		if keep(m) {
+			hits = append(hits, layer.Hit{Match: m, At: place(m)})
+		}
+	}
+	return hits
 }
 
 // requireCode refuses a code, if one is given, that the tenant has never had.
@@ -60,14 +82,19 @@ func requireCode(v *layer.View, code string) error {
 	return nil
 }
 
-func (r *Resolver) byLabel(v *layer.View, p paging.Pager, keep func(layer.Match) bool) ([]layer.Match, string) {
-	collator := collate.New(language.Make(v.Chain[0]))
+// placeByLabel returns a function that one goroutine may use.
+func placeByLabel(v *layer.View) func(layer.Match) paging.Position {
+	collator := collate.New(language.Make(v.Chain.Tag))
 	var keys collate.Buffer
-	place := func(m layer.Match) paging.Position {
+	return func(m layer.Match) paging.Position {
 		return paging.Position{Label: collator.KeyFromString(&keys, v.Label(m).Label), Code: m.Main().Code}
 	}
-	key := cache.DerivedKey{Kind: "label order", Table: v.ID, Name: v.Chain[0] + " " + v.Set.DefaultLocale}
-	index := cache.Build(r.cache, key, func() ([]int32, int) {
+}
+
+// labelOrder returns the table's rows by label.
+func (r *Resolver) labelOrder(v *layer.View, place func(layer.Match) paging.Position) []int32 {
+	key := cache.DerivedKey{Kind: "label order", Table: v.ID, Name: v.Chain.Tag + " " + v.Set.DefaultLocale}
+	return cache.Build(r.cache, key, func() ([]int32, int) {
 		labels := make([][]byte, len(v.Rows))
 		for i := range v.Rows {
 			labels[i] = place(layer.Match{Base: &v.Rows[i]}).Label
@@ -76,5 +103,4 @@ func (r *Resolver) byLabel(v *layer.View, p paging.Pager, keep func(layer.Match)
 		slices.SortFunc(index, func(a, b int32) int { return cmp.Or(bytes.Compare(labels[a], labels[b]), cmp.Compare(a, b)) })
 		return index, 4 * len(index)
 	})
-	return v.Walk(index, place, keep, p)
 }

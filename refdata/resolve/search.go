@@ -31,12 +31,19 @@ func (r *Resolver) Search(ctx context.Context, tenantID, valueSet string, q reft
 	if err := requireCode(v, q.Parent); err != nil {
 		return none, err
 	}
-	s := search{View: v, pager: p, parent: q.Parent, words: parseWords(q.Text), below: map[string]bool{q.Parent: true}}
+	f, err := r.filterOf(v, q.Where)
+	if err != nil {
+		return none, err
+	}
+	s := search{View: v, pager: p, parent: q.Parent, filter: f, words: parseWords(q.Text), below: map[string]bool{q.Parent: true}}
 	indexed := layer.NoHits
-	if v.Own.Selected == nil {
+	others := v.Touched()
+	if f.narrow {
+		others = slices.Values(f.candidates(v))
+	} else if v.Own.Selected == nil {
 		indexed = s.indexedHits(r.textIndex(v))
 	}
-	matches, next := layer.Take(p, indexed, s.hitsAmong(v.Touched()))
+	matches, next := layer.Take(p, indexed, s.hitsAmong(others))
 	page := reftype.Page[layer.Match]{Items: matches, NextCursor: next}
 	return paging.Map(page, func(m layer.Match) reftype.Found { return found(v, m) }), nil
 }
@@ -56,13 +63,14 @@ type search struct {
 	*layer.View
 	pager  paging.Pager
 	parent string
+	filter filter
 	words  searchWords
 	below  map[string]bool // whether each code climbed so far is parent or under it
 }
 
 // accepts applies all of the query but its text.
 func (s search) accepts(m layer.Match) bool {
-	return s.parent == "" || m.Main().Code != s.parent && s.climb(m)
+	return s.filter.accepts(m) && (s.parent == "" || m.Main().Code != s.parent && s.climb(m))
 }
 
 // climb is IsUnder for many codes, which passes each ancestor once.

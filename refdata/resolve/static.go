@@ -72,6 +72,11 @@ func (s Static) Resolver() (*Resolver, error) {
 		}
 		source.sets[d.Key] = b
 	}
+	for _, d := range s.Sets {
+		if err := rules.CheckLinksAmong(source.sets[d.Key], source.sets); err != nil {
+			return nil, fmt.Errorf("value set %q: %w", d.Key, err)
+		}
+	}
 	for _, d := range s.Deprecated {
 		if err := source.deprecate(d); err != nil {
 			return nil, fmt.Errorf("deprecating %q: %w", d.Code, err)

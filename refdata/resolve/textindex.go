@@ -5,7 +5,6 @@ import (
 	"index/suffixarray"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/acuan/acuan/refdata/internal/cache"
 	"github.com/acuan/acuan/refdata/internal/layer"
@@ -22,8 +21,7 @@ type textIndex struct {
 
 func (r *Resolver) textIndex(v *layer.View) *textIndex {
 	// Locales that fall back to the same labels share an index.
-	present := slices.DeleteFunc(slices.Clone(v.Chain), func(locale string) bool { return v.Locales[locale] == 0 })
-	name := strings.Join(slices.Compact(append(present, v.Set.DefaultLocale)), " ")
+	name := v.Chain.Among(v.Locales) + " " + v.Set.DefaultLocale
 	return cache.Build(r.cache, cache.DerivedKey{Kind: "text index", Table: v.ID, Name: name}, func() (*textIndex, int) {
 		x := &textIndex{foldedStarts: make([]int, 1, len(v.Rows)+1), bareStarts: make([]int, 1, len(v.Rows)+1)}
 		for _, i := range v.Order() {

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
-	"github.com/acuan/acuan/refdata/internal/limits"
-	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
@@ -21,23 +19,19 @@ func (r *Resolver) Validate(ctx context.Context, tenantID string, check reftype.
 
 // ValidateAll answers up to [reftype.MaxBatch] checks in order, each set at one revision.
 func (r *Resolver) ValidateAll(ctx context.Context, tenantID string, checks []reftype.Check) ([]reftype.Verdict, error) {
-	if len(checks) > reftype.MaxBatch {
-		return nil, refuse.Invalid("items", "must be at most %d, not %d", reftype.MaxBatch, len(checks))
+	groups, err := groupBatch(checks, func(check *reftype.Check) viewKey { return viewKey{set: check.ValueSet} })
+	if err != nil {
+		return nil, err
 	}
-	verdicts, views := make([]reftype.Verdict, len(checks)), map[string]*layer.View{}
-	for i, check := range checks {
-		v := views[check.ValueSet]
-		if v == nil {
-			if len(views) == limits.BatchSets {
-				return nil, refuse.Invalid("items", "must name at most %d value sets", limits.BatchSets)
-			}
-			v = new(layer.View)
-			if err := r.cache.Look(ctx, v, tenantID, check.ValueSet, &reftype.Options{}); err != nil {
-				return nil, err
-			}
-			views[check.ValueSet] = v
+	verdicts := make([]reftype.Verdict, len(checks))
+	for _, group := range groups {
+		v, err := r.viewOf(ctx, tenantID, group.key)
+		if err != nil {
+			return nil, err
 		}
-		verdicts[i] = judge(*v, check)
+		for _, i := range group.items {
+			verdicts[i] = judge(v, checks[i])
+		}
 	}
 	return verdicts, nil
 }
@@ -51,7 +45,8 @@ func judge(v layer.View, check reftype.Check) reftype.Verdict {
 		v.DateAsOf(check.AsOf)
 	}
 	m := v.Match(check.Code)
-	verdict.Reason, verdict.Revision = m.State, v.Revision
+	verdict.Reason = m.State
+	verdict.Revision = v.Revision
 	switch {
 	case m.State != "":
 		verdict.Successor = v.LastSuccessor(m.Base)

@@ -29,6 +29,7 @@ type commandLine struct {
 	Export        exportCommand        `cmd:"" help:"Write a value set as a file."`
 	Resolve       resolveCommand       `cmd:"" help:"Show a code, or a whole set, as a tenant sees it."`
 	Tenant        tenantCommands       `cmd:"" help:"Export or erase all that a tenant has."`
+	Translate     translateCommand     `cmd:"" help:"Follow a link from a code to another value set, or back."`
 	Contributions contributionCommands `cmd:"" help:"Check and sync the value sets that the program declares."`
 	Version       versionCommand       `cmd:"" help:"Print the program's version."`
 	WithDatabase  withDatabaseCommand  `cmd:"" help:"Run a program such as pg_dump or psql as the embedded database's superuser."`

@@ -24,6 +24,7 @@ type Edition struct {
 	Zone         *time.Location
 	recent       map[string]Periods // replaces the table's rows of a code; empty if it is gone
 	filter       codeFilter         // of recent
+	recentValues thinIndex
 	timeline     timeline
 	revisionText atomic.Pointer[revisionText]
 }

@@ -12,6 +12,7 @@ type Overlay struct {
 	Stamp        Stamp // its Version is the tenant's revision
 	codes        map[string]Periods
 	filter       codeFilter          // of codes
+	values       thinIndex           // of codes
 	Selected     map[string]struct{} // nil: every code
 	timeline     timeline
 	revisionText atomic.Pointer[revisionText]

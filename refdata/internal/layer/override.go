@@ -49,11 +49,9 @@ func (r *Row) DescriptionFor(locale string) string {
 	if l := r.LabelIn(locale); l != nil {
 		return l.Description
 	}
-	chain, _ := locales.Chain(locale) // a stored locale is valid
-	for _, nearest := range chain {
-		if l := r.LabelIn(nearest); l != nil {
-			return l.Description
-		}
+	chain, _ := locales.ChainOf(locale) // a stored locale is valid
+	if l := (Match{Base: r}).labelAlong(chain); l != nil {
+		return l.Description
 	}
 	return ""
 }

@@ -13,6 +13,7 @@ import (
 type Table struct {
 	ID             uint64 // names what is derived from it
 	Rows           []Row  // by code, then time
+	hasSiblings    []bool // by row: whether its code has other periods
 	byCode         codeIndex
 	changes        changeCounts
 	changesInOrder timeline
@@ -32,8 +33,13 @@ func newTable(rows []Row) *Table {
 		changes: changeCounts{}, Locales: map[string]int{},
 	}
 	t.byCode = newCodeIndex(t.Rows)
+	t.hasSiblings = make([]bool, len(t.Rows))
 	for i := range t.Rows {
 		r := &t.Rows[i]
+		if i > 0 && t.Rows[i-1].Code == r.Code {
+			t.hasSiblings[i-1] = true
+			t.hasSiblings[i] = true
+		}
 		r.countLocales(t.Locales, 1)
 		t.weight += r.Weight()
 	}
@@ -65,19 +71,23 @@ func sortedByCode(rows []Row) []Row {
 		return cmp.Or(strings.Compare(rows[a].Code, rows[b].Code), cmp.Compare(rows[a].From, rows[b].From))
 	})
 	for start := range order {
-		held, at := rows[start], start
+		held := rows[start]
+		at := start
 		for order[at] >= 0 {
 			from := int(order[at])
-			if order[at] = -1; from == start {
+			order[at] = -1 // in place
+			if from == start {
 				rows[at] = held
 			} else {
-				rows[at], at = rows[from], from
+				rows[at] = rows[from]
+				at = from
 			}
 		}
 	}
 	return rows
 }
 
+// Indexes returns the numbers from 0 to n-1.
 func Indexes(n int) []int32 {
 	all := make([]int32, n)
 	for i := range all {
@@ -102,10 +112,11 @@ func (r *Row) Weight() int {
 	return weight
 }
 
+// weightOf estimates the bytes of a thin layer.
 func weightOf(groups map[string]Periods) (weight int) {
 	for _, group := range groups {
 		for i := range group {
-			weight += group[i].Weight()
+			weight += group[i].Weight() + thinIndexBytes(&group[i])
 		}
 	}
 	return weight

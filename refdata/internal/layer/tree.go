@@ -6,6 +6,7 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
+// IsUnder reports whether ancestor is above a code, at any distance.
 func (v *View) IsUnder(m Match, ancestor string) bool {
 	for above := range v.Ancestors(m) {
 		if above.Main().Code == ancestor {
@@ -15,6 +16,7 @@ func (v *View) IsUnder(m Match, ancestor string) bool {
 	return false
 }
 
+// Ancestors yields a code's parent, that one's parent, and so on.
 func (v *View) Ancestors(m Match) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
 		// Neither layer has a cycle, but an extension that shadows a baseline
@@ -24,7 +26,8 @@ func (v *View) Ancestors(m Match) iter.Seq[Match] {
 			seen = map[string]bool{m.Main().Code: true}
 		}
 		for parent := m.Main().Parent; parent != "" && !seen[parent]; parent = m.Main().Parent {
-			if m = v.Match(parent); m.State == reftype.ReasonUnknownCode || !yield(m) {
+			m = v.Match(parent)
+			if m.State == reftype.ReasonUnknownCode || !yield(m) {
 				return
 			}
 			if seen != nil {
@@ -34,10 +37,11 @@ func (v *View) Ancestors(m Match) iter.Seq[Match] {
 	}
 }
 
-// LastSuccessor ends, because no write may close a chain into a cycle.
+// LastSuccessor returns the end of a row's chain of successors. No write may close one into a cycle.
 func (b Baseline) LastSuccessor(r *Row) (code string) {
 	for r != nil && r.SuccessorCode != "" {
-		code, r = r.SuccessorCode, b.Periods(r.SuccessorCode).Find(r.Successor)
+		code = r.SuccessorCode
+		r = b.Periods(code).Find(r.Successor)
 	}
 	return code
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/acuan/acuan/refdata/internal/locales"
-	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
@@ -17,8 +16,8 @@ type View struct {
 	Revision          string
 	CheckedSince      int64 // see [Continuity]
 	Locale            string
-	Chain             []string // of locale; filled on the first label that needs it
-	IncludeDeprecated bool     // also what is not in force
+	Chain             *locales.Chain // of locale; filled on the first label that needs it
+	IncludeDeprecated bool           // also what is not in force
 }
 
 // Match is the rows that answer for a code. At four words it stays in registers.
@@ -107,32 +106,6 @@ func (m Match) Main() *Row {
 	return m.Own
 }
 
-// LoadChain checks the locale and finds its fallbacks.
-func (v *View) LoadChain() (err error) {
-	if v.Chain == nil {
-		if v.Chain, err = locales.Chain(v.Locale); err != nil {
-			return refuse.Invalid("locale", "%v", err)
-		}
-	}
-	return nil
-}
-
-// Label needs loadChain first.
-func (v *View) Label(m Match) *reftype.Label {
-	if l := m.LabelIn(v.Locale); l != nil {
-		return l
-	}
-	for _, locale := range v.Chain {
-		if l := m.LabelIn(locale); l != nil {
-			return l
-		}
-	}
-	if l := m.LabelIn(v.Set.DefaultLocale); l != nil {
-		return l
-	}
-	return &m.Main().Labels[0] // a module has changed its default locale since
-}
-
 // Resolve fills a zero ResolvedCode field by field: a literal would be built
 // aside and then copied, at a tenth of the cost of the whole look-up.
 func (v *View) Resolve(m Match, label *reftype.Label, into *reftype.ResolvedCode) {
@@ -149,7 +122,7 @@ func (v *View) Resolve(m Match, label *reftype.Label, into *reftype.ResolvedCode
 		into.ShadowsBaseline = len(v.Periods(r.Code)) > 0
 	}
 	if m.Own != nil {
-		into.TenantCodeID, into.Metadata = m.Own.ID, m.Own.metadataOver(r.Metadata)
+		into.TenantCodeID, into.Metadata = m.Own.ID, m.Metadata()
 		if from, to = max(from, m.Own.From), min(to, m.Own.To); to < from {
 			from = r.From // the override and its period never meet
 		}

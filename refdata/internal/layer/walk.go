@@ -85,12 +85,22 @@ func (v *View) Touched() iter.Seq[Match] {
 
 // Untouched reports whether row i of the table is listed as it stands.
 func (v *View) Untouched(i int32) (Match, bool) {
-	r := &v.Rows[i]
-	if _, edited := v.recent[r.Code]; edited || v.Own.codes[r.Code] != nil {
+	if v.touches(v.Rows[i].Code) {
 		return Match{}, false
 	}
-	alone := (i == 0 || v.Rows[i-1].Code != r.Code) && (int(i+1) == len(v.Rows) || v.Rows[i+1].Code != r.Code)
-	if !alone && v.inTable(r.Code).Nearest(v.At) != r {
+	return v.asInTable(i)
+}
+
+// touches reports whether a recent edit or the tenant has rows of a code.
+func (v *View) touches(code string) bool {
+	_, edited := v.recent[code]
+	return edited || v.Own.codes[code] != nil
+}
+
+// asInTable reports whether row i is shown, going by the table alone.
+func (v *View) asInTable(i int32) (Match, bool) {
+	r := &v.Rows[i]
+	if v.hasSiblings[i] && v.inTable(r.Code).Nearest(v.At) != r {
 		return Match{}, false
 	}
 	m := Match{Base: r, State: r.stateAt(v.At)}

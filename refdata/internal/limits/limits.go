@@ -14,6 +14,7 @@ const (
 	Locale         = 100
 	Reason         = 2000
 	Query          = 1000
+	Attribute      = 255
 )
 
 // Counts.
@@ -21,6 +22,8 @@ const (
 	Locales       = 1000 // of one code
 	Periods       = 1000 // of one code
 	BatchSets     = 1000 // value sets that one batch names
+	Links         = 100  // of one set
+	Conditions    = 20   // of one Where
 	MetadataDepth = 8
 )
 

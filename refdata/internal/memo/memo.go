@@ -1,25 +1,46 @@
 package memo
 
 import (
+	"hash/maphash"
 	"strings"
+	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
 )
 
 // Func remembers up to size good results of a pure function. The bound
 // matters because callers choose the arguments.
-func Func[V any](size int, compute func(string) (V, error)) func(string) (V, error) {
-	results := otter.Must(&otter.Options[string, V]{MaximumSize: size, Executor: Inline})
-	return func(key string) (V, error) {
-		if value, ok := results.GetIfPresent(key); ok {
-			return value, nil
+func Func[K comparable, V any](size int, compute func(K) (V, error)) func(K) (V, error) {
+	type result struct {
+		key   K
+		value V
+	}
+	results := otter.Must(&otter.Options[K, *result]{MaximumSize: size, Executor: Inline})
+	// The last result for each hash spares a locale that falls back the cache's
+	// bookkeeping, which takes as long as the rest of a look-up: see row S1 of the benchmarks.
+	var last [256]atomic.Pointer[result]
+	seed := maphash.MakeSeed()
+	return func(key K) (V, error) {
+		place := &last[maphash.Comparable(seed, key)%uint64(len(last))]
+		known := place.Load()
+		if known != nil && known.key == key {
+			return known.value, nil
 		}
-		key = strings.Clone(key) // it may be a slice of a large request
-		value, err := compute(key)
-		if err == nil {
-			results.Set(key, value)
+		known, ok := results.GetIfPresent(key)
+		if !ok {
+			known = &result{key: key}
+			if text, isText := any(&known.key).(*string); isText {
+				*text = strings.Clone(*text) // it may be a slice of a large request
+			}
+			var err error
+			known.value, err = compute(known.key)
+			if err != nil {
+				return known.value, err
+			}
+			results.Set(known.key, known)
 		}
-		return value, err
+		place.Store(known)
+		return known.value, nil
 	}
 }
 

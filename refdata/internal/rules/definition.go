@@ -168,6 +168,7 @@ func DefinitionDiffers(set reftype.ValueSet, in reftype.ValueSetInput) (fields [
 		{"description", set.Description != wanted.Description},
 		{"overridePolicy", set.OverridePolicy != wanted.OverridePolicy},
 		{"validationSchema", set.ValidationSchema != wanted.ValidationSchema},
+		{"links", set.Links != wanted.Links},
 		{"defaultLocale", set.DefaultLocale != wanted.DefaultLocale},
 		{"timeZone", set.TimeZone != wanted.TimeZone},
 	} {

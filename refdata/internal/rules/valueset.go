@@ -30,6 +30,7 @@ func NewValueSet(in reftype.ValueSetInput, f *refuse.Faults) reftype.ValueSet {
 	if !ValidKey(set.Key) {
 		f.Add("key", "must be a lower-case letter followed by letters, digits or _, at most %d in all", limits.Key)
 	}
+	set.Links = NewLinks(in.Links, f)
 	checkDefinition(&set, f)
 	var err error
 	set.DefaultLocale, err = locales.Canonical(cmp.Or(in.DefaultLocale, "en"))
@@ -50,6 +51,7 @@ func checkDefinition(set *reftype.ValueSet, f *refuse.Faults) {
 	if policy != reftype.PolicyNone && !policy.AllowsExtension() && !policy.AllowsOverride() {
 		f.Add("overridePolicy", "must be %s, %s, %s or %s", reftype.PolicyNone, reftype.PolicyExtend, reftype.PolicyOverride, reftype.PolicyExtendAndOverride)
 	}
+	set.Links = NewLinks(set.Links.Map(), f)
 	if set.ValidationSchema != "" {
 		var err error
 		set.ValidationSchema, err = checkSchema(set.ValidationSchema)

@@ -24,6 +24,9 @@ type bulkWrite struct {
 // saveAll writes the changes with a few statements, and then their journal
 // entry. Either all of it is written or none.
 func (w *SetWrite) saveAll(ctx context.Context, bulk bulkWrite) error {
+	if err := w.CheckLinks(ctx, bulk.changes); err != nil {
+		return err
+	}
 	var created, updated []layer.Change
 	var superseded, deleted []pgtype.UUID
 	for _, c := range bulk.changes {

@@ -12,6 +12,9 @@ import (
 // SavePeriods writes changes to several periods of one baseline code, as one version.
 // The journal entry tells how subject became the row of the first change, which is returned.
 func (w *SetWrite) SavePeriods(ctx context.Context, subject *layer.Row, changes []layer.Change, e JournalEntry) (reftype.Code, error) {
+	if err := w.CheckLinks(ctx, changes); err != nil {
+		return reftype.Code{}, err
+	}
 	written := make([]layer.Row, len(changes))
 	for i, c := range changes {
 		if c.After == nil {

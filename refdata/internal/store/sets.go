@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
@@ -14,7 +15,7 @@ import (
 
 const (
 	setColumns = `key, id, owner_module, name, description, scope, override_policy, validation_schema::text,
-		default_locale, time_zone, version, size, created_at, updated_at, deprecated_at`
+		default_locale, time_zone, version, size, created_at, updated_at, deprecated_at, links::text`
 	selectSets = `SELECT ` + setColumns + ` FROM acuan.value_sets`
 )
 
@@ -27,7 +28,7 @@ func scanSetAnd(rows pgx.CollectableRow, more ...any) (reftype.ValueSet, error) 
 	targets := args{
 		&s.Key, (*idTarget)(&s.ID), &s.OwnerModule, &s.Name, &s.Description, &s.Scope, &s.OverridePolicy,
 		(*textTarget)(&s.ValidationSchema), &s.DefaultLocale, &s.TimeZone, &s.Version, &s.Size,
-		&s.CreatedAt, &s.UpdatedAt, (*instantTarget)(&deprecated),
+		&s.CreatedAt, &s.UpdatedAt, (*instantTarget)(&deprecated), (*linksTarget)(&s.Links),
 	}
 	err := rows.Scan(append(targets, more...)...)
 	s.DeprecatedAt = deprecated.Time()
@@ -52,13 +53,13 @@ func queueSet(b *pgx.Batch, key string, into *reftype.ValueSet) {
 // queueSaveSet follows the journal entry of the change.
 func queueSaveSet(b *pgx.Batch, s reftype.ValueSet) {
 	b.Queue(`INSERT INTO acuan.value_sets AS s VALUES
-		($1, $2, $3, $4, $5, $6, $7, $8::text::json, $9, $10, $11, $12, $13, $14, $15, currval('acuan.journal_seq'))
+		($1, $2, $3, $4, $5, $6, $7, $8::text::json, $9, $10, $11, $12, $13, $14, $15, currval('acuan.journal_seq'), $16::text::json)
 		ON CONFLICT (key) DO UPDATE SET
-		(name, description, override_policy, validation_schema, default_locale, time_zone, version, size, updated_at, deprecated_at, seq) =
-		($4, $5, $7, excluded.validation_schema, $9, $10, $11, $12, $14, $15, excluded.seq)`,
+		(name, description, override_policy, validation_schema, default_locale, time_zone, version, size, updated_at, deprecated_at, seq, links) =
+		($4, $5, $7, excluded.validation_schema, $9, $10, $11, $12, $14, $15, excluded.seq, excluded.links)`,
 		s.Key, nullID(s.ID), s.OwnerModule, s.Name, s.Description, string(s.Scope), string(s.OverridePolicy), nullText(s.ValidationSchema),
 		s.DefaultLocale, s.TimeZone, s.Version, s.Size, s.CreatedAt, s.UpdatedAt,
-		pgtype.Timestamptz{Time: s.DeprecatedAt, Valid: !s.DeprecatedAt.IsZero()})
+		pgtype.Timestamptz{Time: s.DeprecatedAt, Valid: !s.DeprecatedAt.IsZero()}, linksValue(s.Links))
 }
 
 // SetFilter picks value sets. An empty field picks all.
@@ -96,27 +97,48 @@ func ListSets(ctx context.Context, db DB, filter SetFilter, p paging.Pager) (ref
 	return paging.PageOf(p, sets, place), Translate(err)
 }
 
-// Overlays yields the layer of every tenant that has written to a set, each read as
+// SetExists reports whether there is a value set with a key.
+func SetExists(ctx context.Context, db DB, key string) (exists bool, err error) {
+	err = send(ctx, db, func(b *pgx.Batch) {
+		queueScan(b, `SELECT EXISTS (SELECT FROM acuan.value_sets WHERE key = $1)`, args{key}, &exists)
+	})
+	return exists, err
+}
+
+// EachTenant visits the layer of every tenant that has written to a set, each read as
 // that tenant. A transaction is afterwards in the tenant that it was in before.
+func EachTenant(ctx context.Context, db DB, key string, visit func(tenant string, own *layer.Overlay) error) error {
+	var tenants []string
+	var entered string
+	err := send(ctx, db, func(b *pgx.Batch) {
+		queueList(b, `SELECT tenant_id FROM acuan.tenant_revisions WHERE set_key = $1`, args{key}, &tenants, pgx.RowTo[string])
+		queueScan(b, `SELECT coalesce(current_setting('acuan.tenant_id', true), '')`, nil, &entered)
+	})
+	if err != nil {
+		return err
+	}
+	for _, tenant := range tenants {
+		var own *layer.Overlay
+		own, err = LoadOverlay(ctx, db, layer.Key{Set: key, Tenant: tenant})
+		if err == nil {
+			err = visit(tenant, own)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return cmp.Or(err, send(ctx, db, func(b *pgx.Batch) { b.Queue(`SELECT set_config('acuan.tenant_id', $1, true)`, entered) }))
+}
+
+// Overlays is EachTenant for a reader that must not learn whose each layer is.
 func Overlays(ctx context.Context, db DB, key string) iter.Seq2[*layer.Overlay, error] {
 	return func(yield func(*layer.Overlay, error) bool) {
-		var tenants []string
-		var entered string
-		err := send(ctx, db, func(b *pgx.Batch) {
-			queueList(b, `SELECT tenant_id FROM acuan.tenant_revisions WHERE set_key = $1`, args{key}, &tenants, pgx.RowTo[string])
-			queueScan(b, `SELECT coalesce(current_setting('acuan.tenant_id', true), '')`, nil, &entered)
+		more := true
+		err := EachTenant(ctx, db, key, func(_ string, own *layer.Overlay) error {
+			more = more && yield(own, nil)
+			return nil
 		})
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		for _, tenant := range tenants {
-			if !yield(LoadOverlay(ctx, db, layer.Key{Set: key, Tenant: tenant})) {
-				return
-			}
-		}
-		err = send(ctx, db, func(b *pgx.Batch) { b.Queue(`SELECT set_config('acuan.tenant_id', $1, true)`, entered) })
-		if err != nil {
+		if err != nil && more {
 			yield(nil, err)
 		}
 	}

@@ -39,6 +39,9 @@ func (w TenantImportWrite) SaveDiscard(ctx context.Context, i *Import) error {
 // saveAll writes the changes as one revision, and then their journal entry. Either all of
 // it is written or none. Rows travel as arrays, since row-level security rules out COPY.
 func (w TenantImportWrite) saveAll(ctx context.Context, bulk bulkWrite) error {
+	if err := w.CheckLinks(ctx, bulk.changes); err != nil {
+		return err
+	}
 	var created, updated []layer.Row
 	var superseded, deleted []pgtype.UUID
 	var dropped, added referenceList

@@ -19,6 +19,10 @@ type Write struct {
 	Set     reftype.ValueSet // its Version is 0 if there is no such set
 	Now     time.Time        // by the database's clock
 	Version int64            // that this write makes
+
+	// CheckLinks is the Service's. Whatever saves a set or rows calls it first, with all
+	// its changes, sorted by code.
+	CheckLinks func(context.Context, []layer.Change) error
 }
 
 // Instant is Now as rows hold it.
@@ -87,6 +91,9 @@ func (w *SetWrite) queueRecord(b *pgx.Batch, e JournalEntry) {
 
 // SaveSet writes the set's own fields as they now stand in w.Set.
 func (w *SetWrite) SaveSet(ctx context.Context, e JournalEntry) (reftype.ValueSet, error) {
+	if err := w.CheckLinks(ctx, nil); err != nil {
+		return w.Set, err
+	}
 	w.raise()
 	e.Resource = w.Set.ID
 	e.Codes = []string{}

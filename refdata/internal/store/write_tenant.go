@@ -113,6 +113,9 @@ type TenantChange struct {
 // SaveCode writes a change, and notes which baseline code the row refers to. later are
 // changes to the code's later periods, which only withdraw or restore them.
 func (w *TenantWrite) SaveCode(ctx context.Context, c TenantChange, later []layer.Change, e JournalEntry) (reftype.TenantCode, error) {
+	if err := w.CheckLinks(ctx, append([]layer.Change{c.Change}, later...)); err != nil {
+		return reftype.TenantCode{}, err
+	}
 	tenant := w.By.TenantID
 	written := w.rowOf(c.Change)
 	code := written.AsTenantCode(w.Set, tenant)
