@@ -12,10 +12,22 @@ import (
 )
 
 var (
-	tooFast        = &refusal{"rate", http.StatusTooManyRequests, "RATE_LIMITED", "too many requests a second from this caller; slow down", "1"}
-	tooManyImports = &refusal{"imports", http.StatusServiceUnavailable, "DATABASE_BUSY", "too many imports are running; try again", "5"}
-	tenantBusy     = &refusal{"tenant", http.StatusServiceUnavailable, "DATABASE_BUSY", "too many of this tenant's requests are running; try again", "2"}
-	overloaded     = &refusal{"overload", http.StatusServiceUnavailable, "DATABASE_BUSY", "the server is overloaded; try again", "2"}
+	tooFast = &refusal{
+		reason: "rate", status: http.StatusTooManyRequests, code: "RATE_LIMITED",
+		message: "too many requests a second from this caller; slow down", retryAfter: "1",
+	}
+	tooManyImports = &refusal{
+		reason: "imports", status: http.StatusServiceUnavailable, code: "DATABASE_BUSY",
+		message: "too many imports are running; try again", retryAfter: "5",
+	}
+	tenantBusy = &refusal{
+		reason: "tenant", status: http.StatusServiceUnavailable, code: "DATABASE_BUSY",
+		message: "too many of this tenant's requests are running; try again", retryAfter: "2",
+	}
+	overloaded = &refusal{
+		reason: "overload", status: http.StatusServiceUnavailable, code: "DATABASE_BUSY",
+		message: "the server is overloaded; try again", retryAfter: "2",
+	}
 )
 
 // admission applies the [Limits].
@@ -52,7 +64,7 @@ func newAdmission(l Limits) *admission {
 // admit returns nil once the request may run. It passes the narrowest gate
 // first, so that a waiting request takes no room that others could use.
 func (a *admission) admit(x *exchange) *refusal {
-	who := caller{x.who.TenantID, x.who.Subject}
+	who := caller{tenant: x.who.TenantID, subject: x.who.Subject}
 	if x.authErr != nil {
 		address, _, _ := net.SplitHostPort(x.request.RemoteAddr)
 		who = caller{subject: address}

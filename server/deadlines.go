@@ -32,11 +32,11 @@ func (w *response) WriteHeader(status int) {
 
 func (w *response) Write(p []byte) (written int, err error) {
 	w.status = cmp.Or(w.status, http.StatusOK)
-	defer w.rest()
+	defer w.clearStreamDeadline()
 	for {
 		step := p[written:min(len(p), written+writeStep)]
 		began := time.Now()
-		w.arm(began, len(step))
+		w.setDeadline(began, len(step))
 		n, err := w.ResponseWriter.Write(step)
 		w.patience.Spend(time.Since(began), n)
 		written += n
@@ -46,8 +46,8 @@ func (w *response) Write(p []byte) (written int, err error) {
 	}
 }
 
-// arm does nothing where a host's middleware hides the connection.
-func (w *response) arm(now time.Time, size int) {
+// setDeadline does nothing where a host's middleware hides the connection.
+func (w *response) setDeadline(now time.Time, size int) {
 	// Most responses are a few quick writes, for which one deadline does.
 	deadline := w.patience.Deadline(now, size)
 	if w.deadline.IsZero() || deadline.Sub(w.deadline).Abs() > w.patience.Max/16 {
@@ -56,8 +56,8 @@ func (w *response) arm(now time.Time, size int) {
 	}
 }
 
-// rest lifts a stream's deadline, which would end it even while nothing is written.
-func (w *response) rest() {
+// clearStreamDeadline lifts a stream's deadline, which would end it even while nothing is written.
+func (w *response) clearStreamDeadline() {
 	if w.stream {
 		w.deadline = time.Time{}
 		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(w.deadline)
@@ -76,8 +76,8 @@ func (w *response) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 // FlushError is what [http.ResponseController.Flush] calls.
 func (w *response) FlushError() error {
 	w.status = cmp.Or(w.status, http.StatusOK)
-	w.arm(time.Now(), 0)
-	defer w.rest()
+	w.setDeadline(time.Now(), 0)
+	defer w.clearStreamDeadline()
 	return http.NewResponseController(w.ResponseWriter).Flush()
 }
 
@@ -100,7 +100,7 @@ func (b *requestBody) Read(p []byte) (int, error) {
 		return b.ReadCloser.Read(p)
 	}
 	began := time.Now()
-	b.arm(began)
+	b.setDeadline(began)
 	n, err := b.ReadCloser.Read(p)
 	b.patience.Spend(time.Since(began), n)
 	b.ended = err != nil
@@ -111,4 +111,6 @@ func (b *requestBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *requestBody) arm(now time.Time) { _ = b.conn.SetReadDeadline(b.patience.Deadline(now, 0)) }
+func (b *requestBody) setDeadline(now time.Time) {
+	_ = b.conn.SetReadDeadline(b.patience.Deadline(now, 0))
+}

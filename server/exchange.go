@@ -60,7 +60,7 @@ func (s *Server) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
 	x.response = response{ResponseWriter: w, patience: patience, stream: r.ProtoMajor > 1}
 	if r.Body != nil && r.Body != http.NoBody && r.ContentLength != 0 {
 		body := &requestBody{ReadCloser: r.Body, conn: http.NewResponseController(w), patience: patience}
-		body.arm(x.began) // net/http reads what a handler leaves
+		body.setDeadline(x.began) // net/http reads what a handler leaves
 		x.request.Body = body
 	}
 
@@ -108,7 +108,7 @@ func (x *exchange) leaveGates() {
 func (x *exchange) end(now time.Time) {
 	x.response.status = cmp.Or(x.response.status, http.StatusOK)
 	if x.response.status != http.StatusSwitchingProtocols {
-		x.response.arm(now, 0) // for what net/http has buffered
+		x.response.setDeadline(now, 0) // for what net/http has buffered
 	}
 	// net/http does this only for the request that it made.
 	if form := x.request.MultipartForm; form != nil {
