@@ -27,8 +27,9 @@
 //
 // A whole list comes in three steps: [Service.DryRunImport] checks it and shows
 // what would change, [Service.CommitImport] applies it, and
-// [Service.RollbackImport] takes it back. A list that belongs to a program is a
-// [Declaration].
+// [Service.RollbackImport] takes it back. An import keeps what stewards have edited
+// since the last, and may take effect from a date, as [Service.ScheduleChange] does for
+// one code. A list that belongs to a program is a [Declaration].
 //
 // # Subpackages
 //

@@ -41,7 +41,11 @@ func (s *simulation) step() {
 	s.steps++
 	code := pick(s, modelCodes)
 	by := pick(s, []refdata.Actor{acme, globex})
-	switch n := s.random.IntN(20); {
+	switch n := s.random.IntN(24); {
+	case n >= 22 && s.baseline[code] != nil:
+		s.cancelChange(code)
+	case n >= 20 && s.baseline[code] != nil:
+		s.scheduleChange(code)
 	case n < 3 || n < 7 && s.baseline[code] == nil:
 		s.addPeriod(code)
 	case n < 7:

@@ -66,3 +66,19 @@ func TestCountriesAreFoundAndSortedAsPeopleSpellThem(t *testing.T) {
 	equal(t, find("turkiye", "")+find("cote d'ivoire", "fr"), "TRCI")
 	equal(t, f.listed("", refdata.ListQuery{Sort: refdata.SortByLabel, Paging: refdata.Paging{Limit: 3}}), "AF AX AL")
 }
+
+func TestVillagesChangeOnTheDayThatTheirReleaseTakesEffect(t *testing.T) {
+	f := newFixture(t)
+	mapping := listfile.Mapping{Code: "code", Label: map[string]string{"en": "name"}}
+	must(f.commit(f.dryRunFile(must(os.ReadFile(realdata.Path(t, "idn-villages-v3.1.2.csv"))), mapping)))
+	mapping.Effective = date("2025-04-25")
+	second := must(f.commit(f.dryRunFile(must(os.ReadFile(realdata.Path(t, "idn-villages-v4.0.1.csv"))), mapping)))
+	equal(t, second.DiffSummary.Counts, refdata.DiffCounts{Created: 116, Updated: 293, Deprecated: 117})
+
+	const village = "11.02.03.2002"
+	inForce := func(day string) int { return len(must(f.Snapshot(t.Context(), "", set, on(day))).Codes) }
+	equal(t, f.label("", village, on("2025-04-24")), "Kisam")
+	equal(t, f.label("", village, on("2025-04-25")), "Kuta Buluh")
+	equal(t, inForce("2025-04-24"), 83_763)
+	equal(t, inForce("2025-04-25"), 83_762)
+}

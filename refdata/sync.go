@@ -86,11 +86,7 @@ func (s *Service) planSync(ctx context.Context, db store.DB, d rules.Declaration
 			plan.report.OwnedBy = stored.OwnerModule
 			return plan, nil
 		}
-		plan.set.ID = stored.ID
-		plan.set.Version = stored.Version
-		plan.set.Size = stored.Size
-		plan.set.CreatedAt = stored.CreatedAt
-		plan.set.UpdatedAt = stored.UpdatedAt
+		plan.set = rules.InPlaceOf(stored, plan.set)
 		plan.report.SetUpdated = plan.set != stored
 		base, err = s.baselineOf(ctx, db, stored)
 		if err != nil {

@@ -54,11 +54,14 @@ func (l lists) load(key string, entries []refdata.Entry) refdata.ImportRef {
 	return l.commit(key, run)
 }
 
-func (l lists) loadVillages(key string, file []byte) {
+func (l lists) loadVillages(key string, file []byte) { l.loadVillagesFrom(refdata.Date{}, key, file) }
+
+// loadVillagesFrom loads a release that takes effect on a date, if that is given.
+func (l lists) loadVillagesFrom(effective refdata.Date, key string, file []byte) refdata.ImportRef {
 	run, err := listfile.DryRun(l.Context(), l.Service, listSteward, key, listfile.File{Data: bytes.NewReader(file), Size: int64(len(file))},
-		listfile.Options{Mapping: listfile.Mapping{Code: "code", Label: map[string]string{"en": "name"}}})
+		listfile.Options{Mapping: listfile.Mapping{Code: "code", Label: map[string]string{"en": "name"}, Effective: effective}})
 	l.Must(err)
-	l.commit(key, run)
+	return l.commit(key, run)
 }
 
 // villageFile returns the list of Indonesian villages, and its codes with their names.

@@ -152,3 +152,23 @@ func TestAnExportImportsWithoutChange(t *testing.T) {
 	}
 	c.get(units+"/export?format=pdf&view=all").invalid("format", "view")
 }
+
+func TestAReleaseKeepsEditsAndTakesItsOptions(t *testing.T) {
+	c := withUnits(t)
+	c.load("unit", entry("G", "Gram"), entry("KG", "Kilogram"))
+	c.post(units+"/codes/KG/changes", `{"from":"2990-07-01","labels":[{"locale":"en","label":"Kilo"}]}`).ok().
+		has("data.code.validFrom", "2990-07-01T00:00:00.000Z", "data.code.provenance", "import")
+	c.post(units+"/codes/KG/changes", `{"from":"2991","validTo":"2992"}`).invalid("gap")
+	c.post(imports, entries(entry("G", "Gram"), entry("KG", "Kilogram"))).ok().
+		has("data.diff.kept.*.stored", "Kilo", "data.diff.keptCount", "1", "data.import.checkedBy", "steward")
+	c.post(imports, entries(entry("G", "Gram"), entry("KG", "kg"))).ok().has("data.diff.overwritten.*.file", "kg")
+	c.upload(imports, "file", "code,label\nKG,kg\n", "mapping", `{"partial":true,"effective":"2030"}`).invalid("stored change to KG")
+
+	c.do("DELETE", units+"/codes/KG/changes?from=soon", "").invalid("from")
+	c.do("DELETE", units+"/codes/KG/changes?from=2990-07-01", "").ok().has("data.code.validTo", "null")
+	path, commit := prepared("unit", c.upload(imports, "file", "code,label\nKG,kg\n", "mapping", `{"partial":true,"effective":"2030"}`))
+	c.post(path+"/commit", commit).ok().has("data.import.effective", "2030", "data.import.committedBy", "steward")
+	c.get(resolved).has("data.codes.*.label", "Gram,Kilogram")
+	c.get(resolved+"&asOf=2030").has("data.codes.*.label", "Gram,kg")
+	c.get("/audit?valueSet=unit").has("data.records.0.attributes.changeFrom", "2030")
+}

@@ -16,6 +16,8 @@
 // [Write] exports codes as CSV, xlsx or JSON. Read knows such a file again, so
 // importing a baseline's export changes nothing.
 //
+// [Apply] loads a whole folder of value sets and their lists, such as one kept in git.
+//
 // A file that cannot be read gives a [*refdata.Error] with the code
 // [refdata.ErrInvalid]. One that is past a limit is also [ErrTooLarge]. Where a
 // mapping would get past a fault, the fault has it as its Fix, which

@@ -32,10 +32,15 @@ func (o Options) For(ctx context.Context, service *refdata.Service, valueSet str
 	if err != nil {
 		return Options{}, err
 	}
+	// A host may keep a mapping of its own kind with an import; that is none of ours.
+	o.Last, _ = ParseMapping([]byte(last))
+	return o.of(set), nil
+}
+
+// of gives the options what a value set says about its files.
+func (o Options) of(set refdata.ValueSet) Options {
 	o.DefaultLocale = set.DefaultLocale
 	o.zone, _ = time.LoadLocation(set.TimeZone) // the Service reports one that is missing
 	o.Schema = set.ValidationSchema
-	// A host may keep a mapping of its own kind with an import; that is none of ours.
-	o.Last, _ = ParseMapping([]byte(last))
-	return o, nil
+	return o
 }

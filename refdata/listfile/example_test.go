@@ -3,7 +3,9 @@ package listfile_test
 import (
 	"context"
 	"errors"
+	"embed"
 	"fmt"
+	"io/fs"
 	"log"
 	"slices"
 	"strings"
@@ -122,4 +124,33 @@ func ExampleDryRun() {
 	// Output:
 	// [A P]
 	// committed <nil>
+}
+
+//go:embed testdata/lists
+var embedded embed.FS
+
+func ExampleApply() {
+	ctx := context.Background()
+	pool, drop := pgtest.Open(migrations.Migrate)
+	defer drop()
+	service, err := refdata.New(ctx, pool, refdata.Config{})
+	if err != nil {
+		panic(err)
+	}
+	defer service.Close()
+
+	lists, err := fs.Sub(embedded, "testdata/lists")
+	if err != nil {
+		panic(err)
+	}
+	for range 2 { // as at each start of a service
+		reports, err := listfile.Apply(ctx, service, refdata.Actor{Subject: "deploy"}, lists, refdata.ApplyOptions{})
+		if err != nil {
+			panic(err)
+		}
+		fmt.Println(reports[0].ValueSet, reports[0].Changed(), reports[0].Diff.ToCreate)
+	}
+	// Output:
+	// shift true [D N]
+	// shift false []
 }

@@ -47,7 +47,11 @@ const fallbackLocale = "en"
 // they travel in the result's File, and a dry run reports them with its own.
 func Read(ctx context.Context, file File, opts Options) (refdata.ImportInput, error) {
 	src := &source{File: file, ctx: ctx, progress: opts.Progress}
-	input, err := src.read(opts)
+	read := src.read
+	if src.isJSONExport(opts.Mapping) {
+		read = src.readJSONExport
+	}
+	input, err := read(opts)
 	return input, src.blame(err)
 }
 
@@ -79,6 +83,7 @@ func (s *source) read(opts Options) (refdata.ImportInput, error) {
 	input.File.SHA256 = checksum
 	input.SourceProvenance = cmp.Or(opts.SourceProvenance, input.File.Name, "uploaded file")
 	if list.export && !opts.Mapping.namesColumns() {
+		input.Export = true
 		input.File.Mapping = "" // so that the publisher's stays the set's last mapping
 	}
 	return input, nil

@@ -8,15 +8,24 @@ import (
 	"iter"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
 
-// writeJSON writes the body of an import request, one code a line.
+// writeJSON writes the body of an import request: the set's own fields, and one code a line.
 func writeJSON(w io.Writer, set refdata.ValueSet, codes iter.Seq[refdata.Code]) error {
 	out := bufio.NewWriterSize(w, writeBuffer)
+	definition, err := json.Marshal(refdata.ValueSetInput{
+		Key: set.Key, Name: set.Name, Description: set.Description, OverridePolicy: set.OverridePolicy,
+		ValidationSchema: set.ValidationSchema, DefaultLocale: set.DefaultLocale, TimeZone: set.TimeZone,
+	}, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
 	provenance := table.AppendString(nil, fmt.Sprintf("export of %s at version %d", set.Key, set.Version))
-	fmt.Fprintf(out, `{"sourceProvenance":%s,"codes":[`, provenance)
+	fmt.Fprintf(out, `{"export":true,"sourceProvenance":%s,"valueSet":%s,"codes":[`, provenance, definition)
 	line := []byte("\n")
 	for code := range codes {
 		line = appendEntry(line, &code, set.DefaultLocale)
@@ -43,6 +52,13 @@ func appendEntry(line []byte, code *refdata.Code, defaultLocale string) []byte {
 	line = appendOrNull(append(line, `,"validFrom":`...), instant(code.ValidFrom))
 	line = appendOrNull(append(line, `,"validTo":`...), instant(code.ValidTo))
 	line = strconv.AppendBool(append(line, `,"deprecated":`...), !code.DeprecatedAt.IsZero())
+	if !code.DeprecatedAt.IsZero() {
+		line = appendOrNull(append(line, `,"deprecatedAt":`...), instant(code.DeprecatedAt))
+		line = appendOrNull(append(line, `,"supersededBy":`...), code.SupersededBy)
+	}
+	if code.Provenance == refdata.ProvenanceManual || code.Provenance == refdata.ProvenanceImport {
+		line = table.AppendString(append(line, `,"provenance":`...), string(code.Provenance))
+	}
 	if code.Heading {
 		line = append(line, `,"heading":true`...)
 	}

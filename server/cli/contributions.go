@@ -48,17 +48,7 @@ func (c syncCommand) Run(ctx context.Context, p *program) error {
 	}
 	return show(p, map[string][]refdata.SyncReport{"valueSets": reports}, func(out *printer) {
 		for _, r := range reports {
-			switch {
-			case r.OwnedBy != "":
-				out.line("%s: left alone, as it belongs to %s", r.ValueSet, r.OwnedBy)
-			case r.SetCreated:
-				out.line("%s: a new set; %s", r.ValueSet, describeCounts(r.Diff))
-			case r.SetUpdated:
-				out.line("%s: the set's own fields changed; %s", r.ValueSet, describeCounts(r.Diff))
-			default:
-				out.line("%s: %s", r.ValueSet, describeCounts(r.Diff))
-			}
-			out.codes("Left alone, as something else made them", r.Diff.Conflicts, r.Diff.Counts.Conflicts)
+			out.syncReport(r)
 		}
 		if len(reports) == 0 {
 			out.line("This program declares no value sets.")
@@ -66,6 +56,21 @@ func (c syncCommand) Run(ctx context.Context, p *program) error {
 			out.line("This was a dry run, and nothing has changed.")
 		}
 	})
+}
+
+func (out *printer) syncReport(r refdata.SyncReport) {
+	switch {
+	case r.OwnedBy != "":
+		out.line("%s: left alone, as it belongs to %s", r.ValueSet, r.OwnedBy)
+	case r.SetCreated:
+		out.line("%s: a new set; %s", r.ValueSet, describeCounts(r.Diff))
+	case r.SetUpdated:
+		out.line("%s: the set's own fields changed; %s", r.ValueSet, describeCounts(r.Diff))
+	default:
+		out.line("%s: %s", r.ValueSet, describeCounts(r.Diff))
+	}
+	out.edits(overwrittenTitle, r.Diff.Overwritten, r.Diff.OverwrittenCount)
+	out.codes("Left alone, as something else made them", r.Diff.Conflicts, r.Diff.Counts.Conflicts)
 }
 
 // syncOrWarn syncs the embedded database. With any other that is the operator's step.

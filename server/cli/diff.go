@@ -18,6 +18,9 @@ func (out *printer) diff(d refdata.Diff) {
 	out.codes("Created", d.ToCreate, d.Counts.Created)
 	out.changes("Updated", "~", d.ToUpdate, d.Counts.Updated, d.Changes, refdata.ChangeUpdated, refdata.ChangeRestored)
 	out.changes("Deprecated", "-", d.ToDeprecate, d.Counts.Deprecated, d.Changes, refdata.ChangeDeprecated)
+	out.edits(overwrittenTitle, d.Overwritten, d.OverwrittenCount)
+	out.edits("Kept, as the publisher has not changed them (--overwrite undoes them)", d.Kept, d.KeptCount)
+	out.codes("The set differs from the file in these fields, which an import does not change", d.SetDiffers, len(d.SetDiffers))
 	out.codes("Left alone, as something else made them", d.Conflicts, d.Counts.Conflicts)
 	out.codes("Not replaceable, as a tenant refers to them", d.BlockedReplacements, d.Counts.Blocked)
 	out.counts(d)
@@ -30,7 +33,33 @@ func describeCounts(d refdata.Diff) string {
 	if d.Counts.Conflicts > 0 {
 		text += ", " + plural(d.Counts.Conflicts, "conflict")
 	}
+	if d.KeptCount > 0 {
+		text += ", " + plural(d.KeptCount, "edit") + " kept"
+	}
+	if d.OverwrittenCount > 0 {
+		text += ", " + plural(d.OverwrittenCount, "edit") + " overwritten"
+	}
 	return text
+}
+
+const overwrittenTitle = "Overwritten, though edited since the last release"
+
+func (out *printer) edits(title string, edits []refdata.FieldEdit, total int) {
+	if total == 0 {
+		return
+	}
+	out.line("%s:", title)
+	edits = edits[:min(len(edits), maxListed)]
+	for _, e := range edits {
+		field := e.Field
+		if !e.ValidFrom.IsZero() {
+			field += " from " + instant(e.ValidFrom)
+		}
+		out.row("  "+e.Code, field, "stored: "+cmp.Or(shorten(e.Stored), "(none)"), "file: "+cmp.Or(shorten(e.File), "(none)"))
+	}
+	if total > len(edits) {
+		out.line("  and %d more", total-len(edits))
+	}
 }
 
 func (out *printer) codes(title string, codes []string, total int) {

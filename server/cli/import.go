@@ -64,7 +64,7 @@ func (f importerFlags) arguments(set string, i refdata.Import) string {
 
 type commitFlags struct {
 	importerFlags
-	AllowMassDeprecation bool `help:"Commit even if that deprecates more than 5 codes and more than 2% of the set."`
+	AllowMassDeprecation bool `help:"Commit even if that deprecates so many codes that the file may be cut off."`
 }
 
 func (f commitFlags) commit(ctx context.Context, p *program, service *refdata.Service, set string, checked refdata.Import) (refdata.Import, error) {
@@ -76,6 +76,10 @@ func (f commitFlags) commit(ctx context.Context, p *program, service *refdata.Se
 	}
 	if err != nil {
 		return checked, err
+	}
+	if d := committed.DiffSummary; !d.Changed() && d.Counts.Conflicts > 0 {
+		return committed, fmt.Errorf("the commit applied none of the file's differences: they are in codes that no import made (%s)\n"+
+			"--overwrite changes those made by hand", enumerate(d.Conflicts, d.Counts.Conflicts))
 	}
 	return committed, nil
 }
@@ -117,11 +121,11 @@ func (c *importCommand) Run(ctx context.Context, p *program) error {
 	return errors.Join(refused, show(p, result, func(out *printer) {
 		out.sourceNotes(result.Import.File)
 		out.diff(result.Diff)
-		if refused != nil {
+		if refused == nil {
+			out.nextStep(p.app.Name, c.arguments(c.Set, result.Import), result.Import)
+		} else if result.Import.Status != refdata.ImportCommitted {
 			out.line("Import %s was not committed.", result.Import.ID)
-			return
 		}
-		out.nextStep(p.app.Name, c.arguments(c.Set, result.Import), result.Import)
 	}))
 }
 
@@ -158,6 +162,10 @@ func (c *importCommand) dryRun(ctx context.Context, p *program, service *refdata
 	input, err := listfile.Read(ctx, file, options)
 	if err != nil {
 		return result, err
+	}
+	if input.ValueSet != nil {
+		set = *input.ValueSet // a JSON export says what the set is
+		set.Key = c.Set
 	}
 	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		bound := service.WithTx(tx)

@@ -26,6 +26,11 @@ type commandLine struct {
 	Import        importCommand        `cmd:"" help:"Check a file against a value set, and with --commit apply it."`
 	Commit        commitCommand        `cmd:"" help:"Apply an import that has been checked."`
 	Rollback      rollbackCommand      `cmd:"" help:"Take a committed import back."`
+	Discard       discardCommand       `cmd:"" help:"Drop an import that was never committed."`
+	Imports       importsCommand       `cmd:"" help:"List a value set's imports, and who took each step."`
+	Apply         applyCommand         `cmd:"" help:"Load the value sets and lists of a folder."`
+	Change        changeCommand        `cmd:"" help:"Change a code from a date, or take such a change back."`
+	Update        updateCommand        `cmd:"" help:"Change a value set's name, policy or schema."`
 	Export        exportCommand        `cmd:"" help:"Write a value set as a file."`
 	Resolve       resolveCommand       `cmd:"" help:"Show a code, or a whole set, as a tenant sees it."`
 	Tenant        tenantCommands       `cmd:"" help:"Export or erase all that a tenant has."`

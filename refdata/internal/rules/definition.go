@@ -178,3 +178,29 @@ func DefinitionDiffers(set reftype.ValueSet, in reftype.ValueSetInput) (fields [
 	}
 	return fields
 }
+
+// Redefine returns a stored set with the fields of an input. It does not look at the set's codes.
+func Redefine(stored reftype.ValueSet, in reftype.ValueSetInput) (reftype.ValueSet, error) {
+	var f refuse.Faults
+	next := NewValueSet(in, &f)
+	if next.DefaultLocale != stored.DefaultLocale {
+		f.Add("defaultLocale", "is %s, and cannot be changed to %s", stored.DefaultLocale, next.DefaultLocale)
+	}
+	if next.TimeZone != stored.TimeZone {
+		f.Add("timeZone", "is %s, and cannot be changed to %s", stored.TimeZone, next.TimeZone)
+	}
+	if err := cmp.Or(f.Err(), AcceptsCodes(stored)); err != nil {
+		return stored, err
+	}
+	return InPlaceOf(stored, next), nil
+}
+
+// InPlaceOf gives a newly defined set the identity and the counters of a stored one.
+func InPlaceOf(stored, next reftype.ValueSet) reftype.ValueSet {
+	next.ID = stored.ID
+	next.Version = stored.Version
+	next.Size = stored.Size
+	next.CreatedAt = stored.CreatedAt
+	next.UpdatedAt = stored.UpdatedAt
+	return next
+}

@@ -55,6 +55,13 @@ func (all CommittedImports) Last(like reftype.ImportOptions) *CommittedImport {
 	return nil
 }
 
+// EndWith reports whether the last whole or the last partial release has a fingerprint.
+// Loading its file again would change nothing.
+func (all CommittedImports) EndWith(fingerprint string) bool {
+	has := func(i *CommittedImport) bool { return i != nil && i.Fingerprint == fingerprint }
+	return fingerprint != "" && (has(all.Last(reftype.ImportOptions{})) || has(all.Last(reftype.ImportOptions{Partial: true})))
+}
+
 // maxPartialBases bounds the partial imports that a further one is merged with.
 const maxPartialBases = 100
 

@@ -1,0 +1,6 @@
+name: Shifts
+overridePolicy: tenant_override
+file: shift.csv
+mapping:
+  code: Shift
+  label: {en: Title}
