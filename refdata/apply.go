@@ -141,8 +141,6 @@ func (s *Service) allOrNothing(ctx context.Context, fn func(context.Context, *Se
 	}
 }
 
-// applyDue takes each step for all sets before the next. A set's stored codes are held
-// to its new fields only at the end, since its list may be what makes them fit.
 func (s *Service) applyDue(ctx context.Context, by Actor, due []*dueSet, options ApplyOptions) error {
 	// Every node locks in the same order, so none waits for another in a circle.
 	slices.SortFunc(due, func(a, b *dueSet) int { return cmp.Compare(a.Key, b.Key) })
@@ -156,18 +154,24 @@ func (s *Service) applyDue(ctx context.Context, by Actor, due []*dueSet, options
 			return err
 		}
 	}
-	for _, step := range []func(*dueSet) error{
-		func(set *dueSet) error { return s.applyDefinition(ctx, by, set) },
-		func(set *dueSet) error { return s.applyList(ctx, by, set, options) },
-		func(set *dueSet) error { return s.checkApplied(ctx, set) },
-	} {
-		for _, set := range due {
-			if err := step(set); err != nil {
-				return blameSet(set.Key, err)
-			}
+	for _, set := range TargetsFirst(due, func(set *dueSet) ValueSetInput { return set.ValueSetInput }) {
+		if err := s.applySet(ctx, by, set, options); err != nil {
+			return blameSet(set.Key, err)
 		}
 	}
 	return nil
+}
+
+// applySet holds a set's stored codes to its new schema only at the end, since its
+// list may be what makes them fit.
+func (s *Service) applySet(ctx context.Context, by Actor, set *dueSet, options ApplyOptions) error {
+	if err := s.applyDefinition(ctx, by, set); err != nil {
+		return err
+	}
+	if err := s.applyList(ctx, by, set, options); err != nil {
+		return err
+	}
+	return s.checkApplied(ctx, set)
 }
 
 func (s *Service) applyDefinition(ctx context.Context, by Actor, set *dueSet) error {

@@ -108,6 +108,29 @@ func TestApplyBringsASchemaTogetherWithItsMetadata(t *testing.T) {
 	check(t, err)
 }
 
+func TestApplyLoadsTargetsBeforeLinksAndAnExportCarriesThem(t *testing.T) {
+	t.Parallel()
+	service := refdatatest.New(t)
+	linked := lists.with(folder{
+		"article.yaml": "file: article.csv\nmapping: {code: code, label: {en: label}, link: {unit: sold_by}}\n",
+		"article.csv":  "code,label,sold_by\nRICE,Rice,KG\n",
+	})
+	_, err := linked.apply(t, service)
+	check(t, err)
+	reports, err := linked.apply(t, service)
+	check(t, err)
+	if slices.ContainsFunc(reports, refdata.SyncReport.Changed) {
+		t.Errorf("the second run changed something: %+v", reports)
+	}
+	set, codes, err := service.ExportCodes(t.Context(), "", "article")
+	check(t, err)
+	var exported strings.Builder
+	check(t, listfile.Write(&exported, listfile.JSON, set, codes))
+	if !strings.Contains(exported.String(), `"links":{"unit":"unit"}`) {
+		t.Errorf("the export lacks the link: %s", &exported)
+	}
+}
+
 func TestApplyReadsADayInTheSetsZone(t *testing.T) {
 	t.Parallel()
 	service := refdatatest.New(t)

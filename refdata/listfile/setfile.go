@@ -103,6 +103,10 @@ func readSetFile(folder fs.FS, name string) (setFile, error) {
 		}
 	}
 	file.mapping, err = ParseMapping([]byte(file.Mapping))
+	// A link that only the mapping names is declared too, or the next run would remove it.
+	for attribute := range file.mapping.Link {
+		table.Put(&file.Links, attribute, cmp.Or(file.Links[attribute], attribute))
+	}
 	return file, err
 }
 

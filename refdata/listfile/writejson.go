@@ -17,9 +17,13 @@ import (
 // writeJSON writes the body of an import request: the set's own fields, and one code a line.
 func writeJSON(w io.Writer, set refdata.ValueSet, codes iter.Seq[refdata.Code]) error {
 	out := bufio.NewWriterSize(w, writeBuffer)
+	var links map[string]string
+	if !set.Links.IsZero() {
+		links = set.Links.Map()
+	}
 	definition, err := json.Marshal(refdata.ValueSetInput{
 		Key: set.Key, Name: set.Name, Description: set.Description, OverridePolicy: set.OverridePolicy,
-		ValidationSchema: set.ValidationSchema, DefaultLocale: set.DefaultLocale, TimeZone: set.TimeZone,
+		ValidationSchema: set.ValidationSchema, DefaultLocale: set.DefaultLocale, TimeZone: set.TimeZone, Links: links,
 	}, json.Deterministic(true))
 	if err != nil {
 		return err
