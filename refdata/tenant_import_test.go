@@ -215,3 +215,23 @@ func TestATenantsImportsAreExportedAndErased(t *testing.T) {
 	equal(t, must(f.EraseTenant(ctx, steward, "acme")).Codes, 600)
 	equal(t, node(t, pgtest.Super(t, f.pool), refdata.Config{}).count("acuan.tenant_imports"), 0)
 }
+
+func TestATenantsImportMindsLinks(t *testing.T) {
+	f := newFixture(t)
+	ctx := t.Context()
+	must(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{Links: patch.Value(refdata.NewLinks(map[string]string{"like": set}))}))
+	i := f.importer(acme)
+	linking := entry("X", "Ours")
+	linking.Metadata = patch.Value(refdata.JSON(`{"like":"NONE"}`))
+	run, err := i.check(refdata.ImportOptions{}, linking)
+	if err == nil {
+		_, err = i.apply(run)
+	}
+	if err == nil || !strings.Contains(err.Error(), "NONE") {
+		t.Errorf("a link to no code gave %v", err)
+	}
+
+	loaded := i.loadOwn(entry("X", "Ours"))
+	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, Code: "Y", Labels: en("Like it"), Metadata: `{"like":"X"}`}))
+	refused(t, i.undo(loaded), refdata.ErrReferenced, "X")
+}

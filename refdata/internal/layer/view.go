@@ -27,9 +27,11 @@ type Match struct {
 	State reftype.Reason
 }
 
+// Match finds the rows that answer for a code. An extension that applies comes before the baseline.
 func (v *View) Match(code string) Match {
 	hash := HashOf(code)
-	base, own := v.find(code, hash), Periods(nil)
+	base := v.find(code, hash)
+	var own Periods
 	if v.Own.filter.mayHave(hash) {
 		own = v.Own.codes[code]
 	}
@@ -90,6 +92,7 @@ func (v *View) Shows(m Match) bool {
 	return m.State == "" || v.IncludeDeprecated && m.State != reftype.ReasonUnknownCode
 }
 
+// Selects reports whether the tenant's selection, if it has one, lets a match in.
 func (v *View) Selects(m Match) bool {
 	if v.Own.Selected == nil || m.Base == nil {
 		return true
@@ -110,10 +113,16 @@ func (m Match) Main() *Row {
 // aside and then copied, at a tenth of the cost of the whole look-up.
 func (v *View) Resolve(m Match, label *reftype.Label, into *reftype.ResolvedCode) {
 	r := m.Main()
-	from, to := r.From, r.To
-	into.Code, into.Parent, into.SortOrder, into.Metadata = r.Code, r.Parent, m.sortOrder(), r.Metadata
-	into.Label, into.Description, into.Locale = label.Label, m.description(label), label.Locale
-	into.Deprecated, into.Reason, into.Revision = m.State == reftype.ReasonDeprecated, m.State, v.Revision
+	into.Code = r.Code
+	into.Parent = r.Parent
+	into.SortOrder = m.sortOrder()
+	into.Metadata = r.Metadata
+	into.Label = label.Label
+	into.Description = m.description(label)
+	into.Locale = label.Locale
+	into.Deprecated = m.State == reftype.ReasonDeprecated
+	into.Reason = m.State
+	into.Revision = v.Revision
 	into.Heading = r.Heading
 	into.IsTenantOverride = m.Own != nil
 	if m.Base != nil {
@@ -121,15 +130,21 @@ func (v *View) Resolve(m Match, label *reftype.Label, into *reftype.ResolvedCode
 	} else {
 		into.ShadowsBaseline = len(v.Periods(r.Code)) > 0
 	}
+	from, to := r.From, r.To
 	if m.Own != nil {
-		into.TenantCodeID, into.Metadata = m.Own.ID, m.Metadata()
-		if from, to = max(from, m.Own.From), min(to, m.Own.To); to < from {
+		into.TenantCodeID = m.Own.ID
+		into.Metadata = m.Metadata()
+		from = max(from, m.Own.From)
+		to = min(to, m.Own.To)
+		if to < from {
 			from = r.From // the override and its period never meet
 		}
 	}
-	into.ValidFrom, into.ValidTo = from.Time(), to.Time()
+	into.ValidFrom = from.Time()
+	into.ValidTo = to.Time()
 }
 
+// ResolveAll is Resolve for a page of matches.
 func (v *View) ResolveAll(matches []Match) []reftype.ResolvedCode {
 	codes := make([]reftype.ResolvedCode, len(matches))
 	for i, m := range matches {
