@@ -4,10 +4,12 @@ package deploytest
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
@@ -21,39 +23,46 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/idempotency"
-	"github.com/acuan/acuan/lock"
-	"github.com/acuan/acuan/patch"
+	"github.com/acuan/acuan/idempotency/pgstore"
 	"github.com/acuan/acuan/refdata"
-	"github.com/acuan/acuan/refdata/access"
-	"github.com/acuan/acuan/server"
+	"github.com/acuan/acuan/refdata/reftype"
+	"github.com/acuan/acuan/refdata/remote"
 )
 
 var (
-	ctx     context.Context
-	service *refdata.Service
-	tenant  string
-	store   idempotency.Store
-	userOf  func(*http.Request) string
-	mux     *http.ServeMux
-	pay     http.Handler
-	locker  *lock.Locker
-	adjust  func(context.Context, string, int64) error
-	body    []byte
-	item    struct{ Note string }
-	pool    *pgxpool.Pool
-	signIn  access.Authenticator
+	ctx                context.Context
+	service            *refdata.Service
+	tenant, token, dir string
+	userOf             func(*http.Request) string
+	mux                *http.ServeMux
+	pay                http.Handler
+	pool               *pgxpool.Pool
 )
 `
 
-// readmeCode makes a function of each Go block.
+const wholeProgram = "package main"
+
+// readmeCode makes a function of each Go block that is no program of its own.
 func readmeCode(t *testing.T) string {
 	code := readmeScope
 	for _, b := range blocks(readPage(t, "README.md"), "go") {
-		code += fmt.Sprintf("\nfunc _() error {\n%sreturn nil\n}\n", b)
+		if !strings.HasPrefix(b, wholeProgram) {
+			code += fmt.Sprintf("\nfunc _() error {\n%sreturn nil\n}\n", b)
+		}
 	}
 	return code
+}
+
+func TestReadmeProgramResolvesACode(t *testing.T) {
+	t.Parallel()
+	source := filepath.Join(t.TempDir(), "main.go")
+	must(t, os.WriteFile(source, []byte(block(t, "README.md", "go", wholeProgram)), 0o600))
+	program := proctest.Build(t, inCheckout(t, "."), source)
+	env := []string{"DATABASE_URL=" + pgtest.URL(pgtest.New(t))}
+	for range 2 {
+		wantText(t, program.Run(t, env), "Lunas 1.0")
+	}
 }
 
 func TestReadmeLoadsAList(t *testing.T) {
