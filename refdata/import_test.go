@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
@@ -26,12 +27,16 @@ func TestImportShowsOnlyRealChangesAndLeavesOtherCodesAlone(t *testing.T) {
 
 	run := f.dryRun(entry("A", "a"), entry("B", "b2"), entry("D", "d"), entry("M", "imported"))
 	d := run.Diff
-	equal(t, fmt.Sprint(d.ToCreate, d.ToUpdate, d.ToDeprecate, d.Conflicts, d.Unchanged), "[D] [B] [C] [M] 1")
+	same(t, d.ToCreate, "D")
+	same(t, d.ToUpdate, "B")
+	same(t, d.ToDeprecate, "C")
+	same(t, d.Conflicts, "M")
+	equal(t, d.Unchanged, 1)
 	equal(t, d.Changes[0].Before.Labels[0].Label+">"+d.Changes[0].After.Labels[0].Label, "b>b2")
 	equal(t, f.label("", "B"), "b")
 
 	committed := must(f.commit(run))
-	equal(t, f.label("", "B")+f.label("", "C")+f.label("", "D")+f.label("", "M"), "b2-dmanual")
+	same(t, []string{f.label("", "B"), f.label("", "C"), f.label("", "D"), f.label("", "M")}, "b2", "-", "d", "manual")
 	equal(t, f.get("D").ImportBatchID, committed.ID)
 	refused(t, errOf(f.commit(run)), refdata.ErrInvalidStatus)
 
@@ -53,7 +58,10 @@ func TestImportKeepsWhatAnEntryLeavesOut(t *testing.T) {
 	next.Metadata, next.ValidTo = patch.Value[refdata.JSON](`{"y":null,"z":9007199254740993}`), patch.Null[refdata.Date]()
 	f.load(next)
 	got := f.get("A")
-	equal(t, fmt.Sprint(got.Labels, got.SortOrder, got.ValidFrom.Year(), got.ValidTo.IsZero()), "[{en a2 } {fr à d}] 7 2020 true")
+	same(t, got.Labels, refdata.Label{Locale: "en", Label: "a2"}, refdata.Label{Locale: "fr", Label: "à", Description: "d"})
+	equal(t, got.SortOrder, 7)
+	equal(t, got.ValidFrom.Year(), 2020)
+	equal(t, got.ValidTo, time.Time{})
 	equal(t, got.Metadata, `{"x":1.50,"z":9007199254740993}`)
 
 	f.load(refdata.Entry{Code: "A", Labels: []refdata.EntryLabel{{Locale: "fr", Label: patch.Null[string]()}}})
@@ -63,7 +71,9 @@ func TestImportKeepsWhatAnEntryLeavesOut(t *testing.T) {
 	replacing.Replace = true
 	f.load(replacing)
 	got = f.get("A")
-	equal(t, fmt.Sprint(got.Metadata, got.SortOrder, got.ValidFrom.IsZero()), "{}0 true")
+	equal(t, got.Metadata, "{}")
+	equal(t, got.SortOrder, 0)
+	equal(t, got.ValidFrom, time.Time{})
 }
 
 func TestDryRunReportsEveryFaultByRow(t *testing.T) {
@@ -90,7 +100,7 @@ func TestRepeatedCodes(t *testing.T) {
 	// Another node has to read the stored list back.
 	must(node(t, f.pool, refdata.Config{}).commit(run))
 	eventually(t, "the import shows", func() bool { return f.label("", "EUR", on("1980")) == "Euro" })
-	equal(t, f.label("", "CS", on("1990"))+f.label("", "CS", on("1998"))+f.label("", "CS", on("2005")), "Czechoslovakia-Serbia and Montenegro")
+	same(t, []string{f.label("", "CS", on("1990")), f.label("", "CS", on("1998")), f.label("", "CS", on("2005"))}, "Czechoslovakia", "-", "Serbia and Montenegro")
 }
 
 func TestImportMatchesPeriodsByOverlap(t *testing.T) {
@@ -162,7 +172,8 @@ func TestReplaceIsBlockedByAnyTenant(t *testing.T) {
 	f.override(globex, f.get("A"), "mine")
 	refused(t, errOf(f.commit(early)), refdata.ErrReplaceBlocked, "A")
 	late := f.dryRun(replacing)
-	equal(t, fmt.Sprint(late.Import.Status, late.Diff.BlockedReplacements), "rejected[A]")
+	equal(t, late.Import.Status, refdata.ImportRejected)
+	same(t, late.Diff.BlockedReplacements, "A")
 	refused(t, errOf(f.commit(late)), refdata.ErrInvalidStatus)
 }
 

@@ -50,7 +50,7 @@ func TestTenantsStayApartOnOneConnection(t *testing.T) {
 			f := node(t, reconnect(t, url(newFixture(t).pool), oneConnection), refdata.Config{})
 			own := f.override(acme, f.create("A", "base"), "mine")
 			for range 2 {
-				equal(t, f.label("acme", "A")+f.label("globex", "A")+f.label("", "A"), "minebasebase")
+				same(t, []string{f.label("acme", "A"), f.label("globex", "A"), f.label("", "A")}, "mine", "base", "base")
 				equal(t, must(f.GetTenantCode(ctx, "acme", own.ID)).Code, "A")
 				refused(t, errOf(f.GetTenantCode(ctx, "globex", own.ID)), refdata.ErrNotFound)
 				refused(t, errOf(f.UpdateTenantCode(ctx, globex, own.ID, relabel("theirs"))), refdata.ErrNotFound)
@@ -64,7 +64,8 @@ func TestTenantsStayApartOnOneConnection(t *testing.T) {
 				must(tx.Exec(ctx, `SELECT acuan.enter_tenant('globex')`))
 				equal(t, tx.QueryRow(ctx, `SELECT (SELECT count(*) FROM acuan.tenant_codes) + (SELECT count(*) FROM acuan.tenant_journal)
 					+ (SELECT count(*) FROM acuan.tenant_code_history)`).Scan(&seen), nil)
-				equal(t, fmt.Sprint(sameRole, seen), "true 0")
+				equal(t, sameRole, true)
+				equal(t, seen, 0)
 				equal(t, errOf(tx.Exec(ctx, `INSERT INTO acuan.tenant_selections VALUES ('acme', 'things', 9, gen_random_uuid())`)) != nil, true)
 				equal(t, tx.Rollback(ctx), nil)
 			}
@@ -100,7 +101,7 @@ func TestEveryQueryModeWorks(t *testing.T) {
 			must(f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "D", Parent: "B", Labels: en("d")}))
 			must(f.DeprecateCode(ctx, steward, ref("D"), refdata.Deprecation{Reason: "r", SupersededByCodeID: f.get("A").ID}))
 			must(f.ClearSelection(ctx, acme, set))
-			equal(t, f.label("acme", "A")+f.label("acme", "B")+f.label("acme", "A", refdata.Options{KnownAt: known}), "aminea2")
+			same(t, []string{f.label("acme", "A"), f.label("acme", "B"), f.label("acme", "A", refdata.Options{KnownAt: known})}, "a", "mine", "a2")
 			equal(t, len(must(f.CodeHistory(ctx, viewer, set, "A", refdata.Paging{})).Items), 3)
 			equal(t, len(must(f.ListEvents(ctx, viewer, refdata.EventQuery{})).Items), 11)
 			equal(t, len(must(f.ListImports(ctx, set, refdata.Paging{})).Items)+len(must(f.ListValueSets(ctx, refdata.ValueSetQuery{})).Items), 3)
@@ -116,7 +117,7 @@ func TestAnswersOutliveTheDatabaseForAWhile(t *testing.T) {
 	strict := node(t, pool, refdata.Config{MaxStaleness: time.Second, Logger: quiet})
 	must(patient.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n"}))
 	patient.create("A", "a")
-	equal(t, patient.label("", "A")+strict.label("", "A"), "aa")
+	same(t, []string{patient.label("", "A"), strict.label("", "A")}, "a", "a")
 
 	equal(t, cluster.Stop(), nil)
 	failure := func() error { return errOf(strict.Validate(t.Context(), "", refdata.Check{ValueSet: set, Code: "A"})) }
@@ -138,5 +139,5 @@ func TestSmallCacheStillAnswersRight(t *testing.T) {
 	for i := range 20 {
 		equal(t, small.label("acme", "0001", refdata.Options{Revision: fmt.Sprint(i + 3)}), fmt.Sprint(i))
 	}
-	equal(t, small.label("acme", "0001", refdata.Options{Revision: "1"})+small.label("acme", "0001"), "-19")
+	same(t, []string{small.label("acme", "0001", refdata.Options{Revision: "1"}), small.label("acme", "0001")}, "-", "19")
 }

@@ -34,7 +34,7 @@ func TestVillagesFromReleaseToRelease(t *testing.T) {
 	second := must(f.commit(f.dryRunFile(newer, mapping)))
 	equal(t, second.DiffSummary.Counts, refdata.DiffCounts{Created: 116, Updated: 293, Deprecated: 117})
 	equal(t, f.dryRunFile(newer, mapping).Diff.Counts, refdata.DiffCounts{})
-	equal(t, f.label("acme", village)+", "+f.label("acme", village, refdata.Options{Revision: first.Revision}), "Kuta Buluh, Kisam")
+	same(t, []string{f.label("acme", village), f.label("acme", village, refdata.Options{Revision: first.Revision})}, "Kuta Buluh", "Kisam")
 
 	var labels []string
 	seen := map[string]bool{}

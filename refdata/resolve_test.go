@@ -74,7 +74,8 @@ func TestExtensionKeepsItsMeaningWhenTheBaselineGainsItsCode(t *testing.T) {
 	own := f.extend(acme, "X", "ours", "")
 	f.create("X", "theirs")
 	got := must(f.ResolveCode(t.Context(), "acme", set, "X", refdata.Options{}))
-	equal(t, fmt.Sprint(got.Label, got.ShadowsBaseline)+f.label("globex", "X"), "ourstruetheirs")
+	same(t, []string{got.Label, f.label("globex", "X")}, "ours", "theirs")
+	equal(t, got.ShadowsBaseline, true)
 	must(f.DeprecateTenantCode(t.Context(), acme, own.ID, "use theirs"))
 	equal(t, f.label("acme", "X"), "theirs")
 }
@@ -85,7 +86,7 @@ func TestOverrideCarriesIntoARenameAndNotIntoAReuse(t *testing.T) {
 	f.period("A", "renamed", "2000", "2009")
 	reused := f.period("A", "reused", "2015", "")
 	f.override(acme, first, "mine")
-	equal(t, f.label("acme", "A", on("1995"))+f.label("acme", "A", on("2005"))+f.label("acme", "A", on("2012"))+f.label("acme", "A"), "minemine-reused")
+	same(t, []string{f.label("acme", "A", on("1995")), f.label("acme", "A", on("2005")), f.label("acme", "A", on("2012")), f.label("acme", "A")}, "mine", "mine", "-", "reused")
 	f.override(acme, reused, "again")
 	equal(t, f.label("acme", "A"), "again")
 
@@ -119,7 +120,7 @@ func TestValidateSaysWhyAndWhatFollows(t *testing.T) {
 		got = append(got, string(v.Reason)+">"+v.Successor)
 	}
 	equal(t, fmt.Sprint(got), "[unknown_set> not_selected> deprecated>C > not_selected> > expired> not_yet_valid> unknown_code>]")
-	equal(t, f.listed("acme", refdata.ListQuery{})+"|"+f.label("acme", "D")+"|"+f.listed("globex", refdata.ListQuery{}), "C X|d|C D")
+	same(t, []string{f.listed("acme", refdata.ListQuery{}), f.label("acme", "D"), f.listed("globex", refdata.ListQuery{})}, "C X", "d", "C D")
 	refused(t, errOf(f.ValidateAll(ctx, "", make([]refdata.Check, refdata.MaxBatch+1))), refdata.ErrInvalid, "items")
 	refused(t, errOf(f.SelectCodes(ctx, acme, set, []string{"C", "nope"})), refdata.ErrInvalid, "nope")
 }

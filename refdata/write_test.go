@@ -153,7 +153,7 @@ func TestDeprecatedSetAcceptsNothing(t *testing.T) {
 	}
 	refused(t, errOf(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{})), refdata.ErrNotFound)
 	snapshot := must(f.Snapshot(ctx, "", set, refdata.Options{}))
-	equal(t, f.label("", "A")+string(snapshot.Status)+codesOf(snapshot.Codes)+f.label("", "A", refdata.Options{Revision: "2"}), "-deprecatedAa")
+	same(t, []string{f.label("", "A"), string(snapshot.Status), codesOf(snapshot.Codes), f.label("", "A", refdata.Options{Revision: "2"})}, "-", "deprecated", "A", "a")
 	must(f.RestoreValueSet(ctx, steward, set))
 	equal(t, f.label("", "A"), "a")
 }
@@ -211,7 +211,7 @@ func TestCallersTransactionDecides(t *testing.T) {
 		}
 		equal(t, tx.Commit(ctx), nil)
 		inside.Committed()
-		equal(t, f.label("acme", "A")+f.label("", "B"), "minelabel of B")
+		same(t, []string{f.label("acme", "A"), f.label("", "B")}, "mine", "label of B")
 	}
 }
 

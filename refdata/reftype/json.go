@@ -1,9 +1,8 @@
 package reftype
 
 import (
+	"encoding/json"
 	"strconv"
-
-	"github.com/go-json-experiment/json"
 )
 
 // JSON is the text of a JSON value, such as a code's metadata. It is a string
@@ -21,13 +20,14 @@ func (j JSON) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (j *JSON) UnmarshalJSON(text []byte) error {
-	if *j = JSON(text); *j == "null" {
+	*j = JSON(text)
+	if *j == "null" {
 		*j = ""
 	}
 	return nil
 }
 
-// Decode unmarshals the value into a struct, map or other pointer.
+// Decode unmarshals the value into a struct, map or other pointer, as encoding/json does.
 func (j JSON) Decode(into any) error {
 	text, _ := j.MarshalJSON()
 	return json.Unmarshal(text, into)
