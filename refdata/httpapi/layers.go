@@ -20,14 +20,18 @@ func getLayer(c *call) error { return answerRemote(c, c.feed.Layer) }
 func getLayerRevision(c *call) error { return answerRemote(c, c.feed.Revision) }
 
 func awaitLayers(c *call) error {
-	return answerRemote(c, func(ctx context.Context, caller feed.Caller, r feed.ChangesRequest) (feed.Message, error) {
-		// A long list of layers is held for the whole wait, in about three times its size.
-		if held := 3 * len(c.body); held > 32<<10 && !caller.AllTenants {
-			if !c.unsent.hold(caller.Tenant, held) {
-				return feed.Message{}, errTooMuchUnsent
-			}
-			defer c.unsent.release(caller.Tenant, held)
+	// A long list of layers is held for the whole wait, in about three times its size.
+	held := 3 * int(c.r.ContentLength)
+	if held < 0 {
+		held = 3 * feed.MaxRequestBytes
+	}
+	if held > 32<<10 && !c.who.ReadsAllTenants() {
+		if !c.unsent.hold(c.who.TenantID, held) {
+			return errTooMuchUnsent
 		}
+		defer c.unsent.release(c.who.TenantID, held)
+	}
+	return answerRemote(c, func(ctx context.Context, caller feed.Caller, r feed.ChangesRequest) (feed.Message, error) {
 		// A host's WriteTimeout may be shorter than the wait. Not every writer has a deadline to move.
 		_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(2 * feed.MaxWait))
 		return c.feed.Changes(ctx, c.shutdownOf(c.r), caller, r)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/resolve"
 )
 
 const backEnd = "/" + string(access.AllTenantsReader)
@@ -47,5 +48,14 @@ func TestATenantsTokenFetchesNoOtherTenantsLayer(t *testing.T) {
 	})
 	if visited == 0 {
 		t.Error("no route gives layers")
+	}
+}
+
+func TestALayerOfNoPossibleSetIsNotKept(t *testing.T) {
+	t.Parallel()
+	c := newClient(t)
+	c.post("/layers", `{"valueSet":"`+strings.Repeat("x", 1<<20)+`","tenant":"acme"}`).ok()
+	if held, _ := resolve.CacheOf(c.handler.config.Service.Resolver).Stamps(); len(held) > 0 {
+		t.Errorf("the cache holds %d layers", len(held))
 	}
 }

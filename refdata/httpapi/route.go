@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/feed"
 )
 
 // A handler answers a request that has passed its route's checks.
@@ -58,6 +59,7 @@ func ask(path string, permission access.Permission, handle handler) route {
 func layers(path string, handle handler) route {
 	r := ask(path, access.ReadTenantCodes, handle)
 	r.forRemote = true
+	r.limit = feed.MaxRequestBytes
 	return r
 }
 

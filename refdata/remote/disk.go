@@ -44,13 +44,11 @@ func nameFor(kind string, parts ...string) string {
 	return kind + "-" + hex.EncodeToString(sum[:16])
 }
 
-const overlayKind = "overlay"
-
 func layerName(key layer.Key) string {
 	if key.Tenant == "" {
 		return nameFor("baseline", key.Set)
 	}
-	return nameFor(overlayKind, key.Set, key.Tenant)
+	return nameFor("overlay", key.Set, key.Tenant)
 }
 
 func (d *disk) tokenName() string { return nameFor("token", d.config.URL, d.config.Token) }
@@ -118,7 +116,7 @@ func (d *disk) use(h feed.Header) error {
 	return d.useKeeping(h, nil)
 }
 
-// useKeeping removes, after an erasure, the overlays that are not held, since nobody has checked them.
+// useKeeping removes the layers that are not held if some may have been lost or erased, since nobody has checked them.
 func (d *disk) useKeeping(h feed.Header, held map[layer.Key]layer.Stamp) error {
 	if d.config.CacheDir == "" {
 		return nil
@@ -127,8 +125,8 @@ func (d *disk) useKeeping(h feed.Header, held map[layer.Key]layer.Stamp) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	if folder == d.folder && h.Continuity.Generation != d.header.Continuity.Generation {
-		removeOverlays(folder, held)
+	if folder != d.folder || h.Continuity != d.header.Continuity || len(h.Lost) > 0 {
+		removeLayers(folder, held)
 	}
 	d.folder = folder
 	d.header = feed.Header{Caller: h.Caller, Continuity: h.Continuity}
@@ -136,38 +134,46 @@ func (d *disk) useKeeping(h feed.Header, held map[layer.Key]layer.Stamp) error {
 	return cmp.Or(err, writeSealed(filepath.Join(folder, d.tokenName()), content))
 }
 
-func removeOverlays(folder string, except map[layer.Key]layer.Stamp) {
+func removeLayers(folder string, except map[layer.Key]layer.Stamp) {
 	kept := map[string]bool{}
-	for key, stamp := range except {
-		kept[layerName(key)] = stamp.Version > 0
+	for key := range except {
+		kept[layerName(key)] = true
 	}
 	files, _ := os.ReadDir(folder) // then there are none
 	for _, file := range files {
-		if strings.HasPrefix(file.Name(), overlayKind) && !kept[file.Name()] {
+		if !strings.HasPrefix(file.Name(), "token-") && !kept[file.Name()] {
 			_ = os.Remove(filepath.Join(folder, file.Name()))
 		}
 	}
 }
 
-// confirm notes that the server has confirmed the layers in memory.
-func (d *disk) confirm(h feed.Header, memory *cache.Cache) {
+// confirm notes that the server has confirmed the layers in memory, and returns those without a file.
+// Another program that shares the folder may have removed them, as it does when its token is revoked.
+func (d *disk) confirm(h feed.Header, memory *cache.Cache) (missing []layer.Key) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.config.CacheDir == "" {
+		return nil
+	}
 	now := time.Now()
-	changed := d.folder == "" || h.Continuity != d.header.Continuity
-	if d.config.CacheDir == "" || !changed && now.Sub(d.confirmed) < min(time.Minute, d.config.MaxStaleness/10) {
-		return
+	touch := func(name string) bool {
+		return d.folder != "" && os.Chtimes(filepath.Join(d.folder, name), now, now) == nil
+	}
+	changed := !touch(d.tokenName()) || h.Continuity != d.header.Continuity || len(h.Lost) > 0
+	if !changed && now.Sub(d.confirmed) < min(time.Minute, d.config.MaxStaleness/10) {
+		return nil
 	}
 	d.confirmed = now
 	held, _ := memory.Stamps()
 	if changed {
 		d.report(d.useKeeping(h, held))
 	}
-	// A file that is missing has nothing to confirm.
-	_ = os.Chtimes(filepath.Join(d.folder, d.tokenName()), now, now)
 	for key := range held {
-		_ = os.Chtimes(filepath.Join(d.folder, layerName(key)), now, now)
+		if !touch(layerName(key)) {
+			missing = append(missing, key)
+		}
 	}
+	return missing
 }
 
 // pathOf is empty while no folder is in use.
@@ -186,6 +192,9 @@ func (d *disk) read(key layer.Key) (stored feed.Copy, confirmed time.Time, found
 	if !ok {
 		return stored, confirmed, false
 	}
+	if len(content) == 0 {
+		return feed.None(key), confirmed, true
+	}
 	whole, err := feed.Frame(content).Decode()
 	if err == nil {
 		stored, err = whole.Apply(feed.None(key))
@@ -199,12 +208,15 @@ func (d *disk) keep(next feed.Copy, sent arrival) {
 	if path == "" {
 		return
 	}
-	var err error
-	if sent.From.Version == 0 && sent.frame != nil {
-		err = writeSealed(path, sent.frame)
-	} else {
-		err = writeSealed(path, feed.Difference(feed.None(next.Key), next).Encode())
+	var content feed.Frame
+	switch {
+	case next.Stamp().Version == 0: // nothing is left of an erased tenant, not even its id
+	case sent.From.Version == 0 && sent.frame != nil:
+		content = sent.frame
+	default:
+		content = feed.Difference(feed.None(next.Key), next).Encode()
 	}
+	err := writeSealed(path, content)
 	d.report(err)
 	if err != nil {
 		_ = os.Remove(path) // an older version must not pass for the last one

@@ -1,6 +1,7 @@
 package remote_test
 
 import (
+	"crypto/sha256"
 	"errors"
 	"io/fs"
 	"os"
@@ -56,6 +57,11 @@ func TestARestartWithTheServerDownGivesTheSameAnswers(t *testing.T) {
 	}
 	second.want("globex", "edited")
 	second.want("initech", unavailable)
+	for _, unseen := range []string{"9.0", "3.1"} {
+		if _, err := open(t, config).Snapshot(t.Context(), "globex", set, refdata.Options{Revision: unseen}); !errors.Is(err, refdata.ErrUnavailable) {
+			t.Errorf("revision %s, which it has not seen: %v", unseen, err)
+		}
+	}
 
 	for name, change := range map[string]func(*remote.Config){
 		"too old":        func(c *remote.Config) { c.MaxStaleness = time.Nanosecond },
@@ -149,6 +155,33 @@ func TestAnErasedTenantLeavesNoCopy(t *testing.T) {
 	c.await("acme", "Kilogram")
 	eventually(t, "the overlays are removed", func() bool {
 		left := slices.Concat(files(t, running.CacheDir), files(t, idle.CacheDir))
-		return !slices.ContainsFunc(left, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "overlay") })
+		return !slices.ContainsFunc(left, func(path string) bool {
+			content, _ := os.ReadFile(path)                                                        // it may have just gone
+			return strings.HasPrefix(filepath.Base(path), "overlay") && len(content) > sha256.Size // its seal
+		})
 	})
+}
+
+func TestCopiesOutlastTheRevocationOfAnotherToken(t *testing.T) {
+	n := newWorld(t)
+	old := withCopies(t, n, "acme")
+	leaving := open(t, old)
+	leaving.want("acme", "Kilo")
+	rotated := n.config("acme")
+	rotated.CacheDir = old.CacheDir
+	staying := open(t, rotated)
+	staying.want("acme", "Kilo")
+
+	token, err := server.FindToken(t.Context(), n.pool, old.Token)
+	check(t, err)
+	check(t, errOf(server.RevokeToken(t.Context(), n.pool, token.ID)))
+	leaving.awaitConnected(false)
+	n.relabel("edited")
+	staying.await("", "edited")
+	eventually(t, "the token and both layers are on disk again", func() bool {
+		names, _ := filepath.Glob(filepath.Join(rotated.CacheDir, "*", "[bot]*"))
+		return len(names) == 3
+	})
+	n.link.Refuse()
+	open(t, rotated).want("acme", "Kilo")
 }

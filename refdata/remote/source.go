@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ type source struct {
 	ended   atomic.Pointer[error] // why nothing may be answered, if so
 	// loaded tells the request for changes that it must name another layer.
 	loaded chan struct{}
+
+	// replaced says that the last request for changes was given up for a load. Only the watch uses it.
+	replaced bool
 
 	history    sync.Mutex
 	continuity layer.Continuity
@@ -105,20 +109,20 @@ func (s *source) CheckFresh(context.Context) error {
 func (s *source) Baseline(ctx context.Context, set string, known layer.Baseline) (layer.Baseline, error) {
 	held := feed.None(layer.Key{Set: set})
 	held.Baseline = known
-	next, err := s.current(ctx, held)
+	next, err := s.current(ctx, held, known.Exists())
 	return next.Baseline, err
 }
 
 // Overlay implements [cache.Source].
 func (s *source) Overlay(ctx context.Context, key layer.Key, known *layer.Overlay) (*layer.Overlay, error) {
 	held := feed.None(key)
-	held.Overlay = known
-	next, err := s.current(ctx, held)
+	held.Overlay = cmp.Or(known, layer.NoOverlay)
+	next, err := s.current(ctx, held, known != nil)
 	return next.Overlay, err
 }
 
-// current brings a layer up to date. held is None if it is not in memory.
-func (s *source) current(ctx context.Context, held feed.Copy) (feed.Copy, error) {
+// current brings a layer up to date. Only one that is not in memory may come from disk.
+func (s *source) current(ctx context.Context, held feed.Copy, inMemory bool) (feed.Copy, error) {
 	if err := s.caller.MayRead(held.Key); err != nil {
 		return held, err
 	}
@@ -129,7 +133,7 @@ func (s *source) current(ctx context.Context, held feed.Copy) (feed.Copy, error)
 		}
 	}
 	defer s.watchAnew()
-	if held.Stamp().Version > 0 {
+	if inMemory {
 		return s.fetchCurrent(ctx, held)
 	}
 	stored, confirmed, found := s.disk.read(held.Key)
@@ -207,7 +211,7 @@ func (s *source) fetch(ctx context.Context, held feed.Copy, version int64) (arri
 	if err != nil {
 		return arrival{}, unavailable(err)
 	}
-	return arrival{Update: update, frame: m.Frames[0], lost: m.Lost}, nil
+	return arrival{Update: update, frame: m.Frames[0], lost: len(m.Lost) > 0}, nil
 }
 
 // loadAttempts get a load past one node that is shutting down behind a load balancer.
@@ -234,10 +238,10 @@ func (s *source) load(ctx context.Context, r request) (m feed.Message, err error
 func (s *source) follow(h feed.Header) {
 	s.history.Lock()
 	defer s.history.Unlock()
-	if !h.Lost && h.Continuity == s.continuity {
+	if len(h.Lost) == 0 && h.Continuity == s.continuity {
 		return
 	}
-	if h.Lost {
+	if len(h.Lost) > 0 {
 		s.config.Logger.Warn("the server no longer has some reference data that it gave out; dropping it")
 	}
 	s.continuity = h.Continuity

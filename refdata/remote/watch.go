@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -77,7 +78,7 @@ func (s *source) watchOnce(ctx context.Context) error {
 	wait := min(feed.MaxWait, s.config.MaxStaleness/4)
 	if s.lastFailure() != nil || s.age() > wait {
 		wait = 0 // first learn that the server is there
-	} else if loading {
+	} else if loading || s.replaced {
 		wait = minWatch
 	}
 	body.WaitMillis = wait.Milliseconds()
@@ -91,7 +92,8 @@ func (s *source) watchOnce(ctx context.Context) error {
 	m, err := s.api.send(waiting, request{path: feed.ChangesPath, body: body, wait: wait})
 	cancel(nil)
 	replacing.Wait()
-	if err != nil && errors.Is(context.Cause(waiting), errLoaded) {
+	s.replaced = err != nil && errors.Is(context.Cause(waiting), errLoaded)
+	if s.replaced {
 		return nil
 	}
 	if err == nil {
@@ -146,18 +148,14 @@ func (s *source) changesRequest(stamps map[layer.Key]layer.Stamp) feed.ChangesRe
 
 // receive applies an answer to the request for changes. Readers go on with the old layers meanwhile.
 func (s *source) receive(ctx context.Context, m feed.Message) error {
+	s.follow(m.Header)
 	for _, frame := range m.Frames {
 		update, err := frame.Decode()
 		if err != nil {
 			return err
 		}
-		carrying := context.WithValue(ctx, arrivalKey{}, arrival{Update: update, frame: frame, lost: m.Lost})
-		if update.Key.Tenant == "" {
-			_, err = s.cache.Baseline(carrying, update.Key.Set, cache.Exactly(update.To))
-		} else {
-			_, err = s.cache.Overlay(carrying, update.Key, cache.Exactly(update.To))
-		}
-		if err != nil {
+		carrying := context.WithValue(ctx, arrivalKey{}, arrival{Update: update, frame: frame, lost: slices.Contains(m.Lost, update.Key)})
+		if _, err := feed.Current(carrying, s.cache, update.Key, cache.Exactly(update.To)); err != nil {
 			return err
 		}
 	}
@@ -165,9 +163,13 @@ func (s *source) receive(ctx context.Context, m feed.Message) error {
 		s.cache.Reset(m.Continuity)
 		s.ended.Store(nil)
 	}
-	s.follow(m.Header)
+	s.follow(m.Header) // again, for what was worked out from a lost layer meanwhile
 	s.contact.Store(int64(time.Since(s.started)))
-	s.disk.confirm(m.Header, s.cache)
+	for _, missing := range s.disk.confirm(m.Header, s.cache) {
+		if held, err := feed.Current(ctx, s.cache, missing, func(layer.Stamp) bool { return true }); err == nil {
+			s.disk.keepUnchanged(held)
+		}
+	}
 	if s.failure.Swap(nil) != nil {
 		s.config.Logger.Info("reference data is fresh again")
 	}

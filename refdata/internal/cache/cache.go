@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
-	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
 	"github.com/acuan/acuan/refdata/internal/turns"
 	"github.com/acuan/acuan/refdata/reftype"
@@ -29,7 +28,7 @@ type Source interface {
 	// Baseline loads a set's current version, or NoBaseline. known is NoBaseline, or a
 	// version to reuse if it is still part of the set's history.
 	Baseline(ctx context.Context, set string, known layer.Baseline) (layer.Baseline, error)
-	// Overlay is Baseline for a tenant's layer.
+	// Overlay is Baseline for a tenant's layer. known is nil if none is in memory.
 	Overlay(ctx context.Context, key layer.Key, known *layer.Overlay) (*layer.Overlay, error)
 	// PastBaseline loads a version before later.
 	PastBaseline(ctx context.Context, later layer.Baseline, version int64) (layer.Baseline, error)
@@ -158,12 +157,12 @@ func (c *contents) baseline(ctx context.Context, set string, enough func(layer.S
 }
 
 func (c *contents) overlay(ctx context.Context, of layer.Key, enough func(layer.Stamp) bool) (*layer.Overlay, error) {
-	if err := rules.CheckTenant(of.Tenant); err != nil || !refuse.Storable(of.Set) {
+	if err := rules.CheckTenant(of.Tenant); err != nil || !rules.ValidKey(of.Set) {
 		return layer.NoOverlay, err
 	}
 	key := layer.Key{Set: of.Set, Tenant: strings.Clone(of.Tenant)}
 	return c.overlays.get(ctx, key, enough, func(ctx context.Context, last *loaded[*layer.Overlay]) (loaded[*layer.Overlay], error) {
-		known := layer.NoOverlay
+		var known *layer.Overlay
 		if last != nil {
 			known = last.value
 		}

@@ -69,3 +69,15 @@ func (c *Cache) ResetPast(continuity layer.Continuity) {
 	next.derived = newDerivedCache(c.bytes / 4)
 	c.held.Store(&next)
 }
+
+// Has reports whether a layer is in memory, fresh and at that very version.
+func (c *Cache) Has(key layer.Key, stamp layer.Stamp) bool {
+	held := c.held.Load()
+	hash := layer.HashOf(key.Set) + layer.HashOf(key.Tenant)
+	if key.Tenant == "" {
+		l := held.baselines.fresh(key, hash)
+		return l != nil && l.stamp == stamp
+	}
+	l := held.overlays.fresh(key, hash)
+	return l != nil && l.stamp == stamp
+}

@@ -11,8 +11,12 @@ import (
 
 // past gives v the layers of a revision, and reports false if there are none.
 func (c *contents) past(ctx context.Context, v *layer.View, key layer.Key, at layer.Revision) (found bool, err error) {
+	tooOld := func() bool { return v.Set.Version < at.Version || v.Own.Stamp.Version < at.Tenant }
 	err = c.current(ctx, v, key, at)
-	if err != nil || v.Set.Version < at.Version || v.Own.Stamp.Version < at.Tenant {
+	if err == nil && tooOld() {
+		err = c.current(ctx, v, key, at) // a source may give a stored copy at first, but then has to ask
+	}
+	if err != nil || tooOld() {
 		return false, err
 	}
 	if at.Version != v.Set.Version {

@@ -76,9 +76,9 @@ type Header struct {
 	Format     int              `json:"format"`
 	Caller     Caller           `json:"caller"`
 	Continuity layer.Continuity `json:"continuity"`
-	// Lost says that a version which the client holds is no longer in the history:
-	// the database has lost writes, or a tenant has been erased.
-	Lost bool `json:"lost,omitzero"`
+	// Lost names the layers whose version that the client holds is no longer in the
+	// history: the database has lost writes, or a tenant has been erased.
+	Lost []layer.Key `json:"lost,omitzero"`
 	// Version and Revision answer a [RevisionRequest].
 	Version  int64 `json:"version,omitzero"`
 	Revision int64 `json:"revision,omitzero"`

@@ -20,7 +20,13 @@ import (
 type Server struct {
 	cache *cache.Cache
 	// turns let one caller's clients have one layer worked on at a time, since that can take a load.
-	turns turns.Table[Caller]
+	turns turns.Table[turnKey]
+}
+
+// turnKey has a set only for the back-ends, who all share a Caller and are trusted with more.
+type turnKey struct {
+	caller Caller
+	set    string
 }
 
 // NewServer returns the Server of a cache.
@@ -130,9 +136,13 @@ func (s *Server) differences(ctx context.Context, caller Caller, held map[layer.
 		if err != nil || size > maxMessageBytes {
 			break
 		}
+		if s.cache.Has(key, stamp) {
+			continue
+		}
 		frames := len(m.Frames)
-		// This node may be a moment behind the one that the client heard from last.
-		notBehind := func(current layer.Stamp) bool { return !current.Lacks(stamp) }
+		// This node may be a moment behind the one that the client heard from last. So it
+		// may lack a version, or still have a layer that the client knows to be erased.
+		notBehind := func(current layer.Stamp) bool { return !current.Lacks(stamp) && stamp.Version > 0 }
 		err = layerWork{Server: s, caller: caller, key: key, held: stamp}.addTo(ctx, &m, notBehind)
 		if len(m.Frames) > frames {
 			size += len(m.Frames[frames])
@@ -152,12 +162,18 @@ type layerWork struct {
 
 // addTo adds a frame unless the client has that version. enough says whether the version in memory serves.
 func (w layerWork) addTo(ctx context.Context, m *Message, enough func(layer.Stamp) bool) error {
-	done, err := w.turns.Take(ctx, w.caller)
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	turn := turnKey{caller: w.caller}
+	if w.caller.AllTenants {
+		turn.set = w.key.Set
+	}
+	done, err := w.turns.Take(ctx, turn)
 	if err != nil {
 		return err
 	}
 	defer done()
-	current, err := w.current(ctx, enough)
+	current, err := Current(ctx, w.cache, w.key, enough)
 	if err != nil {
 		return err
 	}
@@ -174,7 +190,7 @@ func (w layerWork) addTo(ctx context.Context, m *Message, enough func(layer.Stam
 		return err
 	}
 	if from.Stamp() != w.held {
-		m.Lost = true
+		m.Lost = append(m.Lost, w.key)
 		from = None(w.key)
 	}
 	key := cache.DerivedKey{Kind: "frame", Tenant: w.key.Tenant, Name: fmt.Sprint(w.key.Set, " ", from.Stamp(), to.Stamp())}
@@ -185,12 +201,13 @@ func (w layerWork) addTo(ctx context.Context, m *Message, enough func(layer.Stam
 	return nil
 }
 
-func (w layerWork) current(ctx context.Context, enough func(layer.Stamp) bool) (c Copy, err error) {
-	c = None(w.key)
-	if w.key.Tenant == "" {
-		c.Baseline, err = w.cache.Baseline(ctx, w.key.Set, enough)
+// Current returns a layer from a cache, which loads it anew unless enough is true for the one in memory.
+func Current(ctx context.Context, from *cache.Cache, key layer.Key, enough func(layer.Stamp) bool) (c Copy, err error) {
+	c = None(key)
+	if key.Tenant == "" {
+		c.Baseline, err = from.Baseline(ctx, key.Set, enough)
 	} else {
-		c.Overlay, err = w.cache.Overlay(ctx, w.key, enough)
+		c.Overlay, err = from.Overlay(ctx, key, enough)
 	}
 	return c, err
 }

@@ -44,6 +44,9 @@ type Continuity struct {
 	LostSince int64
 	// Generation rises when a tenant is erased.
 	Generation int64
+	// Origin changes with each start of the database's server, and when the tables are
+	// made or emptied anew. Writes are only ever lost in one of those ways.
+	Origin string
 }
 
 // MayReuse reports whether something written then may have the number of a lost write.

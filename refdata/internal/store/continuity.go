@@ -12,33 +12,26 @@ import (
 	"github.com/acuan/acuan/refdata/internal/refuse"
 )
 
-// databaseState is what tells a node that its memory may no longer match the database.
-type databaseState struct {
-	// origin changes with each start of the server, and when the tables are made or
-	// emptied anew. Writes are only ever lost in one of those ways.
-	origin     string
-	continuity layer.Continuity
-}
-
 // The index is made last by a restore, so the query fails until one is complete.
-const stateSQL = `SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
-		(SELECT oid FROM pg_database WHERE datname = current_database()), pg_relation_filenode('acuan.value_sets_pkey')),
+const continuitySQL = `SELECT left(encode(sha256(concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
+		(SELECT oid FROM pg_database WHERE datname = current_database()), pg_relation_filenode('acuan.value_sets_pkey'))::bytea), 'hex'), 16),
 	generation, checked_since, lost_since FROM acuan.continuity`
 
-func (s *databaseState) queue(b *pgx.Batch) {
-	b.Queue(stateSQL).QueryRow(func(row pgx.Row) error {
+// queueContinuity reads what tells a node that its memory may no longer match the database.
+func queueContinuity(b *pgx.Batch, into *layer.Continuity) {
+	b.Queue(continuitySQL).QueryRow(func(row pgx.Row) error {
 		var checked, lost pgtype.Timestamptz
-		err := row.Scan(&s.origin, &s.continuity.Generation, &checked, &lost)
-		s.continuity.CheckedSince = checked.Time.UnixMicro()
+		err := row.Scan(&into.Origin, &into.Generation, &checked, &lost)
+		into.CheckedSince = checked.Time.UnixMicro()
 		if lost.Valid {
-			s.continuity.LostSince = lost.Time.UnixMicro()
+			into.LostSince = lost.Time.UnixMicro()
 		}
 		return err
 	})
 }
 
-// A witness is the latest write that a node has seen. A database loses its
-// latest writes first, so while this one is there, the earlier ones are too.
+// A witness is one of the last writes that a node has seen. A database loses its
+// last writes first, so while these are there, the earlier ones are too.
 type witness struct {
 	key   layer.Key
 	stamp layer.Stamp
@@ -48,7 +41,7 @@ func witnessOf(b layer.Baseline) witness {
 	return witness{key: layer.Key{Set: b.Set.Key}, stamp: b.Stamp}
 }
 
-// lastSeen keeps the latest of the committed writes that a node has read.
+// lastSeen keeps the latest of the committed writes that a node has loaded.
 type lastSeen struct {
 	mu      sync.Mutex
 	witness witness
@@ -81,11 +74,11 @@ func (w witness) queueCheck(b *pgx.Batch, lost *bool) {
 	}
 }
 
-// recordLoss tells all nodes that numbers may have been given out twice since a lost write, and reads the state anew.
-func recordLoss(ctx context.Context, db DB, lost witness, state *databaseState) error {
+// recordLoss tells all nodes that numbers may have been given out twice since a lost write, and reads the continuity anew.
+func recordLoss(ctx context.Context, db DB, lost witness, continuity *layer.Continuity) error {
 	return send(ctx, db, func(b *pgx.Batch) {
 		b.Queue(`UPDATE acuan.continuity SET lost_since = $1 WHERE lost_since IS NULL OR lost_since > $1`, lost.stamp.Time())
-		state.queue(b)
+		queueContinuity(b, continuity)
 	})
 }
 

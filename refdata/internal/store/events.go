@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/paging"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/reftype"
@@ -38,10 +39,10 @@ func (s *Source) ReadEvents(ctx context.Context, viewer reftype.Viewer, valueSet
 
 func readEvents(ctx context.Context, db DB, viewer reftype.Viewer, valueSet string, p paging.Pager) (Events, error) {
 	var mark watermark
-	var state databaseState
+	var continuity layer.Continuity
 	err := send(ctx, db, func(b *pgx.Batch) {
 		mark.queue(b)
-		state.queue(b)
+		queueContinuity(b, &continuity)
 	})
 	if err != nil {
 		return Events{}, err
@@ -67,7 +68,7 @@ func readEvents(ctx context.Context, db DB, viewer reftype.Viewer, valueSet stri
 
 	lost := from.Compare(*atCursor) != 0
 	if from.Period == 0 { // the start, or a cursor of the first release, which has no time
-		lost = from.Rank > mark.drawn || state.continuity.MayReuse(atCursor.Period)
+		lost = from.Rank > mark.drawn || continuity.MayReuse(atCursor.Period)
 	}
 	if lost {
 		return Events{}, refuse.Invalid("cursor", "is of another tenant or database, or of events that a failover or a restore has lost; "+

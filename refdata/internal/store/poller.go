@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,13 +44,15 @@ type poller struct {
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 
-	started  time.Time
-	polled   atomic.Int64          // when the last good poll began, since started
-	failure  atomic.Pointer[error] // of the last poll
-	turn     chan struct{}         // held while polling; it guards complete and state
-	complete int64                 // every change up to this seq has been told
-	state    databaseState
-	latest   atomic.Pointer[lastSeen] // replaced when the node starts afresh
+	started    time.Time
+	polled     atomic.Int64          // when the last good poll began, since started
+	failure    atomic.Pointer[error] // of the last poll
+	turn       chan struct{}         // held while polling; it guards the fields up to latest
+	complete   int64                 // every change up to this seq has been told
+	continuity layer.Continuity
+	witnesses  []witness                // of the last poll that found changes
+	unrecorded *witness                 // a lost write that other nodes have yet to be told of
+	latest     atomic.Pointer[lastSeen] // replaced when the node starts afresh
 }
 
 var errClosed = errors.New("refdata: the Service is closed")
@@ -64,7 +67,7 @@ func openPoller(ctx context.Context, host *pgxpool.Pool, config SourceConfig) (*
 	var mark watermark
 	err = sendAs(ctx, pool, "", func(b *pgx.Batch) {
 		mark.queue(b)
-		p.state.queue(b)
+		queueContinuity(b, &p.continuity)
 	})
 	if err != nil {
 		pool.Close()
@@ -78,7 +81,7 @@ func openPoller(ctx context.Context, host *pgxpool.Pool, config SourceConfig) (*
 // StartPolling tells the listener of every change from now on.
 func (p *poller) StartPolling(ctx context.Context, listener Listener) {
 	p.listener = listener
-	listener.Reset(p.state.continuity)
+	listener.Reset(p.continuity)
 	ctx, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	p.running.Go(func() { p.run(ctx) })
 }
@@ -152,26 +155,27 @@ func (p *poller) poll(ctx context.Context) {
 	}
 }
 
-// A pollResult is what one poll has found, beside the changes that it has told.
-type pollResult struct {
-	mark    watermark
-	state   databaseState
-	witness witness
-	lost    bool // the witness
-}
+// maxWitnesses is how many of a poll's changes the next polls look for.
+const maxWitnesses = 4
 
 func (p *poller) tellChanges(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	found := pollResult{witness: p.latest.Load().get()}
+	var mark watermark
+	var continuity layer.Continuity
+	var changes []witness
+	witnesses := append(slices.Clone(p.witnesses), p.latest.Load().get())
+	gone := make([]bool, len(witnesses))
 	err := send(ctx, p.pool, func(b *pgx.Batch) {
 		b.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-		found.mark.queue(b)
-		found.witness.queueCheck(b, &found.lost)
-		found.state.queue(b) // after the witness, whose erasure raises the generation
-		queueEach(b, `SELECT key, '', version, updated_at FROM acuan.value_sets WHERE seq > $1
-			UNION ALL SELECT set_key, tenant_id, revision, updated_at FROM acuan.tenant_revisions WHERE seq > $1`,
-			args{p.complete}, p.tellChange)
+		mark.queue(b)
+		for i, w := range witnesses {
+			w.queueCheck(b, &gone[i])
+		}
+		queueContinuity(b, &continuity) // after the witnesses, whose erasure raises the generation
+		queueList(b, `SELECT key, '', version, updated_at FROM acuan.value_sets WHERE seq > $1
+			UNION ALL SELECT set_key, tenant_id, revision, updated_at FROM acuan.tenant_revisions WHERE seq > $1
+			ORDER BY updated_at DESC`, args{p.complete}, &changes, scanWitness)
 		b.Queue(`COMMIT`)
 	})
 	if errors.Is(err, errStandby) {
@@ -180,47 +184,56 @@ func (p *poller) tellChanges(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if found.lost || found.state != p.state {
-		p.startAfresh(ctx, found)
+
+	lost := slices.Index(gone, true)
+	if lost >= 0 && continuity.Generation <= p.continuity.Generation {
+		p.noteLoss(witnesses, gone)
 	}
-	p.complete = max(p.complete, found.mark.complete)
+	if p.unrecorded != nil && recordLoss(ctx, p.pool, *p.unrecorded, &continuity) == nil {
+		p.unrecorded = nil
+	}
+	if lost >= 0 || continuity != p.continuity {
+		p.startAfresh(continuity)
+	}
+	for _, changed := range changes {
+		p.listener.Changed(changed.key, changed.stamp)
+	}
+	if len(changes) > 0 && p.complete > 0 {
+		p.witnesses = slices.Clone(changes[:min(len(changes), maxWitnesses)])
+	}
+	p.complete = max(p.complete, mark.complete)
 	return nil
 }
 
-func (p *poller) tellChange(rows pgx.Rows) error {
-	var changed witness
+func scanWitness(row pgx.CollectableRow) (w witness, err error) {
 	var written time.Time
-	if err := rows.Scan(&changed.key.Set, &changed.key.Tenant, &changed.stamp.Version, &written); err != nil {
-		return err
+	err = row.Scan(&w.key.Set, &w.key.Tenant, &w.stamp.Version, &written)
+	w.stamp.Written = written.UnixMicro()
+	return w, err
+}
+
+// noteLoss logs the earliest witness that is gone, and keeps it until it is recorded.
+func (p *poller) noteLoss(witnesses []witness, gone []bool) {
+	for i := range witnesses {
+		if gone[i] && (p.unrecorded == nil || witnesses[i].stamp.Written < p.unrecorded.stamp.Written) {
+			p.unrecorded = &witnesses[i]
+		}
 	}
-	changed.stamp.Written = written.UnixMicro()
-	p.listener.Changed(changed.key, changed.stamp)
-	p.latest.Load().note(changed)
-	return nil
+	p.config.Logger.Error("the database has lost writes, by a failover or a restore; reference data is read anew",
+		"valueSet", p.unrecorded.key.Set, "written", p.unrecorded.stamp.Time())
 }
 
 // startAfresh drops all that the node has read, since the database may no longer have it.
-func (p *poller) startAfresh(ctx context.Context, found pollResult) {
-	logger := p.config.Logger
-	replaced := found.state.origin != p.state.origin
-	erased := found.state.continuity.Generation > p.state.continuity.Generation
-	if replaced {
+func (p *poller) startAfresh(continuity layer.Continuity) {
+	if continuity.Origin != p.continuity.Origin {
+		p.config.Logger.Warn("the database has been restarted, replaced or restored; reference data is read anew")
 		for _, pool := range p.others {
 			pool.Reset() // their connections may still lead to the server before
 		}
 	}
-	switch {
-	case found.lost && !erased:
-		logger.Error("the database has lost writes, by a failover or a restore; reference data is read anew",
-			"valueSet", found.witness.key.Set, "written", found.witness.stamp.Time())
-		if err := recordLoss(ctx, p.pool, found.witness, &found.state); err != nil {
-			logger.Error("the loss of writes cannot be recorded", "error", err)
-		}
-	case replaced:
-		logger.Warn("the database has been restarted, replaced or restored; reference data is read anew")
-	}
 	p.latest.Store(new(lastSeen))
-	p.state = found.state
+	p.witnesses = nil
+	p.continuity = continuity
 	p.complete = 0
-	p.listener.Reset(found.state.continuity)
+	p.listener.Reset(continuity)
 }
