@@ -13,7 +13,7 @@ import (
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // text is a column's value in the row being read.
-func (m *mapper) text(c column) string {
+func (m *mapper) text(c *column) string {
 	if !c.isMapped() || m.row.Cell(c.places[0]) == "" {
 		return ""
 	}
@@ -43,7 +43,7 @@ func (m *mapper) cell(place int) string {
 
 // words is the text of a column that people will read: a code, a label or a description.
 // An export is spared the checks, since it has what the set already holds.
-func (m *mapper) words(c column) string {
+func (m *mapper) words(c *column) string {
 	text := m.text(c)
 	if m.export || text == "" {
 		return text
@@ -93,7 +93,7 @@ type dateCode struct {
 	certain      bool
 }
 
-func (m *mapper) readCode(c column) string {
+func (m *mapper) readCode(c *column) string {
 	code := m.words(c)
 	if code == "" {
 		return ""

@@ -12,7 +12,7 @@ type column struct {
 	glue   []string // of joined places: the text before each, and after the last
 }
 
-func (c column) isMapped() bool { return c.name != "" }
+func (c *column) isMapped() bool { return c.name != "" }
 
 // place is that of the first part, or -1.
 func (c column) place() int {
@@ -39,7 +39,7 @@ func (h header) column(name string) column {
 }
 
 // read is the column's text, given each place's. A blank part makes the whole blank.
-func (c column) read(cell func(place int) string) string {
+func (c *column) read(cell func(place int) string) string {
 	switch {
 	case !c.isMapped():
 		return ""

@@ -54,7 +54,7 @@ func (m *mapper) readDate(c *dateColumn) (date patch.Field[refdata.Date]) {
 	if !c.isMapped() {
 		return date
 	}
-	text := m.text(c.column)
+	text := m.text(&c.column)
 	if isPlaceholder(text) {
 		return patch.Null[refdata.Date]()
 	}

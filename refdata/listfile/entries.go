@@ -107,7 +107,7 @@ func (m *mapper) readRows() error {
 		apart = m.account.advance(r.Number) || apart
 		m.row = r
 		switch {
-		case r.IsBlank() && m.Columns == nil:
+		case m.Columns == nil && r.IsBlank():
 			m.account.add(r.Number, refdata.RowBlank, "")
 			apart = true
 		case r.Number < m.header.row:

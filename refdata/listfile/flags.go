@@ -43,7 +43,7 @@ func (m *mapper) readFlag(c *flagColumn) bool {
 	if !c.isMapped() {
 		return false
 	}
-	text := m.text(c.column)
+	text := m.text(&c.column)
 	if c.values != nil {
 		return c.holds(text)
 	}

@@ -144,7 +144,7 @@ func (m *mapper) skip(fate refdata.RowFate, reason string) {
 
 func (m *mapper) passesFilters() bool {
 	for _, filter := range m.filters {
-		if !filter.holds(m.text(filter.column)) {
+		if !filter.holds(m.text(&filter.column)) {
 			return false
 		}
 	}
@@ -154,7 +154,7 @@ func (m *mapper) passesFilters() bool {
 func (m *mapper) lacksLabel() bool {
 	for _, columns := range m.locales {
 		if columns.required {
-			return m.text(columns.label) == ""
+			return m.text(&columns.label) == ""
 		}
 	}
 	return false
@@ -172,7 +172,7 @@ func (m *mapper) cellFault(column, format string, args ...any) {
 }
 
 // field is absent for a column that is not mapped, and null for a blank cell.
-func (m *mapper) field(c column) patch.Field[string] {
+func (m *mapper) field(c *column) patch.Field[string] {
 	if !c.isMapped() {
 		return patch.Field[string]{}
 	}
@@ -195,7 +195,7 @@ func (m *mapper) readLabels(code string) []refdata.EntryLabel {
 	m.labels = m.labels[n:]
 	for i := range m.locales {
 		columns := &m.locales[i]
-		label := refdata.EntryLabel{Locale: columns.locale, Label: m.field(columns.label), Description: m.field(columns.description)}
+		label := refdata.EntryLabel{Locale: columns.locale, Label: m.field(&columns.label), Description: m.field(&columns.description)}
 		if _, named := label.Label.Get(); !named && columns.standIn {
 			label.Label = patch.Value(code)
 			m.unnamed.add(code)
@@ -214,7 +214,7 @@ func (m *mapper) readSortOrder() (order patch.Field[int32]) {
 	if !m.sortOrder.isMapped() {
 		return order
 	}
-	text := m.text(m.sortOrder)
+	text := m.text(&m.sortOrder)
 	if text == "" {
 		return patch.Null[int32]()
 	}

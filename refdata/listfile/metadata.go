@@ -28,7 +28,7 @@ func (p plan) metaColumns(byKey map[string]string) (all []metaColumn) {
 
 // readMetadata lays the Meta columns over the column of objects. The links are added later.
 func (m *mapper) readMetadata() (metadata patch.Field[refdata.JSON]) {
-	object := m.text(m.metadata)
+	object := m.text(&m.metadata)
 	switch {
 	case len(m.meta)+len(m.links) > 0:
 	case !m.metadata.isMapped():
@@ -61,7 +61,7 @@ func (m *mapper) readMetadata() (metadata patch.Field[refdata.JSON]) {
 
 // appendTyped adds a column's value as the type that the set's schema gives its key.
 func (m *mapper) appendTyped(out []byte, meta metaColumn) []byte {
-	text := m.text(meta.column)
+	text := m.text(&meta.column)
 	if text == "" {
 		return append(out, "null"...)
 	}
@@ -81,7 +81,7 @@ func (m *mapper) appendTyped(out []byte, meta metaColumn) []byte {
 func (m *mapper) readLinks() {
 	for _, link := range m.links {
 		var targets []string
-		switch text := m.text(link.column); {
+		switch text := m.text(&link.column); {
 		case text == "":
 		case link.kind == arrayType || m.row.Kind(link.place()) == table.Structure:
 			targets = splitList(text)

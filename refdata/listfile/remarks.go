@@ -75,6 +75,9 @@ var (
 
 func isComment(row table.Row) bool {
 	first := row.Cell(0)
+	if first == "" || first[0] != '#' && first[0] != '/' {
+		return false
+	}
 	for _, mark := range []string{"#", "//"} {
 		if rest, ok := strings.CutPrefix(first, mark); ok {
 			rest = strings.TrimLeft(rest, mark)

@@ -11,12 +11,13 @@ import (
 )
 
 // codeColumn is where the row has its code, and how deep in a tree of levels or nested records it is.
-func (m *mapper) codeColumn() (c column, depth int) {
+func (m *mapper) codeColumn() (c *column, depth int) {
 	if len(m.levels) == 0 {
-		return m.code, m.row.Depth
+		return &m.code, m.row.Depth
 	}
-	depth = len(m.levels)
-	for level, candidate := range m.levels {
+	c, depth = &m.code, len(m.levels) // which is not mapped
+	for level := range m.levels {
+		candidate := &m.levels[level]
 		text := candidate.read(m.row.Cell)
 		if text == "" {
 			continue
@@ -47,10 +48,10 @@ func (m *mapper) descend(depth int, code string) (parent string) {
 
 func (m *mapper) readParent(depth int, code string) patch.Field[string] {
 	if m.parentKey.isMapped() {
-		m.keys = append(m.keys, m.text(m.parentKey))
+		m.keys = append(m.keys, m.text(&m.parentKey))
 	}
 	if m.parent.isMapped() || !m.Nested && len(m.levels) == 0 {
-		return m.field(m.parent)
+		return m.field(&m.parent)
 	}
 	return valueOrNull(m.descend(depth, code))
 }

@@ -249,6 +249,9 @@ func (s *system) rows(yield func(table.Row, error) bool) {
 // parentsOf gives a concept's parent: the one that it is nested in, else the
 // first that it names, else, in a flat system, the first that names it.
 func (s *system) parentsOf(c *concept, outer string) (parent string, others []string) {
+	if len(c.Properties) == 0 && len(s.parents) == 0 {
+		return outer, nil
+	}
 	for _, p := range c.Properties {
 		if s.meanings[p.code] == namesParent {
 			others = append(others, p.text())
