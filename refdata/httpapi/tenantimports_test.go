@@ -38,6 +38,13 @@ func TestAnEditorImportsIntoItsOwnTenantAlone(t *testing.T) {
 	c.as("globex/reader").get("/resolve?valueSet=unit&code=BOX").notFound()
 	editor.get("/audit").ok().has("data.records.0.action", "commit", "data.records.0.tenant", "true")
 
+	// The tenant's view comes back without pinning what it only repeats.
+	c.createCode("unit", "G", "Gram", `"sortOrder":5,"metadata":{"si":true},"validFrom":"2020-01-01"`)
+	for _, format := range []string{"csv", "json"} {
+		view := editor.get("/value-sets/unit/export?view=tenant&format=" + format).Body.String()
+		editor.upload(imports+own, "file", view).ok().has("data.diff.unchanged", "3")
+	}
+
 	editor.post(path+"/rollback"+own, "").ok()
 	editor.get("/resolve?valueSet=unit&code=KG").ok().has("data.code.label", "Kilogram")
 }
