@@ -66,6 +66,9 @@ func (s *Service) CommitImport(ctx context.Context, by Actor, ref ImportRef, in 
 			return refuse.With(ErrMassDeprecation, "the import deprecates %d of %d codes, as a cut-off file would; "+
 				"if that is meant, commit with allowMassDeprecation", diff.Counts.Deprecated, p.InUse)
 		}
+		if err := declareLinks(ctx, &step, p.Changes); err != nil {
+			return err
+		}
 		i.DiffSummary = rules.Summarize(diff)
 		i.BaseVersion = step.layers.Version()
 		return step.SaveCommit(ctx, i, p.Changes)

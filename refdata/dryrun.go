@@ -44,6 +44,7 @@ func (s *Service) checkList(ctx context.Context, valueSet string, in ImportInput
 		return checkedList{}, err
 	}
 	base := layers.Base
+	in.Links = undeclared(base.Set, in.Links)
 	err = rules.CheckImport(in, base.Set)
 	if layers.Own != nil {
 		err = cmp.Or(rules.CheckTenantImport(in, base.Set), err)
@@ -70,6 +71,9 @@ func (s *Service) checkList(ctx context.Context, valueSet string, in ImportInput
 	}
 	if err := s.checkRoom(layers, plan); err != nil {
 		return checkedList{}, err
+	}
+	if err := s.checkListLinks(ctx, key, base.Set, in, plan.Changes); err != nil {
+		return checkedList{}, store.Translate(err)
 	}
 	if packErr != nil {
 		return checkedList{}, refuse.Invalid("codes", "an entry has text that is not valid UTF-8, or metadata that is not JSON")
@@ -105,6 +109,11 @@ func (s *Service) saveDryRun(ctx context.Context, by Actor, checked checkedList)
 		diff = p.Diff(blocked)
 		diff.SetDiffers = checked.setDiffers
 		i.DiffSummary = rules.Summarize(diff)
+		if checked.Key.Tenant == "" {
+			if err := s.listLinks(ctx, tx, checked.Set, p.Changes, &diff); err != nil {
+				return written{}, err
+			}
+		}
 		if len(blocked) > 0 {
 			i.Status = ImportRejected
 			i.RejectionReason = replaceBlocked(blocked).Error()

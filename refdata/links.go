@@ -61,7 +61,7 @@ func (g linkGuard) checkWritten(ctx context.Context, changes []layer.Change) err
 	if err != nil {
 		return err
 	}
-	return rules.RefuseDangling(dangling)
+	return rules.RefuseDangling(dangling, nil)
 }
 
 func (g linkGuard) finder(tenant string, pending []layer.Change) targetFinder {

@@ -258,3 +258,48 @@ func TestOldSnapshotLeavesNoLinkDangling(t *testing.T) {
 	})
 	equal(t, err, nil)
 }
+
+func TestImportsCheckDeclareAndListLinks(t *testing.T) {
+	f := newLinkedFixture(t)
+	ctx := t.Context()
+	f.load(entry("A", "a"), entry("B", "b"), entry("C", "c"))
+	refused(t, errOf(f.dryRunOf(mapped, with("M", `{"to":"A"}`), with("N", `{"to":"Z"}`))), refdata.ErrInvalid, "row 2", "metadata.to", `"Z"`)
+
+	in := refdata.ImportInput{Codes: []refdata.Entry{with("M", `{"to":"A","also":"B"}`)}}
+	in.Links = refdata.NewLinks(map[string]string{"also": "nowhere"})
+	refused(t, errOf(f.DryRunImport(ctx, steward, mapped, in)), refdata.ErrInvalid, "nowhere")
+	in.Links = refdata.NewLinks(map[string]string{"to": "to", "also": set})
+	refused(t, errOf(f.ImportingFor("acme").DryRunImport(ctx, acme, mapped, in)), refdata.ErrInvalid, "also", "steward")
+	loaded := must(f.commitTo(mapped, must(f.DryRunImport(ctx, steward, mapped, in))))
+	revision := must(f.Revision(ctx, "", mapped, refdata.Options{}))
+	equal(t, must(f.GetValueSet(ctx, mapped)).Links, refdata.NewLinks(map[string]string{"to": set, "also": set}))
+
+	diff := f.dryRun(entry("A", "a"), entry("C", "c")).Diff
+	equal(t, diff.LinkCount, 1)
+	equal(t, diff.Links[0], refdata.CodeLink{ValueSet: mapped, Code: "M", Link: "also", Target: "B"})
+
+	must(f.RollbackImport(ctx, steward, loaded))
+	then := refdata.TranslateQuery{Link: "also", Code: "M", Options: refdata.Options{Revision: revision}}
+	equal(t, codesOf(must(f.Translate(ctx, "", mapped, then)).Codes), "B")
+}
+
+func TestTenantsImportsKeepTheirLinksWhole(t *testing.T) {
+	f := newLinkedFixture(t)
+	ctx := t.Context()
+	own := f.ImportingFor("acme")
+	check := func(key string, e refdata.Entry) (refdata.DryRun, error) {
+		return own.DryRunImport(ctx, acme, key, refdata.ImportInput{Codes: []refdata.Entry{e}})
+	}
+	commit := func(key string, run refdata.DryRun) (refdata.ImportRef, error) {
+		ref := refdata.ImportRef{ValueSet: key, ID: run.Import.ID}
+		return ref, errOf(own.CommitImport(ctx, acme, ref, refdata.CommitInput{Checksum: run.Import.Checksum}))
+	}
+	refused(t, errOf(check(mapped, with("M", `{"to":"X"}`))), refdata.ErrInvalid, "row 1", `"X"`)
+	target := must(commit(set, must(check(set, entry("X", "x")))))
+	link := must(commit(mapped, must(check(mapped, with("M", `{"to":"X"}`)))))
+	refused(t, errOf(own.RollbackImport(ctx, acme, target)), refdata.ErrReferenced, "X (from mapped)")
+	must(own.RollbackImport(ctx, acme, link))
+	late := must(check(mapped, with("M", `{"to":"X"}`)))
+	must(own.RollbackImport(ctx, acme, target))
+	refused(t, errOf(commit(mapped, late)), refdata.ErrInvalid, `"X"`)
+}

@@ -12,6 +12,7 @@ type (
 	Where          = reftype.Where
 	Item           = reftype.Item
 	Resolution     = reftype.Resolution
+	CodeLink       = reftype.CodeLink
 	Links          = reftype.Links
 	TranslateQuery = reftype.TranslateQuery
 	Translation    = reftype.Translation

@@ -1,8 +1,12 @@
 package httpapi
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/acuan/acuan/internal/wire"
+	"github.com/acuan/acuan/refdata"
 )
 
 func TestLookupsAndLinksOverHTTP(t *testing.T) {
@@ -62,4 +66,23 @@ func TestResolvingManyCodesOverHTTP(t *testing.T) {
 	c.post("/resolve", `{"items":[`+kilogram+`,{"valueSet":"unit","code":"KG","revision":"x"}]}`).invalid("items[1].revision")
 	c.post("/resolve", `{"items":[`+strings.Repeat(kilogram+",", 10_000)+kilogram+`]}`).invalid("items", "10000")
 	c.post("/resolve", `{"items":[`+strings.Repeat(kilogram+",", 5000)+kilogram+`]}`).invalid("items", "16 MiB")
+}
+
+// BenchmarkResolvedJSON compares appendResolved with package wire, on the answer to a batch of 500.
+func BenchmarkResolvedJSON(b *testing.B) {
+	code := refdata.ResolvedCode{Code: "31.71.01.1001", Label: "Gambir", Locale: "id", Metadata: "{}", Revision: "12.3_1k9x2ab"}
+	results := slices.Repeat([]refdata.Resolution{{Code: &code}}, 500)
+	b.Run("by hand", func(b *testing.B) {
+		for b.Loop() {
+			data := make([]byte, 0, resolvedBytes*len(results))
+			for _, result := range results {
+				data = appendResolution(data, result)
+			}
+		}
+	})
+	b.Run("wire", func(b *testing.B) {
+		for b.Loop() {
+			must(wire.Marshal(results))
+		}
+	})
 }

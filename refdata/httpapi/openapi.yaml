@@ -1488,6 +1488,7 @@ components:
         overwrite: {type: boolean, description: "Keeps no steward's edit, and changes the hand-made codes that are listed."}
         effective: {$ref: "#/components/schemas/Date", description: Applies the list from this date. Earlier dates keep their answers.}
         export: {type: boolean, description: "The list is an export that comes back: a steward's own edit, also of hand-made codes."}
+        links: {$ref: "#/components/schemas/Links", description: "Declared by the commit, except where the set has a link of that name."}
         valueSet: {$ref: "#/components/schemas/ValueSetInput", description: "The definition that an export carries. An import never changes the set's own fields."}
     Entry:
       description: "What an entry leaves out is kept from the stored code, and null clears."
@@ -1580,6 +1581,7 @@ components:
         overwrite: {type: boolean, description: "Keeps no steward's edit, and changes the hand-made codes that are listed."}
         effective: {$ref: "#/components/schemas/Date", description: Applies the list from this date. Earlier dates keep their answers.}
         export: {type: boolean, description: "The list is an export that comes back: a steward's own edit, also of hand-made codes."}
+        links: {$ref: "#/components/schemas/Links", description: "Declared by the commit, except where the set has a link of that name."}
         checkedBy: {type: [string, "null"]}
         committedBy: {type: string}
         committedAt: {$ref: "#/components/schemas/Instant"}
@@ -1638,9 +1640,20 @@ components:
         keptCount: {type: integer}
         overwritten: {type: array, items: {$ref: "#/components/schemas/FieldEdit"}, description: "The first 1,000 edits that give way to the list."}
         overwrittenCount: {type: integer}
+        links: {type: array, items: {$ref: "#/components/schemas/CodeLink"}, description: "In a dry run, the first 1,000 links from baselines to the codes that it deprecates."}
+        linkCount: {type: integer}
         setDiffers: {type: array, items: {type: string}, description: "The set's own fields that are not as in the list's valueSet."}
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}, description: "The first 1,000 updates and deprecations of a dry run."}
         truncated: {type: boolean, description: "A list, or changes, is shorter than its count."}
+    CodeLink:
+      type: object
+      additionalProperties: false
+      required: [valueSet, code, link, target]
+      properties:
+        valueSet: {type: string, description: The set that has the link.}
+        code: {type: string}
+        link: {type: string}
+        target: {type: string}
     FieldEdit:
       description: "A field that has been edited since the last release. Values are text, cut at 200 characters."
       type: object

@@ -45,7 +45,8 @@ func validate(c *call) error {
 }
 
 // appendResolved writes the bytes that package wire would, without reflection:
-// a resolved code is most of what the API sends. A test holds the two together.
+// a resolved code is most of what the API sends. A test holds the two together,
+// and BenchmarkResolvedJSON shows the gain.
 func appendResolved(dst []byte, code *refdata.ResolvedCode) []byte {
 	dst = appendText(append(dst, `{"code":`...), code.Code)
 	dst = appendText(append(dst, `,"label":`...), code.Label)
@@ -58,7 +59,8 @@ func appendResolved(dst []byte, code *refdata.ResolvedCode) []byte {
 		dst = append(dst, `,"heading":true`...)
 	}
 	dst = wire.AppendInstant(append(dst, `,"validFrom":`...), code.ValidFrom)
-	if dst = append(dst, `,"validTo":`...); code.ValidTo.IsZero() {
+	dst = append(dst, `,"validTo":`...)
+	if code.ValidTo.IsZero() {
 		dst = append(dst, "null"...)
 	} else {
 		dst = wire.AppendInstant(dst, code.ValidTo)

@@ -52,9 +52,16 @@ func (m *mapper) input() refdata.ImportInput {
 			Problem: "Rows without one can also be skipped, or have their code as the label",
 		})
 	}
+	// A link that the set does not declare leads to the set that its key names.
+	targets := map[string]string{}
+	for key := range m.mapping.Link {
+		targets[key] = key
+	}
 	return refdata.ImportInput{
 		Codes: m.entries, Duplicates: m.mapping.Duplicates, File: &file,
-		ImportOptions: refdata.ImportOptions{Partial: m.mapping.Partial, Overwrite: m.mapping.Overwrite, Effective: m.mapping.Effective},
+		ImportOptions: refdata.ImportOptions{
+			Partial: m.mapping.Partial, Overwrite: m.mapping.Overwrite, Effective: m.mapping.Effective, Links: refdata.NewLinks(targets),
+		},
 	}
 }
 

@@ -76,6 +76,8 @@ type ImportOptions struct {
 	// Export says that the list is an export that comes back. It is a steward's own edit
 	// of all codes but a module's, and later releases keep what it changes.
 	Export bool `json:"export,omitzero"`
+	// Links are declared on the set by the commit, except where it has a link of that name.
+	Links Links `json:"links,omitzero"`
 }
 
 // Duplicates is a rule for entries that repeat a code.
@@ -165,6 +167,9 @@ type Diff struct {
 	KeptCount        int         `json:"keptCount,omitzero"`
 	Overwritten      []FieldEdit `json:"overwritten,omitzero"`
 	OverwrittenCount int         `json:"overwrittenCount,omitzero"`
+	// Links are, in a dry run, the first 1,000 of LinkCount links from baselines to the codes that it deprecates.
+	Links     []CodeLink `json:"links,omitzero"`
+	LinkCount int        `json:"linkCount,omitzero"`
 	// SetDiffers names, in a dry run, the set's own fields that are not as in [ImportInput.ValueSet].
 	SetDiffers []string `json:"setDiffers,omitzero"`
 

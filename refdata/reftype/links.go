@@ -70,3 +70,11 @@ func (l *Links) UnmarshalJSON(text []byte) error {
 	}
 	return nil
 }
+
+// CodeLink is one link from a code to another.
+type CodeLink struct {
+	ValueSet string `json:"valueSet"` // that has the link
+	Code     string `json:"code"`
+	Link     string `json:"link"`   // the attribute
+	Target   string `json:"target"` // the code that it leads to
+}

@@ -10,6 +10,7 @@ import (
 // codeIndex finds a code among sorted rows. A look-up in a large set is all
 // cache misses. With a Go map they come one after another: the map's, the row,
 // the code's bytes, the label. Here the row and its head are fetched together.
+// BenchmarkResolveCode in package resolve shows the gain.
 type codeIndex struct {
 	// An open-addressed hash table. A slot is 0, or the place of a code's first
 	// row plus one, shifted left to make room for "has more rows", under as many
@@ -27,12 +28,17 @@ type head struct {
 
 var hashSeed = maphash.MakeSeed()
 
+// HashOf is the same for one text throughout a process.
 func HashOf(text string) uint64 { return maphash.String(hashSeed, text) }
 
 // newCodeIndex moves the rows' single labels into its heads.
 func newCodeIndex(rows []Row) codeIndex {
 	width := bits.Len(uint(len(rows)))
-	x := codeIndex{slots: make([]uint32, 1<<bits.Len(uint(len(rows)*3/2))), placeMask: 1<<(width+1) - 1, heads: make([]head, len(rows))}
+	x := codeIndex{
+		slots:     make([]uint32, 1<<bits.Len(uint(len(rows)*3/2))),
+		placeMask: 1<<(width+1) - 1,
+		heads:     make([]head, len(rows)),
+	}
 	for i := range rows {
 		x.heads[i].take(&rows[i])
 		if i > 0 && rows[i-1].Code == rows[i].Code {
@@ -42,7 +48,8 @@ func newCodeIndex(rows []Row) codeIndex {
 		for x.slots[at] != 0 {
 			at = x.next(at)
 		}
-		if slot |= uint32(i+1) << 1; i+1 < len(rows) && rows[i+1].Code == rows[i].Code {
+		slot |= uint32(i+1) << 1
+		if i+1 < len(rows) && rows[i+1].Code == rows[i].Code {
 			slot |= 1
 		}
 		x.slots[at] = slot
@@ -53,7 +60,8 @@ func newCodeIndex(rows []Row) codeIndex {
 func (h *head) take(r *Row) {
 	copy(h.code[:], r.Code)
 	if len(r.Labels) == 1 {
-		h.label[0], r.Labels = r.Labels[0], h.label[:]
+		h.label[0] = r.Labels[0]
+		r.Labels = h.label[:]
 	}
 }
 

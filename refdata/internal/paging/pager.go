@@ -28,6 +28,7 @@ type Position struct {
 	Period int64  `json:"p,omitzero"`
 }
 
+// Compare orders two positions of one list.
 func (p Position) Compare(q Position) int {
 	return cmp.Or(cmp.Compare(p.Rank, q.Rank), cmp.Compare(p.Order, q.Order),
 		strings.Compare(string(p.Label), string(q.Label)), strings.Compare(p.Code, q.Code), cmp.Compare(p.Period, q.Period))
@@ -46,6 +47,7 @@ type Pager struct {
 	Expected int // about how many items a whole list has, if that is known
 }
 
+// Open checks a Paging. list names the kind of list, so that another's cursor is refused.
 func Open(p reftype.Paging, list string, defaultLimit int) (Pager, error) {
 	if p.Limit < 0 || p.Limit > reftype.MaxPage {
 		return Pager{}, refuse.Invalid("limit", "must be from 1 to %d", reftype.MaxPage)
@@ -63,6 +65,7 @@ func Open(p reftype.Paging, list string, defaultLimit int) (Pager, error) {
 	return opened, nil
 }
 
+// Cursor returns the cursor to what follows a position.
 func (p Pager) Cursor(after Position) string {
 	text, _ := json.Marshal(cursor{p.list, after}) // codes are valid UTF-8
 	return base64.RawURLEncoding.EncodeToString(text)
@@ -87,6 +90,7 @@ func PageOf[T any](p Pager, items []T, at func(T) Position) reftype.Page[T] {
 	return reftype.Page[T]{Items: items[:p.Limit], NextCursor: p.Cursor(at(items[p.Limit-1]))}
 }
 
+// Map converts the items of a page.
 func Map[T, U any](page reftype.Page[T], convert func(T) U) reftype.Page[U] {
 	items := make([]U, len(page.Items))
 	for i, item := range page.Items {

@@ -15,9 +15,10 @@ import (
 type Faults struct {
 	List  []reftype.Fault
 	Count int
-	Row   int // the row that add blames
+	Row   int // the row that Add blames
 }
 
+// Add notes a fault in a field of the current Row.
 func (f *Faults) Add(field, format string, args ...any) {
 	f.Count++
 	if len(f.List) < reftype.MaxFaults {
@@ -41,6 +42,7 @@ func (f *Faults) Required(field, value string, limit int) {
 	f.Text(field, value, limit)
 }
 
+// Err returns all the faults as one refusal, or nil if there are none.
 func (f *Faults) Err() error {
 	if f.Count == 0 {
 		return nil
@@ -53,12 +55,14 @@ func (f *Faults) Err() error {
 	return &reftype.Error{Code: reftype.ErrInvalid, Message: Enumerate(lines, f.Count, "; "), Faults: f.List, FaultCount: f.Count}
 }
 
+// Invalid is the refusal of one field.
 func Invalid(field, format string, args ...any) error {
 	var f Faults
 	f.Add(field, format, args...)
 	return f.Err()
 }
 
+// TextProblem says what is wrong with text of at most limit characters, if anything is.
 func TextProblem(value string, limit int) string {
 	switch {
 	case !Storable(value):
@@ -72,4 +76,5 @@ func TextProblem(value string, limit int) string {
 // Storable reports whether PostgreSQL accepts s as text.
 func Storable(s string) bool { return utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 }
 
+// Blank reports whether s has only white space.
 func Blank(s string) bool { return strings.TrimSpace(s) == "" }

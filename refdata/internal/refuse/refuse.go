@@ -9,14 +9,17 @@ import (
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
+// With is a refusal of the given kind.
 func With(code reftype.ErrorCode, format string, args ...any) error {
 	return &reftype.Error{Code: code, Message: fmt.Sprintf(format, args...), Phrase: phraseOf(format, args)}
 }
 
+// UnknownSet says that there is no such value set.
 func UnknownSet(key string) error {
 	return With(reftype.ErrNotFound, "there is no value set %.100q", key)
 }
 
+// UnknownCode says that a value set has no such code.
 func UnknownCode(set, code string) error {
 	return With(reftype.ErrNotFound, "value set %q has no code %.255q", set, code)
 }
@@ -34,8 +37,10 @@ func Enumerate(items []string, total int, separator string) string {
 	return text
 }
 
+// NameCodes lists codes for a message.
 func NameCodes(codes []string) string { return Enumerate(codes, len(codes), ", ") }
 
+// Unavailable asks the caller to try again. The cause is for operators.
 func Unavailable(cause error) error {
 	return &reftype.Error{Code: reftype.ErrUnavailable, Message: "the database is unavailable or busy; try again", Cause: cause}
 }

@@ -121,12 +121,15 @@ func (codes CodesBySet) Among(links iter.Seq[Link]) iter.Seq[Link] {
 	}
 }
 
-// RefuseDangling names each link, as one that leads nowhere.
-func RefuseDangling(links iter.Seq[Link]) error {
+// RefuseDangling names each link, as one that leads nowhere. file is where they came from, or nil.
+func RefuseDangling(links iter.Seq[Link], file *reftype.SourceFile) error {
 	var f refuse.Faults
 	for link := range links {
 		f.Row = link.Line
 		f.Add("metadata."+link.Attribute, "%s", link.Dangles())
+	}
+	if file != nil {
+		blameColumns(&reftype.SourceFile{Columns: file.Columns}, &f)
 	}
 	return f.Err()
 }
@@ -139,5 +142,5 @@ func CheckLinksAmong(b layer.Baseline, sets map[string]layer.Baseline) error {
 		target, atHand := sets[key]
 		maps.DeleteFunc(codes, func(code string, _ bool) bool { return !atHand || len(target.Periods(code)) > 0 })
 	}
-	return RefuseDangling(missing.Among(links))
+	return RefuseDangling(missing.Among(links), nil)
 }
