@@ -23,6 +23,11 @@ func (out *printer) diff(d refdata.Diff) {
 	out.codes("The set differs from the file in these fields, which an import does not change", d.SetDiffers, len(d.SetDiffers))
 	out.codes("Left alone, as something else made them", d.Conflicts, d.Counts.Conflicts)
 	out.codes("Not replaceable, as a tenant refers to them", d.BlockedReplacements, d.Counts.Blocked)
+	links := make([]string, len(d.Links))
+	for i, link := range d.Links {
+		links[i] = fmt.Sprintf("%s (from %s %s)", link.Target, link.ValueSet, link.Code)
+	}
+	out.codes("Deprecated, and linked to", links, d.LinkCount)
 	out.counts(d)
 }
 
