@@ -42,6 +42,7 @@ func (w *world) checkCodes(who *tenant) {
 				w.breach(nodesAgree, "%s differs on %s for %s (%v)", n.name, set, who.name, err)
 			}
 		}
+		w.checkRemote(w.nodes[1], who, set, first)
 		if set != editedSet {
 			continue
 		}

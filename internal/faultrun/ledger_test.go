@@ -12,20 +12,21 @@ import (
 type guarantee string
 
 const (
-	answered     guarantee = "a retried write succeeds, and nothing is answered with 500"
-	writtenOnce  guarantee = "an acknowledged write is there once"
-	auditedOnce  guarantee = "a write has one audit record"
-	oneEvent     guarantee = "a write has one event"
-	noEventLost  guarantee = "a follower gets every event once and in order"
-	wholeImports guarantee = "no import is half applied"
-	isolated     guarantee = "no tenant sees another's row"
-	fresh        guarantee = "no read is staler than allowed"
-	nodesAgree   guarantee = "every node gives the same answers"
-	othersGoOn   guarantee = "writes to other sets go on while one is held"
-	waitsEnd     guarantee = "a frozen node's hold ends, and a node gets over stalled connections"
-	oneAnswer    guarantee = "no revision or cursor has two answers"
-	lossNoticed  guarantee = "every node agrees with the database within 1 s of a loss"
-	noLostReplay guarantee = "a lost write is not replayed"
+	answered      guarantee = "a retried write succeeds, and nothing is answered with 500"
+	writtenOnce   guarantee = "an acknowledged write is there once"
+	auditedOnce   guarantee = "a write has one audit record"
+	oneEvent      guarantee = "a write has one event"
+	noEventLost   guarantee = "a follower gets every event once and in order"
+	wholeImports  guarantee = "no import is half applied"
+	isolated      guarantee = "no tenant sees another's row"
+	fresh         guarantee = "no read is staler than allowed"
+	nodesAgree    guarantee = "every node gives the same answers"
+	othersGoOn    guarantee = "writes to other sets go on while one is held"
+	waitsEnd      guarantee = "a frozen node's hold ends, and a node gets over stalled connections"
+	oneAnswer     guarantee = "no revision or cursor has two answers"
+	lossNoticed   guarantee = "every node agrees with the database within 1 s of a loss"
+	remoteFollows guarantee = "a remote client catches up, and goes back only after a loss"
+	noLostReplay  guarantee = "a lost write is not replayed"
 )
 
 // A write is an acknowledged change to reference data. Its key is its correlation id.

@@ -135,7 +135,7 @@ func (r *lossRun) read(n *node, who *tenant, set string) map[string]string {
 	if len(codes) == 0 {
 		return nil
 	}
-	r.noteAnswer(n, question{who: who, path: listPath(set) + "&revision=" + url.QueryEscape(codes[0].Revision)}, codes)
+	r.noteAnswer(n, byRevision(who, set, codes), codes)
 	labelOf := map[string]string{}
 	for _, code := range codes {
 		labelOf[code.Code] = code.Label
@@ -145,6 +145,11 @@ func (r *lossRun) read(n *node, who *tenant, set string) map[string]string {
 		r.readings = append(r.readings, reading{node: n, asked: asked, answered: time.Now(), labels: labels})
 	})
 	return labelOf
+}
+
+// byRevision is the question that must give these codes again.
+func byRevision(who *tenant, set string, codes []resolved) question {
+	return question{who: who, path: listPath(set) + "&revision=" + url.QueryEscape(codes[0].Revision)}
 }
 
 func (r *lossRun) noteAnswer(n *node, q question, codes []resolved) {
@@ -172,7 +177,7 @@ func (r *lossRun) askAgain(n *node, q question) {
 	}
 }
 
-// reader returns a function that reads the present, or asks an earlier question again.
+// reader returns a function that reads the present, from a node or its remote client, or asks an earlier question again.
 func (r *lossRun) reader(n *node, random *mathrand.Rand) func() {
 	return func() {
 		who := pick(random, r.tenants)
@@ -184,6 +189,10 @@ func (r *lossRun) reader(n *node, random *mathrand.Rand) func() {
 			r.note(func() { recent = r.questions[max(0, len(r.questions)-100):] })
 			if len(recent) > 0 {
 				r.askAgain(n, pick(random, recent))
+			}
+		case 4:
+			if codes := r.readRemote(n, who, editedSet); codes != nil {
+				r.noteAnswer(n, byRevision(who, editedSet, codes), codes)
 			}
 		default:
 			r.read(n, who, editedSet)

@@ -203,6 +203,9 @@ func (r *lossRun) checkAgreement() {
 				if !answers || !maps.Equal(shown, stored) {
 					r.breach(lossNoticed, "%s shows %s %s, and the database has %s", n.name, who.name, summary(shown), summary(stored))
 				}
+				if codes := r.list(n, who, listPath(set)); codes != nil {
+					r.checkRemote(n, who, set, codes)
+				}
 			}
 		}
 	}

@@ -68,6 +68,9 @@ func (w *world) work(during func()) {
 	for _, n := range w.nodes {
 		clients = append(clients, client{w.reader(n, w.random(stream())), 10 * time.Millisecond})
 	}
+	for _, n := range w.nodes {
+		clients = append(clients, client{step: w.remoteReader(n, w.tenants[0]), pause: 50 * time.Millisecond})
+	}
 	w.keepBusy(clients, during)
 	for _, catchUp := range followers {
 		catchUp()
@@ -164,6 +167,7 @@ func TestCheckerNoticesAClientThatChangesItsKey(t *testing.T) {
 
 func TestCheckerNoticesRowsChangedBySQL(t *testing.T) {
 	w := newWorld(t, chosenVersion(t), 2)
+	w.nodes[1].remote = nil // the checker would wait in vain for it
 	w.work(func() { time.Sleep(time.Second) })
 	w.check() // which also brings every node's memory up to date
 	if len(w.broken) > 0 {
@@ -180,6 +184,7 @@ func TestCheckerNoticesRowsChangedBySQL(t *testing.T) {
 
 func TestCheckerNoticesACacheInFrontOfTheNodes(t *testing.T) {
 	w := newWorld(t, chosenVersion(t), 2)
+	w.nodes[1].remote = nil // the checker would wait in vain for it
 	network := w.direct.Transport
 	var cache sync.Map
 	w.direct.Transport = roundTripper(func(r *http.Request) (*http.Response, error) {

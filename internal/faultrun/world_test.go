@@ -17,6 +17,7 @@ import (
 	"github.com/acuan/acuan/internal/testkit/proctest"
 	"github.com/acuan/acuan/internal/testkit/redistest"
 	"github.com/acuan/acuan/internal/testkit/relay"
+	"github.com/acuan/acuan/refdata/remote"
 )
 
 // A node is a server process, with a relay on each side.
@@ -25,6 +26,7 @@ type node struct {
 	name            string
 	front, database *relay.Relay
 	maxStaleness    time.Duration
+	remote          *remote.Port // a client that follows it, if any
 }
 
 type tenant struct {
@@ -35,7 +37,8 @@ type tenant struct {
 // A version is the program under test, and the folder of its source.
 type version struct {
 	proctest.Program
-	source string
+	source       string
+	servesRemote bool
 }
 
 func releasedVersion(t *testing.T) version {
@@ -47,7 +50,7 @@ func chosenVersion(t *testing.T) version {
 	if *released {
 		return releasedVersion(t)
 	}
-	return version{Program: proctest.Example(t), source: "."}
+	return version{Program: proctest.Example(t), source: ".", servesRemote: true}
 }
 
 type world struct {
@@ -99,6 +102,10 @@ func newWorld(t *testing.T, program version, tenants int) *world {
 		})
 		n.front = relay.New(t, n.Addr())
 		w.nodes = append(w.nodes, n)
+	}
+
+	if program.servesRemote {
+		w.connectRemote(program.Run(t, env, "token", "create", "--all-tenants", "--role", "reader"))
 	}
 
 	transport := &http.Transport{MaxIdleConnsPerHost: 64}
