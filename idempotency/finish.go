@@ -1,5 +1,7 @@
 package idempotency
 
+import "errors"
+
 // A run ends with exactly one call of commit, commitFailure, spendKey, rollBack or release.
 
 // commit records the result of a success. An empty result stands for one that could not be kept.
@@ -77,6 +79,9 @@ func (r *run) recordAlone(result []byte) bool {
 	answer, err := r.engine.store.Claim(r.detached, r.engine.attempt(&r.call))
 	if err == nil && answer.State == StateAcquired {
 		err = answer.Claim.Complete(r.detached, result)
+	}
+	if err == nil && answer.State == StateInFlight {
+		err = errors.New("a duplicate has taken the key, and runs the work again")
 	}
 	if err != nil {
 		r.engine.config.Logger.ErrorContext(r.detached, "idempotency: recording a kept answer failed", "error", err)

@@ -51,6 +51,9 @@ func (rec *recorder) finish() *Error {
 		refusal = run.commitFailure(rec.result())
 	case !rec.succeeded():
 		run.rollBack()
+	case rec.streaming && !rec.hijacked && run.Err() != nil && run.transactional && !run.isKept():
+		refusal = newError(Unavailable, run.Err()) // the handler may have stopped halfway
+		run.rollBack()
 	case unsendable && run.transactional && !run.isKept():
 		run.rollBack()
 	default:
@@ -142,4 +145,15 @@ func statusWritten(w http.ResponseWriter) int {
 // since recovery middleware ends the response in good order.
 func breakConnection(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Unix(1, 0)) // a writer without a connection has none
+}
+
+// canBreakConnection looks for the deadline that breakConnection needs, as http.ResponseController does.
+func canBreakConnection(w http.ResponseWriter) bool {
+	switch w := w.(type) {
+	case interface{ SetWriteDeadline(time.Time) error }:
+		return true
+	case interface{ Unwrap() http.ResponseWriter }:
+		return canBreakConnection(w.Unwrap())
+	}
+	return false
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/idempotency/internal/adapter"
 )
 
 // guarded counts the runs of a handler on a store with a transaction, or without one.
@@ -150,5 +151,65 @@ func TestRolledBackStreamBreaksUnderRecoveryMiddleware(t *testing.T) {
 	}))
 	if body, err := io.ReadAll(send().Body); err == nil {
 		t.Errorf("the client got all of %q for an effect that was undone", body)
+	}
+}
+
+func TestStreamCutByItsContextIsRolledBack(t *testing.T) {
+	h, runs := guarded(t, true, func(w http.ResponseWriter, r *http.Request) {
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+	send := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), 300*time.Millisecond)
+		defer cancel()
+		h.ServeHTTP(w, r.WithContext(ctx))
+	}))
+	for range 2 {
+		if _, err := io.ReadAll(send().Body); err == nil {
+			t.Error("the client got a whole response for half of the work")
+		}
+	}
+	wantRuns(t, runs, 2)
+}
+
+// sealedWriter hides the connection, as middleware without an Unwrap method does.
+type sealedWriter struct{ http.ResponseWriter }
+
+func (w sealedWriter) Flush() { w.ResponseWriter.(http.Flusher).Flush() }
+
+func TestFlushSendsNoSuccessThatCannotBeTakenBack(t *testing.T) {
+	for name, c := range map[string]struct {
+		status int
+		wrap   func(http.ResponseWriter) http.ResponseWriter
+	}{
+		"a redirect":          {status: http.StatusSeeOther, wrap: func(w http.ResponseWriter) http.ResponseWriter { return w }},
+		"a hidden connection": {status: http.StatusOK, wrap: func(w http.ResponseWriter) http.ResponseWriter { return sealedWriter{w} }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			store := &faulty{Store: newMemory(t), complete: errDown, transactional: true}
+			h := engineOn(t, store, idempotency.Config{}).Require(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				w.WriteHeader(c.status)
+				w.(http.Flusher).Flush()
+			}))
+			send := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.ServeHTTP(c.wrap(w), r) }))
+			wantResponse(t, send(), http.StatusServiceUnavailable, "")
+		})
+	}
+}
+
+func TestKeptErrorAfterHalfASuccessIsNoSuccess(t *testing.T) {
+	engine := engineOn(t, &faulty{Store: newMemory(t), transactional: true}, idempotency.Config{})
+	half := adapter.Handler{WriteError: func(error) {}, Run: func(w http.ResponseWriter, r *http.Request) error {
+		idempotency.Keep(r.Context())
+		_, _ = io.WriteString(w, "half")
+		return errDown
+	}}
+	if err := adapter.Serve(engine.Require, httptest.NewRecorder(), post("/", "k", ""), half); !errors.Is(err, errDown) {
+		t.Errorf("the framework gets %v", err)
+	}
+	retry := httptest.NewRecorder()
+	check(t, adapter.Serve(engine.Require, retry, post("/", "k", ""), half))
+	if retry.Code != http.StatusInternalServerError {
+		t.Errorf("the retry gets %d %s", retry.Code, retry.Body)
 	}
 }

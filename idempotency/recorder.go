@@ -53,7 +53,7 @@ func (rec *recorder) Header() http.Header { return rec.w.Header() }
 
 func (rec *recorder) Fail() { rec.failed = true }
 
-func (rec *recorder) Kept() bool { return rec.run.isKept() }
+func (rec *recorder) Kept() bool { return rec.run.isKept() && !rec.succeeded() }
 
 // Unwrap lets an http.ResponseController reach the connection's deadlines.
 func (rec *recorder) Unwrap() http.ResponseWriter { return rec.w }
@@ -101,10 +101,10 @@ func (rec *recorder) FlushError() error {
 	if rec.closed {
 		return errResponseOver
 	}
-	if rec.status == http.StatusNoContent {
-		return nil // its headers are the whole response, which must wait for the record
-	}
 	if !rec.streaming {
+		if !rec.mayStream() {
+			return nil
+		}
 		if rec.incomplete {
 			return errSpool
 		}
@@ -118,6 +118,16 @@ func (rec *recorder) FlushError() error {
 		}
 	}
 	return http.NewResponseController(rec.w).Flush()
+}
+
+// mayStream reports whether a response that is sent before its record could still be taken back.
+func (rec *recorder) mayStream() bool {
+	isRedirect := isSuccess(rec.status) && rec.status >= http.StatusMultipleChoices
+	if rec.status == http.StatusNoContent || isRedirect {
+		return false // a client acts on the headers alone
+	}
+	hasConnection := rec.client.Value(http.ServerContextKey) != nil
+	return !rec.run.transactional || !hasConnection || canBreakConnection(rec.w)
 }
 
 func (rec *recorder) Hijack() (net.Conn, *bufio.ReadWriter, error) {

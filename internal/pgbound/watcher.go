@@ -161,8 +161,9 @@ func (w *Watcher) await(ctx context.Context, r round) outcome {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan outcome)
+	answered := make(chan struct{}, 1)
 	go func(session Session) {
-		found := r.run(ctx, session)
+		found := r.run(ctx, watchedSession{Session: session, answered: answered})
 		select {
 		case done <- found:
 			if found.err == nil {
@@ -181,6 +182,9 @@ func (w *Watcher) await(ctx context.Context, r round) outcome {
 			return found
 		case <-ctx.Done():
 			return outcome{err: ctx.Err()}
+		case <-answered: // each of a round's statements can wait in a pooler's queue
+			overtaken = false
+			continue
 		case <-time.After(w.config.Interval):
 		}
 		if overtaken {
@@ -189,6 +193,29 @@ func (w *Watcher) await(ctx context.Context, r round) outcome {
 		}
 		overtaken = w.newConnectionAnswers(ctx)
 	}
+}
+
+// A watchedSession signals each answer that it gets.
+type watchedSession struct {
+	Session
+	answered chan<- struct{}
+}
+
+func (s watchedSession) signal() {
+	select {
+	case s.answered <- struct{}{}:
+	default: // the last one has yet to be read
+	}
+}
+
+func (s watchedSession) Exec(ctx context.Context, sql string) error {
+	defer s.signal()
+	return s.Session.Exec(ctx, sql)
+}
+
+func (s watchedSession) QueryText(ctx context.Context, sql string) (string, error) {
+	defer s.signal()
+	return s.Session.QueryText(ctx, sql)
 }
 
 func (w *Watcher) newConnectionAnswers(ctx context.Context) bool {

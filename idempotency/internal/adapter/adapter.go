@@ -14,7 +14,7 @@ type Recorder interface {
 	// Fail says that the handler has reported an error, which the framework answers after the
 	// middleware has returned. The work is rolled back, and a success that it wrote is not sent.
 	Fail()
-	// Kept reports whether the handler has called idempotency.Keep.
+	// Kept reports whether the handler has called idempotency.Keep, and has not begun to write a success.
 	// Then the error's answer is to be written here, in place of a call of Fail.
 	Kept() bool
 }
