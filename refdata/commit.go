@@ -47,6 +47,9 @@ func (s *Service) CommitImport(ctx context.Context, by Actor, ref ImportRef, in 
 		if in.Checksum != i.Checksum {
 			return refuse.With(ErrChecksumMismatch, "checksum: is not that of import %s", i.ID)
 		}
+		if err := s.checkVersion(reviewVersion(step.layers)); err != nil {
+			return err
+		}
 		p, err := s.planAsReviewed(ctx, step)
 		if err != nil {
 			return err

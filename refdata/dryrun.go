@@ -48,6 +48,8 @@ func (s *Service) checkList(ctx context.Context, valueSet string, in ImportInput
 	err = rules.CheckImport(in, base.Set)
 	if layers.Own != nil {
 		err = cmp.Or(rules.CheckTenantImport(in, base.Set), err)
+	} else {
+		err = cmp.Or(refuseTenantView(in), err)
 	}
 	if err != nil {
 		return checkedList{}, err
@@ -138,4 +140,15 @@ func (s *Service) blockedReplacements(ctx context.Context, tx pgx.Tx, set string
 
 func replaceBlocked(codes []string) error {
 	return refuse.With(ErrReplaceBlocked, "these codes cannot be replaced, because a tenant refers to them: %s", refuse.NameCodes(codes))
+}
+
+// refuseTenantView keeps one tenant's codes from being offered to all.
+func refuseTenantView(in ImportInput) error {
+	for i := range in.Codes {
+		if tenant := in.Codes[i].ViewOf; tenant != "" {
+			return refuse.Invalid("file", "is an export of what the tenant %.200q sees, with that tenant's own codes; "+
+				"import it for that tenant, or export the baseline", tenant)
+		}
+	}
+	return nil
 }

@@ -28,7 +28,12 @@ func (s *Service) ExportCodes(ctx context.Context, tenantID, valueSet string) (V
 		page.Items, page.NextCursor = v.ByOrder(nil, p, nil)
 		return page
 	}
-	return v.Set, asCodes(page, v.Merged), nil
+	seen := func(m layer.Match) Code {
+		code := v.Merged(m)
+		code.ViewOf = tenantID
+		return code
+	}
+	return v.Set, asCodes(page, seen), nil
 }
 
 // asCodes goes page by page, so that a slow reader of a large set holds little.

@@ -8,6 +8,7 @@ import (
 	"github.com/acuan/acuan/refdata/internal/cache"
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
+	"github.com/acuan/acuan/refdata/internal/rules"
 	"github.com/acuan/acuan/refdata/internal/store"
 )
 
@@ -61,4 +62,13 @@ func (s *Service) DescribeCode(ctx context.Context, tenantID, valueSet, code, lo
 	m.State = v.StateOf(m.Main())
 	v.Resolve(m, v.Label(m), &overview.Current)
 	return overview, nil
+}
+
+// SetsLinkingTo returns the value sets that declare a link to one, by key.
+func (s *Service) SetsLinkingTo(ctx context.Context, valueSet string) ([]ValueSet, error) {
+	if !rules.ValidKey(valueSet) {
+		return nil, refuse.UnknownSet(valueSet)
+	}
+	sets, err := store.SetsLinkingTo(ctx, s.db(), valueSet)
+	return sets, store.Translate(err)
 }

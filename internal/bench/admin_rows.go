@@ -42,11 +42,18 @@ func (l lists) adminPagesOf(key string, pairs [][2]string) []adminPage {
 		{"a search for a name", at("/codes", url.Values{"q": {pairs[0][1]}}), true},
 		{"a code and its history", at("/codes/view", url.Values{"code": {code.Code}}), false},
 		{"a code's form", at("/codes/edit", url.Values{"code": {code.Code}, "period": {code.ID.String()}}), false},
+		{"a code's form for a dated change", at("/codes/change", url.Values{"code": {code.Code}, "period": {code.ID.String()}}), false},
+		{"the codes offered in a field", at("/codes/suggest", url.Values{"q": {pairs[0][1]}}), true},
+		{"the codes without an attribute", at("/codes", url.Values{"attribute": {"district"}}), true},
+		{"the set's form", at("/value-sets/edit", nil), false},
 		{"imports", at("/imports", nil), false},
 		{"an import's changes", at("/imports/view", url.Values{"id": {imported}}), false},
+		{"a search in an import's changes", at("/imports/view", url.Values{"id": {imported}, "q": {code.Code}}), true},
+		{"the tenant's imports", at("/tenant-imports", nil), false},
 		{"the tenant's view", at("/tenant-codes", nil), false},
 		{"the selection", at("/tenant-codes/selection", nil), false},
 		{"the audit trail", at("/audit", nil), false},
+		{"the audit trail of a code", at("/audit", url.Values{"code": {code.Code}}), false},
 	}
 }
 

@@ -22,6 +22,7 @@ func TestStewardLoadsTwoReleasesOfTheVillages(t *testing.T) {
 
 	b.drop(realdata.Path(t, "idn-villages-v3.1.2.csv"))
 	b.sees("Keude Bakongan")
+	b.press("Descriptions, metadata and links")
 	b.choose("meta", "district_code")
 	b.press("Check the file")
 	b.sees("83,763 created", "affects every tenant")
@@ -43,6 +44,7 @@ func TestStewardLoadsTwoReleasesOfTheVillages(t *testing.T) {
 	b.sees("These are the columns of the last import", "Past imports")
 	b.press("Check the file")
 	b.sees("116 created", "293 updated", "117 deprecated", "83,353 unchanged", "Kisam → Kuta Buluh")
+	search("kuta buluh", "526 changes in all")
 	b.keep("villages-review", chromedp.CaptureScreenshot())
 	b.follow("Commit 526 changes")
 	b.follow("Codes")

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/acuan/acuan/patch"
+	"github.com/acuan/acuan/refdata"
 )
 
 // press clicks a control that stays on the page.
@@ -100,4 +103,87 @@ func TestAnAwkwardFileGoesThroughThePanel(t *testing.T) {
 	b.sees("Liège")
 	b.holds("joinedCode", "{Land}-{Nr}")
 	b.holds("encoding", "")
+}
+
+func (b tab) check(name, content string) {
+	b.t.Helper()
+	b.pick(file(b.t, name, content))
+	b.sees("Check the file")
+}
+
+func TestAReleaseMeetsAStewardsEdits(t *testing.T) {
+	b, _ := stewardOfGoods(t)
+	rename := func(code, label string) {
+		edit := refdata.CodePatch{Labels: patch.Value([]refdata.Label{{Locale: "en", Label: label}})}
+		must(b.Service().UpdateCode(t.Context(), omar, refdata.CodeRef{ValueSet: "goods", Code: code}, edit))
+	}
+	rename("20", "Cloth")
+	rename("30", "Tools")
+	b.follow("Imports")
+	b.check("goods-2.csv", strings.Replace(goods, "Tools and machines", "Machinery", 1))
+	b.press("How it is applied")
+	b.fill("effective", "2099-01-01")
+	b.look("panel-applied")
+	b.press("Check the file")
+	b.sees("It takes effect on 2099-01-01", "Overwritten: 1 edit", "Kept:")
+	b.press("Kept:")
+	b.fill("q", "machin")
+	b.sees("in all")
+	b.look("import-edits")
+
+	rename("40", "Boxes")
+	b.follow("Commit")
+	b.sees("This check is out of date")
+	b.look("import-out-of-date")
+	b.follow("Discard")
+	b.sees("Discarded.")
+}
+
+func TestATenantsOwnImportAndItsExport(t *testing.T) {
+	s := newSite(t)
+	s.load("goods", "goods.csv", goods)
+	b := s.signedIn("steward")
+	b.openPage("/tenant-codes?valueSet=goods")
+	b.follow("Import a file")
+	b.look("tenant-imports")
+	b.check("ours.csv", "code,name\n20,Cloth\nsack,Jute sacks\n")
+	b.press("Check the file")
+	b.sees("Textiles → Cloth", "Only the tenant acme")
+	b.look("tenant-import")
+	b.follow("Commit 2 changes")
+	b.follow("Tenant view")
+	b.sees("Jute sacks")
+
+	export := b.download("CSV", "goods.csv")
+	b.follow("Imports")
+	b.pick(export)
+	b.sees("Check the file")
+	b.press("Check the file")
+	b.sees(`tenant "acme"`)
+}
+
+func TestLinksInBothDirections(t *testing.T) {
+	b, _ := stewardOfGoods(t)
+	b.load("tariff", "tariff.csv", "code,name\n5208,Woven cotton\n5209,Heavy woven cotton\n")
+	b.follow("Edit")
+	b.fill("links", "tar")
+	b.click(`[data-picks="tariff"]`)
+	b.follow("Save")
+	b.follow("20")
+	b.follow("Edit")
+	b.fill("metadata.tariff", "heavy")
+	b.sees("Heavy woven cotton")
+	b.look("code-link-search")
+	b.click(`[data-picks="5209"]`)
+	b.follow("Save")
+	b.look("code-links")
+	b.follow("5209")
+	b.sees("From goods (tariff) 20 Textiles")
+
+	b.openPage("/codes?valueSet=goods")
+	b.follow("Codes without a mapping")
+	b.loses("Textiles")
+	b.fill("value", "5209")
+	b.sees("Textiles")
+	b.look("codes-by-attribute")
 }

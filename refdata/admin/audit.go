@@ -105,6 +105,8 @@ func (f frame) subjectURL(r refdata.AuditRecord) (string, error) {
 		return "", nil
 	case r.Attributes.Code != "":
 		return f.Link("/codes/view", "valueSet", r.ValueSet, "code", r.Attributes.Code)
+	case isAbout(r, "import") && r.Tenant:
+		return f.Link(tenantImports+"/view", "valueSet", r.ValueSet, "id", r.ResourceID.String())
 	case isAbout(r, "import"):
 		return f.Link("/imports/view", "valueSet", r.ValueSet, "id", r.ResourceID.String())
 	case r.Tenant:

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -18,7 +17,7 @@ var fieldNames = []fieldName{
 	{"labels", "Labels"}, {"parent", "Parent"}, {"validFrom", "Valid from"}, {"validTo", "Valid until"}, {"sortOrder", "Sort order"},
 	{"heading", "Heading"}, {attributeField, "Metadata"}, {"metadata", "Metadata"}, {"status", "Status"}, {"successor", "Successor"}, {"codes", "Selected codes"},
 	{"overridePolicy", "Tenants may"}, {"defaultLocale", "Default language"}, {"timeZone", "Time zone"},
-	{"validationSchema", "Metadata schema"}, {"links", "Links"}, {"reason", "Reason"}, {"from", "From"},
+	{"validationSchema", "Metadata schema"}, {linkField, "Link"}, {"links", "Links"}, {"deprecated", "Deprecated"}, {"where", "Attribute"}, {"reason", "Reason"}, {"from", "From"},
 	{"q", "Search"}, {"search", "Search"}, {"locale", "Language"}, {"cursor", "This page of the list"}, {"kind", "Kind of change"}, {"file", "File"},
 }
 
@@ -82,9 +81,19 @@ func attributeText(raw json.RawMessage) string {
 	return strings.Join(splitAt(string(raw), "\n"), " ")
 }
 
-// codeChanges compares two states of a period, either of which may be missing.
+// codeChanges compares two states of a period. Beside one that is missing, a default is no change.
 func (c calendar) codeChanges(before, after *refdata.Code) []fieldChange {
-	side := func(code *refdata.Code) values { return c.codeValues(*cmp.Or(code, &refdata.Code{})) }
+	defaults := c.codeValues(refdata.Code{})
+	side := func(code *refdata.Code) values {
+		if code == nil {
+			return values{}
+		}
+		vs := c.codeValues(*code)
+		if before == nil || after == nil {
+			maps.DeleteFunc(vs, func(name, text string) bool { return text == defaults[name] })
+		}
+		return vs
+	}
 	return changesBetween(side(before), side(after))
 }
 

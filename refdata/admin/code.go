@@ -18,6 +18,7 @@ type codePage struct {
 	// Changeable is the period from which a dated change would start, if there is one.
 	Changeable string
 	Own        []periodCard
+	Links      []linkGroup
 	Timeline   timeline
 	History    auditPage
 }
@@ -58,6 +59,10 @@ func showCode(v *visit) error {
 		if err := page.addRelatives(); err != nil {
 			return err
 		}
+	}
+	page.Links, err = v.linksOf(code)
+	if err != nil {
+		return err
 	}
 	page.History.frame = page.frame
 	if err := page.History.read(refdata.AuditQuery{Paging: v.paging(), ValueSet: v.set.Key, Code: code}); err != nil {

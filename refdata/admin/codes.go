@@ -30,8 +30,9 @@ type codeRow struct {
 
 // filters is the choice of locale above a list.
 type filters struct {
-	Locale  string
-	Locales []coverage
+	Locale     string
+	Locales    []coverage
+	Attributes []string
 }
 
 // coverage is how many of the baseline's codes have a label in one locale.
@@ -56,7 +57,8 @@ func (v *visit) filters(further ...string) (filters, error) {
 	for _, locale := range defaultFirst(v.set.DefaultLocale, locales) {
 		f.Locales = append(f.Locales, coverage{Locale: locale, Count: counts.Labelled[locale], Total: counts.Codes})
 	}
-	return f, nil
+	f.Attributes, err = v.attributeNames()
+	return f, err
 }
 
 // defaultFirst sorts locales behind the default one, and drops repeats.
@@ -68,8 +70,9 @@ func defaultFirst(defaultLocale string, locales []string) []string {
 
 // findCodes lists what q asks for or, if text has been typed, searches for that.
 func (v *visit) findCodes(tenant string, q refdata.ListQuery) (refdata.Page[refdata.Found], error) {
+	q.Where = v.where()
 	if text := v.searchText(); text != "" {
-		return v.service.Search(v.ctx, tenant, v.set.Key, refdata.SearchQuery{Options: q.Options, Paging: q.Paging, Text: text})
+		return v.service.Search(v.ctx, tenant, v.set.Key, refdata.SearchQuery{Options: q.Options, Paging: q.Paging, Text: text, Where: q.Where})
 	}
 	page, err := v.service.List(v.ctx, tenant, v.set.Key, q)
 	found := refdata.Page[refdata.Found]{NextCursor: page.NextCursor}
@@ -97,7 +100,7 @@ func showCodes(v *visit) error {
 
 	// Without the codes that are not in force a tree would lose the branches under them.
 	q := refdata.ListQuery{Options: opts, Paging: v.paging()}
-	asTree := opts.IncludeDeprecated && v.searchText() == ""
+	asTree := opts.IncludeDeprecated && v.searchText() == "" && v.where() == nil
 	if asTree {
 		q.Parent = v.query.Get("parent")
 		q.Roots = q.Parent == ""

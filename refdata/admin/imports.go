@@ -2,14 +2,42 @@ package admin
 
 import (
 	"cmp"
+	"slices"
+	"time"
 
 	"github.com/acuan/acuan/refdata"
 )
 
+// The same pages serve the baseline's imports and a tenant's own, under these two paths.
+const (
+	baselineImports = "/imports"
+	tenantImports   = "/tenant-imports"
+)
+
+func (v *visit) importsPath() string {
+	if v.ownImports {
+		return tenantImports
+	}
+	return baselineImports
+}
+
+// Imports is the path of the import pages that this page belongs with.
+func (f frame) Imports() string { return f.v.importsPath() }
+
+// OwnImports reports whether they are the tenant's own.
+func (f frame) OwnImports() bool { return f.v.ownImports }
+
+func (v *visit) importsTab() string {
+	if v.ownImports {
+		return "/tenant-codes"
+	}
+	return baselineImports
+}
+
 type importsPage struct {
 	frame
-	Imports []refdata.Import
-	Pager   pager
+	Past  []refdata.Import
+	Pager pager
 }
 
 // recentImports is how many the panel on the page of codes lists.
@@ -24,13 +52,13 @@ func showImports(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("imports", importsPage{v.frame("Imports", "/imports"), page.Items, v.pager(page.NextCursor)})
+	return v.render("imports", importsPage{v.frame("Imports", v.importsTab()), page.Items, v.pager(page.NextCursor)})
 }
 
 type importPage struct {
 	frame
-	Import refdata.Import
-	Kinds  []changeCount
+	Review refdata.Review
+	Kinds  []changeCount      // of those that match the search
 	Kind   refdata.ChangeKind // of Rows
 	Rows   []changeRow
 	Pager  pager
@@ -54,19 +82,22 @@ func (v *visit) importRef() refdata.ImportRef {
 }
 
 func (v *visit) importURL(done string) string {
-	return v.setURL("/imports/view", "id", v.id().String(), doneParameter, done)
+	return v.setURL(v.importsPath()+"/view", "id", v.id().String(), doneParameter, done)
 }
 
+func nameOf(i refdata.Import) string { return cmp.Or(i.SourceProvenance, "a list") }
+
 func showImport(v *visit) error {
-	i, err := v.service.GetImport(v.ctx, v.importRef())
+	review, err := v.service.ReviewImport(v.ctx, v.importRef())
 	if err != nil {
 		return err
 	}
-	counts := i.DiffSummary.Counts
+	found := review.Matching(v.searchText())
+	counts := found.DiffSummary.Counts
 	page := importPage{
-		frame: v.frame("Import of "+cmp.Or(i.SourceProvenance, "a list"), "/imports"), Import: i, Kind: refdata.ChangeKind(v.query.Get("kind")),
+		frame: v.frame("Import of "+nameOf(review.Import), v.importsTab()), Review: review, Kind: refdata.ChangeKind(v.query.Get("kind")),
 		Kinds:        []changeCount{{refdata.ChangeCreated, counts.Created}, {refdata.ChangeUpdated, counts.Updated}, {refdata.ChangeDeprecated, counts.Deprecated}},
-		NeedsConsent: i.DiffSummary.MassDeprecation || v.refusal != nil && v.refusal.code == refdata.ErrMassDeprecation,
+		NeedsConsent: review.DiffSummary.MassDeprecation || v.refusal != nil && v.refusal.code == refdata.ErrMassDeprecation,
 	}
 	// The page opens on what most needs a look.
 	switch {
@@ -78,14 +109,13 @@ func showImport(v *visit) error {
 	default:
 		page.Kind = refdata.ChangeCreated
 	}
-	changes, err := v.service.ImportChanges(v.ctx, v.importRef(), refdata.ChangeQuery{Paging: v.paging(), Kind: page.Kind})
+	changes, err := found.Changes(refdata.ChangeQuery{Paging: v.paging(), Kind: page.Kind})
 	if err != nil {
 		return err
 	}
 	for _, c := range changes.Items {
-		page.Rows = append(page.Rows, changeRow{
-			c.Code, labelOf(cmp.Or(c.After, c.Before).Period, v.set.DefaultLocale), v.calendar.codeChanges(c.Before, c.After),
-		})
+		label := labelOf(cmp.Or(c.After, c.Before).Period, v.set.DefaultLocale)
+		page.Rows = append(page.Rows, changeRow{Code: c.Code, Label: label, Changes: v.calendar.codeChanges(c.Before, c.After)})
 	}
 	page.Pager = v.pager(changes.NextCursor)
 	return v.render("import", page)
@@ -93,15 +123,41 @@ func showImport(v *visit) error {
 
 // Changes is how many periods the import changes.
 func (p importPage) Changes() int {
-	counts := p.Import.DiffSummary.Counts
+	counts := p.Review.DiffSummary.Counts
 	return counts.Created + counts.Updated + counts.Deprecated
 }
 
+// Unseen names the codes that keep the import from being committed.
+func (p importPage) Unseen() string { return listCodes(p.Review.Unseen) }
+
+// Edits returns the first of a steward's edits, with their dates in the set's zone.
+func (p importPage) Edits(edits []refdata.FieldEdit) []refdata.FieldEdit {
+	const most = 200
+	edits = slices.Clone(edits[:min(len(edits), most)])
+	for i, edit := range edits {
+		write := map[string]func(time.Time) string{"validFrom": p.v.calendar.start, "validTo": p.v.calendar.end}[edit.Field]
+		for _, value := range []*string{&edits[i].Stored, &edits[i].File} {
+			if instant, err := time.Parse(time.RFC3339, *value); err == nil && write != nil {
+				*value = write(instant)
+			}
+		}
+	}
+	return edits
+}
+
 func commitImport(v *visit) (string, error) {
-	_, err := v.service.CommitImport(v.ctx, v.actor(), v.importRef(), refdata.CommitInput{
+	_, err := v.unlessStale().CommitImport(v.ctx, v.actor(), v.importRef(), refdata.CommitInput{
 		Checksum: v.input.text("checksum"), AllowMassDeprecation: v.input.text("allowMassDeprecation") != "",
 	})
+	if v.ownImports {
+		return v.importURL(committedOwn), err
+	}
 	return v.importURL(committed), err
+}
+
+func discardImport(v *visit) (string, error) {
+	_, err := v.service.DiscardImport(v.ctx, v.actor(), v.importRef())
+	return v.setURL(v.importsPath(), doneParameter, discarded), err
 }
 
 func showRollback(v *visit) error {
@@ -110,7 +166,8 @@ func showRollback(v *visit) error {
 		return err
 	}
 	counts := i.DiffSummary.Counts
-	f := v.newForm("Roll back the import of "+cmp.Or(i.SourceProvenance, "a list"), "/imports", nil, 0)
+	f := v.newForm("Roll back the import of "+nameOf(i), v.importsTab(), nil, 0)
+	f.ForTenant = v.ownImports
 	if counts.Created > 0 {
 		f.Intro = "This removes the " + count(counts.Created, "code") + " that it created. "
 	}
@@ -121,7 +178,7 @@ func showRollback(v *visit) error {
 	f.Submit = "Roll back"
 	f.Danger = true
 	f.Cancel = v.importURL("")
-	f.blockIf(i.Status == refdata.ImportRolledBack, "This import has been rolled back already.")
+	f.blockIf(i.Status == refdata.ImportRolledBack, person(cmp.Or(i.RolledBackBy, "Someone"))+" has rolled this import back already.")
 	f.blockIf(i.Status != refdata.ImportCommitted, "This import has not been committed, so there is nothing to roll back.")
 	return f.render()
 }

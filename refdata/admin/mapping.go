@@ -20,6 +20,7 @@ var mappingTitles = map[string]string{
 	"parent": "Parent", "parentKey": "Parent refers to", "levels": "A column for each level", "parentByPrefix": "The parent is the start of the code",
 	"sortOrder": "Sort order", "keepOrder": "Keep the file's order", "validFrom": "Valid from", "validTo": "Valid until",
 	"deprecated": "Deprecated", "heading": "Only a heading", "where": "Only rows where", "blankLabel": "A row without a label",
+	"effective": "Takes effect on", "partial": "Only part of the list", "overwrite": "The file wins",
 	"duplicates": "Rows that disagree", "headerRow": "Header row", "sheet": "Sheet", "encoding": "Text encoding", "dateOrder": "01/02/2026 means",
 }
 
@@ -28,6 +29,8 @@ func faultColumn(field string) string {
 	switch key, isChoice := strings.CutPrefix(field, "mapping."); {
 	case isChoice:
 		return cmp.Or(mappingTitles[key], "Your choices")
+	case field == "effective":
+		return mappingTitles[field]
 	case field == "mapping":
 		return "Your choices"
 	case field == "file", field == "codes":
@@ -77,7 +80,16 @@ func chosenMapping(form url.Values, defaultLocale string) (listfile.Mapping, err
 	if m.KeepOrder {
 		m.SortOrder = ""
 	}
+	m.Partial = form.Has("partial")
+	m.Overwrite = form.Has("overwrite")
 	var faults []refdata.Fault
+	if text := strings.TrimSpace(form.Get("effective")); text != "" {
+		var err error
+		m.Effective, err = refdata.ParseDate(text)
+		if err != nil {
+			faults = append(faults, refdata.Fault{Field: "effective", Problem: err.Error()})
+		}
+	}
 	for name, columns := range keyedColumns(&m) {
 		var fault *refdata.Fault
 		*columns, fault = chosenByKey(form, name, defaultLocale)

@@ -38,6 +38,12 @@ func attributesOf(set refdata.ValueSet) []attribute {
 			byKey[key] = a
 		}
 	}
+	for key, target := range set.Links.All() {
+		var a attribute
+		_ = json.Unmarshal(schema.Properties[key], &a) // a link needs no schema
+		a.link = target
+		byKey[key] = a
+	}
 	var attributes []attribute
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		a := byKey[key]

@@ -14,7 +14,8 @@ type panel struct {
 	frame
 	Sample listfile.Sample
 	// M is the choices as they are shown.
-	M listfile.Mapping
+	M         listfile.Mapping
+	Effective string // as it was typed
 	// AsBefore says that the columns are those of an earlier import or check.
 	AsBefore bool
 	// Faults are the first of the refusal's, and Fixes the ways past them.

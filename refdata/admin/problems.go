@@ -20,6 +20,7 @@ var ownWords = map[refdata.ErrorCode]string{
 	refdata.ErrUnavailable:      "The database is not answering just now. Try again in a moment.",
 	refdata.ErrStaleEdit:        "Someone else has changed this since you opened the page. Look at it again.",
 	refdata.ErrMassDeprecation:  "This import deprecates a large part of the set. Tick the box to confirm that this is meant.",
+	refdata.ErrImportStale:      "The set has changed since this file was checked. Check the file again.",
 	refdata.ErrInvalidStatus:    "Someone has committed, rolled back or discarded this import meanwhile.",
 	refdata.ErrChecksumMismatch: "This form belongs to another check. Open the import again.",
 	web.CodeInternal:            "Something went wrong on the server. Its log has the cause.",

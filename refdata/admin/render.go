@@ -130,6 +130,11 @@ func (f frame) Again() string {
 // Place is the value of the parameter back, in links from this page.
 func (f frame) Place() string { return f.v.place.String() }
 
+// Other is the address of a route in another set.
+func (f frame) Other(valueSet, route string, pairs ...string) string {
+	return f.v.url(route, append(pairs, "valueSet", valueSet)...)
+}
+
 // Top is the address of a route outside any set.
 func (f frame) Top(route string) string { return f.v.url(route) }
 

@@ -50,7 +50,7 @@ func TestAPolicyAndASchemaAreEditedWhereTheCodesAllow(t *testing.T) {
 	must(s.service.CreateTenantCode(s.ctx, someone, refdata.TenantCodeInput{ValueSet: "units", Code: "sack", Labels: english("Sack")}))
 	form := steward.open(inUnits("/value-sets/edit"))
 	form.submit("overridePolicy", "none").is(http.StatusBadRequest).blames("overridePolicy", "to “Use as it is”")
-	form.submit("validationSchema", `{"required":["symbol"]}`).blames("validationSchema", `"kg"`)
+	form.submit("validationSchema", `{"required":["symbol"]}`).blames("validationSchema", `"kg"`).lacks("validationSchema")
 	form.submit("overridePolicy", "tenant_extend", "validationSchema", `{"properties":{"symbol":{"type":"string"}}}`).follow().says("Saved.", "Tenants may Add codes")
 	steward.open(inUnits("/audit")).says("Tenants may Add and override → Add codes", "Metadata schema")
 	steward.open(inUnits("/value-sets/edit")).submit("validationSchema", "").follow().lacks("Metadata schema")

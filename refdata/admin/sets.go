@@ -63,14 +63,19 @@ func showNewSet(v *visit) error {
 
 func (f *form) addRules() {
 	f.add("Rules", "These can be changed for as long as the stored codes allow it.", row(policyField), row(schemaField))
+	f.addLinks()
 }
 
 func createSet(v *visit) (string, error) {
 	in := &v.input
+	links, _ := in.links()
+	if err := in.err(); err != nil {
+		return "", err
+	}
 	set, err := v.service.CreateValueSet(v.ctx, v.actor(), refdata.ValueSetInput{
 		Key: in.trimmed("key"), Name: in.trimmed("name"), Description: in.trimmed("description"),
 		OverridePolicy: refdata.Policy(in.text("overridePolicy")), ValidationSchema: refdata.JSON(in.trimmed("validationSchema")),
-		DefaultLocale: in.trimmed("defaultLocale"), TimeZone: in.trimmed("timeZone"),
+		DefaultLocale: in.trimmed("defaultLocale"), TimeZone: in.trimmed("timeZone"), Links: links,
 	})
 	return v.url("/codes", "valueSet", set.Key, doneParameter, created), err
 }
@@ -94,9 +99,14 @@ func updateSet(v *visit) (string, error) {
 	if len(changesBetween(in.was, setValues(*v.set).asPosted())) > 0 {
 		return "", errStale
 	}
+	links := in.linksPatch()
+	if err := in.err(); err != nil {
+		return "", err
+	}
 	in.version = v.set.Version
 	now, err := v.unlessStale().UpdateValueSet(v.ctx, v.actor(), v.set.Key, refdata.ValueSetPatch{
 		Name: ifEdited(in, "name", in.trimmed("name")), Description: ifEdited(in, "description", in.trimmed("description")),
+		Links:            links,
 		OverridePolicy:   ifEdited(in, "overridePolicy", refdata.Policy(in.text("overridePolicy"))),
 		ValidationSchema: ifEdited(in, "validationSchema", refdata.JSON(in.trimmed("validationSchema"))),
 	})

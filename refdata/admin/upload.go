@@ -50,7 +50,7 @@ func prepareCheck(v *visit) (saver, error) {
 	})
 	return func(v *visit) (string, error) {
 		run, err := v.service.DryRunImport(v.ctx, v.actor(), v.set.Key, list)
-		return v.setURL("/imports/view", "id", run.Import.ID.String()), err
+		return v.setURL(v.importsPath()+"/view", "id", run.Import.ID.String()), err
 	}, err
 }
 
@@ -60,7 +60,7 @@ func requireCodeAndLabel(m listfile.Mapping) error {
 	if m.Code == "" && len(m.Levels) == 0 {
 		faults = append(faults, refdata.Fault{Field: "mapping.code", Problem: "choose the column that holds the codes"})
 	}
-	if len(m.Label) == 0 && m.BlankLabel != listfile.BlankLabelCode {
+	if len(m.Label) == 0 && m.BlankLabel != listfile.BlankLabelCode && !m.Partial {
 		faults = append(faults, refdata.Fault{Field: "mapping.label", Problem: "choose a column that holds labels"})
 	}
 	return web.Invalid(faults...)
@@ -93,7 +93,10 @@ func showPreview(v *visit) error {
 	case page.Sample.Misfit != nil:
 		page.offerFix(page.Sample.Fix)
 	}
-	page.frame = v.frame("Import", "/imports")
+	page.M.Partial = chosen.Partial
+	page.M.Overwrite = chosen.Overwrite
+	page.Effective = form.Get("effective")
+	page.frame = v.frame("Import", v.importsTab())
 	if v.refusal != nil {
 		page.Faults = v.refusal.Faults[:min(len(v.refusal.Faults), shownFaults)]
 		for _, fault := range page.Faults {
@@ -128,6 +131,7 @@ func (v *visit) preview(reading, chosen listfile.Mapping) (page panel, err error
 			continue
 		}
 		options.Last = earlier
+		options.Mapping.Partial = chosen.Partial && i == fromForm
 		err = v.withUpload(func(file listfile.File) (err error) {
 			page.Sample, err = listfile.Preview(v.ctx, file, options)
 			return err

@@ -15,11 +15,12 @@ import (
 // Forms, stale forms, diffs and history all work on it.
 type values map[string]string
 
-// The beginnings of field names. A locale follows the first two, and a key the third.
+// The beginnings of field names. A locale follows the first two, and a key the others.
 const (
 	labelField       = "labels."
 	descriptionField = "descriptions."
 	attributeField   = "metadata."
+	linkField        = "links."
 )
 
 // yes is the value of a field that is true. One that is false is empty.
@@ -65,7 +66,7 @@ func (vs values) locales() []string {
 
 // splitField parts a name such as labels.fr into its kind and its locale or key.
 func splitField(name string) (kind, detail string) {
-	for _, kind := range []string{labelField, descriptionField, attributeField} {
+	for _, kind := range []string{labelField, descriptionField, attributeField, linkField} {
 		if detail, ok := strings.CutPrefix(name, kind); ok {
 			return kind, detail
 		}
@@ -75,17 +76,21 @@ func splitField(name string) (kind, detail string) {
 
 // localeOf is the locale of a field's text, if it has one.
 func localeOf(name string) string {
-	if kind, locale := splitField(name); kind != attributeField {
+	if kind, locale := splitField(name); kind == labelField || kind == descriptionField {
 		return locale
 	}
 	return ""
 }
 
 func setValues(set refdata.ValueSet) values {
-	return values{
+	vs := values{
 		"name": set.Name, "description": set.Description, "status": string(set.Status),
 		"overridePolicy": string(set.OverridePolicy), "validationSchema": indented(set.ValidationSchema),
 	}
+	for attribute, target := range set.Links.All() {
+		vs[linkField+attribute] = target
+	}
+	return vs
 }
 
 func (c calendar) periodValues(p refdata.Period) values {

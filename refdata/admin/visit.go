@@ -27,11 +27,12 @@ type visit struct {
 	ctx     context.Context
 	service *refdata.Service
 
-	who      access.Principal
-	set      *refdata.ValueSet // named by the parameter valueSet
-	calendar calendar          // of that set
-	input    input             // of a POST
-	refusal  *refusal          // why the input was not saved
+	ownImports bool // service imports into the visitor's tenant
+	who        access.Principal
+	set        *refdata.ValueSet // named by the parameter valueSet
+	calendar   calendar          // of that set
+	input      input             // of a POST
+	refusal    *refusal          // why the input was not saved
 }
 
 func (v *visit) posted() bool { return v.r.Method == http.MethodPost }

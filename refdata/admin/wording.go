@@ -28,6 +28,8 @@ const (
 	scheduled    = "scheduled"
 	cancelled    = "cancelled"
 	committed    = "committed"
+	committedOwn = "committed-own"
+	discarded    = "discarded"
 	rolledBack   = "rolled-back"
 	signedOut    = "signed-out"
 	sessionEnded = "session-ended"
@@ -44,6 +46,8 @@ var notices = map[string]string{
 	scheduled:    "Saved. Earlier dates keep their answers.",
 	cancelled:    "The change is cancelled.",
 	committed:    "Committed. Every tenant now sees these codes.",
+	committedOwn: "Committed. This tenant now sees these codes.",
+	discarded:    "Discarded. Nothing was changed.",
 	rolledBack:   "Rolled back. The codes are as they were before this import.",
 	signedOut:    "You are signed out.",
 	sessionEnded: "Your session had ended, so the form was not saved. Sign in to go on with what you typed.",

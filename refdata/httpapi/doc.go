@@ -12,5 +12,8 @@
 // Every response is a JSON envelope, except an export and a 304. A host that
 // refuses requests itself, for their rate say, uses [WriteError] to answer in
 // the same form. The handler bounds each body; it leaves rates, concurrency and
-// slow clients to the host. Package server is such a host.
+// slow clients to the host. Package server is such a host, and asks [Handler.Cost]
+// what each request would take.
+//
+// routes.go lists the routes, and route.go says what a row of that table can declare.
 package httpapi

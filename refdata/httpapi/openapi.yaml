@@ -1496,6 +1496,7 @@ components:
       additionalProperties: false
       required: [code]
       properties:
+        viewOfTenant: {type: string, description: "In an export of a tenant's view. The baseline refuses a list that has it."}
         code: {type: string, maxLength: 255}
         parent: {type: [string, "null"]}
         labels: {type: array, items: {$ref: "#/components/schemas/EntryLabel"}}

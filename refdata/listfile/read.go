@@ -73,12 +73,16 @@ func (s *source) read(opts Options) (refdata.ImportInput, error) {
 	if list.Separator != 0 {
 		list.Size = lines // so that the entries are allocated once
 	}
+	viewOf := list.viewOf()
 	s.reporting = true
 	read, err := list.read()
 	if err != nil {
 		return refdata.ImportInput{}, err
 	}
 	input := read.input()
+	if len(input.Codes) > 0 {
+		input.Codes[0].ViewOf = viewOf
+	}
 	input.File.Name = baseName(s.Name)
 	input.File.SHA256 = checksum
 	input.SourceProvenance = cmp.Or(opts.SourceProvenance, input.File.Name, "uploaded file")
@@ -129,6 +133,7 @@ func (s *source) open(opts Options) (list, error) {
 	if err != nil {
 		return list{}, err
 	}
+	expectViewOf(tables)
 	p, err := choose(tables, opts)
 	return list{plan: p, format: format, sheets: sheetNames(tables)}, err
 }

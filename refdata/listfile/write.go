@@ -60,8 +60,10 @@ type layout struct {
 func newLayout(set refdata.ValueSet, codes iter.Seq[refdata.Code]) layout {
 	described := map[string]bool{}
 	headings := false
+	ofTenant := false
 	for code := range codes {
 		headings = headings || code.Heading
+		ofTenant = code.ViewOf != ""
 		for _, label := range code.Labels {
 			described[label.Locale] = described[label.Locale] || label.Description != ""
 		}
@@ -81,6 +83,9 @@ func newLayout(set refdata.ValueSet, codes iter.Seq[refdata.Code]) layout {
 	l.Names = append(l.Names, parentColumn, validFromColumn, validToColumn, deprecatedColumn, sortOrderColumn, metadataColumn)
 	if headings {
 		l.Names = append(l.Names, headingColumn)
+	}
+	if ofTenant {
+		l.Names = append(l.Names, viewOfColumn)
 	}
 	return l
 }
@@ -115,6 +120,9 @@ func (l layout) rows(codes iter.Seq[refdata.Code], protect func(string) string) 
 				metadata = protect(string(code.Metadata))
 			}
 			copy(cells[l.tail:], []string{protect(code.Parent), instant(code.ValidFrom), instant(code.ValidTo), deprecated, sortOrder, metadata, heading})
+			if code.ViewOf != "" {
+				cells[len(cells)-1] = protect(code.ViewOf)
+			}
 			if !yield(cells) {
 				return
 			}

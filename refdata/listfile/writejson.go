@@ -63,6 +63,9 @@ func appendEntry(line []byte, code *refdata.Code, defaultLocale string) []byte {
 	if code.Provenance == refdata.ProvenanceManual || code.Provenance == refdata.ProvenanceImport {
 		line = table.AppendString(append(line, `,"provenance":`...), string(code.Provenance))
 	}
+	if code.ViewOf != "" {
+		line = table.AppendString(append(line, `,"`+viewOfKey+`":`...), code.ViewOf)
+	}
 	if code.Heading {
 		line = append(line, `,"heading":true`...)
 	}

@@ -47,6 +47,9 @@ type Code struct {
 	Provenance          Provenance `json:"provenance"`
 	ManagedByDescriptor bool       `json:"managedByDescriptor"`
 	ImportBatchID       uuid.UUID  `json:"importBatchId"` // the import that created it
+
+	// ViewOf is the tenant whose view it is from, in an export. It is empty for the baseline.
+	ViewOf string `json:"-"`
 }
 
 // Provenance says how a baseline code came to be.

@@ -30,6 +30,9 @@ type Entry struct {
 	DeprecatedAt Date                `json:"deprecatedAt,omitzero"` // of a new code that comes in deprecated
 	Provenance   Provenance          `json:"provenance,omitzero"`   // of a new code of an export
 
+	// ViewOf marks an entry from an export of a tenant's view. The baseline takes no list that has one.
+	ViewOf string `json:"viewOfTenant,omitzero"`
+
 	// Row is where the entry stands in its file; 0 means its place in the list.
 	Row int `json:"-"`
 }

@@ -51,24 +51,22 @@ func checkAgainstSchema(set reftype.ValueSet, rows iter.Seq[*layer.Row]) error {
 	}
 	var f refuse.Faults
 	for row := range rows {
-		if problem := rules.schemaProblem(row, nil); problem != "" {
-			f.Add("validationSchema", "the metadata of code %q %s", row.Code, problem)
+		if mismatches := rules.mismatches(row, nil); mismatches != nil {
+			f.Add("validationSchema", "is not matched by the metadata of code %q: %s", row.Code, mismatches)
 		}
 	}
 	return f.Err()
 }
 
-// schemaProblem says why a stored row in use does not match the schema. base is the row that it overrides.
-func (r *codeRules) schemaProblem(stored, base *layer.Row) string {
-	if stored.IsDeprecated() || base != nil && base.IsDeprecated() {
-		return ""
+// mismatches says how a stored row in use fails the schema. base is the row that it overrides.
+func (r *codeRules) mismatches(stored, base *layer.Row) reftype.Mismatches {
+	if r.schema == nil || stored.IsDeprecated() || base != nil && base.IsDeprecated() {
+		return nil
 	}
-	var found refuse.Faults
-	r.checkMetadata(new(*stored), base, &found)
-	if found.Count == 0 {
-		return ""
+	if base == nil {
+		return matchSchema(r.schema, stored.Metadata)
 	}
-	return found.List[0].Problem
+	return matchSchema(r.schema, layer.LayOver(base.Metadata, stored.Metadata))
 }
 
 // rowsAfter yields the rows that some changes write.
@@ -104,7 +102,7 @@ func (r Redefinition) CheckTenants(base layer.Layer, overlays iter.Seq2[*layer.O
 			if row.IsOverride() && r.forbidsOverrides() || !row.IsOverride() && r.forbidsExtensions() {
 				forbidden.add(row)
 			}
-			if r.TightensSchema() && rules.schemaProblem(row, base.Periods(row.Code).Find(row.Origin)) != "" {
+			if r.TightensSchema() && rules.mismatches(row, base.Periods(row.Code).Find(row.Origin)) != nil {
 				mismatched.add(row)
 			}
 		}

@@ -1,0 +1,174 @@
+package refdata
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/acuan/acuan/refdata/internal/cache"
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/rules"
+	"github.com/acuan/acuan/refdata/internal/store"
+)
+
+// Review is an import for someone who decides on it. Until it is committed, its
+// DiffSummary is what a commit would do now, which may not be what the dry run found.
+type Review struct {
+	Import
+	// OutOfDate says that the set has changed since the dry run.
+	OutOfDate bool
+	// NeedsDryRun says that a commit would be refused with [ErrImportStale]. Unseen
+	// names the codes in the way, unless the list no longer fits at all.
+	NeedsDryRun bool
+	Unseen      []string
+	// Version is for [Service.IfVersion], so that a commit does just what is shown here.
+	Version int64
+
+	shown  []layer.Change
+	layers rules.Layers
+	text   func() changeText
+}
+
+// reviewVersion rises with any change to what an import is planned against.
+func reviewVersion(layers rules.Layers) int64 {
+	if layers.Own == nil {
+		return layers.Version()
+	}
+	return layers.Version() + layers.Base.Set.Version
+}
+
+// ReviewImport returns an import as it stands against the present set.
+func (s *Service) ReviewImport(ctx context.Context, ref ImportRef) (Review, error) {
+	i, err := s.readImport(ctx, ref)
+	if err != nil || i.Status == ImportDiscarded {
+		return Review{Import: i.Import}, err
+	}
+	var reads store.Reads
+	committed := reads.CommittedImports(s.importKey(ref.ValueSet))
+	layers, err := s.currentLayers(ctx, ref.ValueSet, &reads)
+	if err != nil {
+		return Review{}, err
+	}
+	plan, err := s.reviewedPlan(ctx, s.db(), i, layers)
+	if err != nil {
+		return Review{}, store.Translate(err)
+	}
+	review := Review{Import: i.Import, Version: reviewVersion(layers), layers: layers}
+	basis := basisFor(*committed, i.ImportOptions, layers)
+	review.OutOfDate = i.Status == ImportValidated && (layers.Version() != i.BaseVersion || !i.TwoWay && !i.Basis.Equal(basis))
+	if review.OutOfDate {
+		now := i
+		now.BaseVersion = layers.Version()
+		if !i.TwoWay {
+			now.Basis = basis
+		}
+		current, err := s.reviewedPlan(ctx, s.db(), now, layers)
+		switch {
+		case errors.Is(err, ErrImportStale):
+			review.NeedsDryRun = true
+		case err != nil:
+			return Review{}, store.Translate(err)
+		default:
+			review.Unseen = current.Unseen(plan)
+			review.NeedsDryRun = len(review.Unseen) > 0
+			review.DiffSummary = rules.Summarize(current.Diff(nil))
+			plan = current
+			i = now
+		}
+	}
+	review.shown = plan.Shown
+	key := planKey(i)
+	key.Kind = "text of an import plan"
+	review.text = func() changeText {
+		return cache.Build(s.cache, key, func() (changeText, int) { return textOf(plan.Shown) })
+	}
+	return review, nil
+}
+
+// Matching returns the review with only the changes whose code or label has a text
+// in it, in any case. Its DiffSummary.Counts are of those.
+func (r Review) Matching(text string) Review {
+	if text == "" || r.text == nil {
+		return r
+	}
+	var counts DiffCounts
+	var matches []layer.Change
+	for i := range r.text().containing(strings.ToLower(text)) {
+		c := r.shown[i]
+		matches = append(matches, c)
+		switch c.Kind() {
+		case ChangeCreated:
+			counts.Created++
+		case ChangeDeprecated:
+			counts.Deprecated++
+		default:
+			counts.Updated++
+		}
+	}
+	r.shown = matches
+	r.text = nil
+	r.DiffSummary.Counts = counts
+	return r
+}
+
+// Changes returns a page of the changes. An override's is what its tenant sees before and after.
+func (r Review) Changes(q ChangeQuery) (Page[Change], error) {
+	if r.layers.Own == nil {
+		return layer.PageOfChanges(q, r.ValueSetID, "", r.shown, nil)
+	}
+	page, err := layer.PageOfChanges(q, r.ValueSetID, "", nil, r.shown)
+	for n, item := range page.Items {
+		c := layer.ChangesOf(r.shown, item.Code)
+		if len(c) == 1 && cmp.Or(c[0].After, c[0].Before).IsOverride() {
+			base := r.layers.Base
+			page.Items[n] = layer.OverrideEffect(c[0], base.Periods(item.Code), layer.InstantOf(r.CreatedAt), base.Set).Change
+		}
+	}
+	return page, err
+}
+
+// changeText is the codes and labels of a list of changes, in lower case, for searching them in one scan.
+type changeText struct {
+	text string
+	ends []int // of each change's part
+}
+
+func textOf(changes []layer.Change) (changeText, int) {
+	var text strings.Builder
+	ends := make([]int, len(changes))
+	for i, c := range changes {
+		fmt.Fprint(&text, strings.ToLower(c.Code()), "\x00")
+		for _, row := range []*layer.Row{c.Before, c.After} {
+			if row == nil {
+				continue
+			}
+			for _, label := range row.Labels {
+				fmt.Fprint(&text, strings.ToLower(label.Label), "\x00")
+			}
+		}
+		ends[i] = text.Len()
+	}
+	const bytesEach = 8
+	return changeText{text.String(), ends}, text.Cap() + bytesEach*len(ends)
+}
+
+// containing yields the places of the changes that have a text.
+func (t changeText) containing(wanted string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for start := 0; ; {
+			at := strings.Index(t.text[start:], wanted)
+			if at < 0 {
+				return
+			}
+			place, _ := slices.BinarySearch(t.ends, start+at+1)
+			if !yield(place) {
+				return
+			}
+			start = t.ends[place]
+		}
+	}
+}
