@@ -76,6 +76,8 @@ func (s *Service) ReviewImport(ctx context.Context, ref ImportRef) (Review, erro
 			review.Unseen = current.Unseen(plan)
 			review.NeedsDryRun = len(review.Unseen) > 0
 			review.DiffSummary = rules.Summarize(current.Diff(nil))
+			review.DiffSummary.Links = i.DiffSummary.Links
+			review.DiffSummary.LinkCount = i.DiffSummary.LinkCount
 			plan = current
 			i = now
 		}

@@ -28,3 +28,15 @@ func TestLinksAreDeclaredChosenAndFollowedBothWays(t *testing.T) {
 	steward.open(inUnits("/tenant-codes", "attribute", "un", "value", "GRM")).says("kg Kilogram").lacks("mass Mass")
 	steward.open(inUnits("/value-sets/edit")).submit("links.un", "").follow().lacks("Link un")
 }
+
+func TestAFileDeclaresALinkAndAReviewListsThoseInTheWay(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	steward := s.as("acme steward")
+	steward.check("code,name\na,One\nb,Two\nc,Three\n").submit().follow()
+	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "goods", Name: "Goods", Links: map[string]string{"unit": "units"}}))
+	must(s.service.CreateCode(s.ctx, someone, "goods", refdata.CodeInput{Code: "rice", Labels: english("Rice"), Metadata: `{"unit":"c"}`}))
+	steward.check("code,name\na,One\nb,Two\n").says("1 link to codes that it deprecates", "goods rice → c")
+	steward.check("code,sold\nkg,rice\n", "partial", "on", "link", "sold", "linkKey", "goods").says("declares a link", "Metadata (goods)").submit().follow()
+	steward.open(inUnits("/codes/view", "code", "kg")).says("To goods rice Rice")
+}
