@@ -76,11 +76,17 @@ func (s *Service) ReviewImport(ctx context.Context, ref ImportRef) (Review, erro
 			review.Unseen = current.Unseen(plan)
 			review.NeedsDryRun = len(review.Unseen) > 0
 			review.DiffSummary = rules.Summarize(current.Diff(nil))
-			review.DiffSummary.Links = i.DiffSummary.Links
-			review.DiffSummary.LinkCount = i.DiffSummary.LinkCount
 			plan = current
 			i = now
 		}
+	}
+	if i.Status == ImportValidated && layers.Own == nil && review.DiffSummary.Counts.Deprecated > 0 {
+		whole := plan.Diff(nil)
+		if err := s.listLinks(ctx, s.db(), layers.Base.Set, plan.Changes, &whole); err != nil {
+			return Review{}, store.Translate(err)
+		}
+		review.DiffSummary.Links = whole.Links
+		review.DiffSummary.LinkCount = whole.LinkCount
 	}
 	review.shown = plan.Shown
 	key := planKey(i)
