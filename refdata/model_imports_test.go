@@ -44,7 +44,7 @@ func (s *simulation) importList() {
 		switch periods := s.baseline[code]; {
 		case periods == nil && listed:
 			s.baseline[code] = []modelRow{{id: s.get(code).ID, en: label, imported: true}}
-		case periods == nil, !periods[0].imported && !(listed && options.Overwrite):
+		case periods == nil, !periods[0].imported && (!listed || !options.Overwrite):
 		case listed:
 			first := currentPeriod(periods)
 			for i := first; i < len(periods) && (i == first || periods[i-1].to+1 == periods[i].from); i++ {

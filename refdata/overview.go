@@ -20,7 +20,7 @@ func (s *Service) CountCodes(ctx context.Context, set ValueSet) (CodeCounts, err
 		return CodeCounts{}, store.Translate(err)
 	}
 	const bytesEach = 64
-	inTable := cache.Build(s.cache, cache.DerivedKey{Kind: "code counts", Table: b.Table.ID}, func() (CodeCounts, int) {
+	inTable := cache.Build(s.cache, cache.DerivedKey{Kind: "code counts", Table: b.ID}, func() (CodeCounts, int) {
 		counts := b.CountCodes()
 		return counts, bytesEach * len(counts.Labelled)
 	})

@@ -19,14 +19,14 @@ func planKey(i store.Import) cache.DerivedKey {
 
 // historyOf lets the planner read the earlier imports that a basis names.
 func historyOf(ctx context.Context, db store.DB, key layer.Key, basis store.Basis) rules.History {
-	releases := func(codes map[string]bool) ([]rules.List, error) {
-		lists := make([]rules.List, len(basis.Releases))
+	releases := func(codes map[string]bool) ([]rules.Release, error) {
+		lists := make([]rules.Release, len(basis.Releases))
 		for n, id := range basis.Releases {
 			in, err := store.LoadList(ctx, db, key, id, codes)
 			if err != nil {
 				return nil, err
 			}
-			lists[n] = rules.ListOf(in)
+			lists[n] = rules.Release{ID: id, List: rules.ListOf(in)}
 		}
 		return lists, nil
 	}

@@ -260,3 +260,25 @@ func TestADiscardedImportCannotBeCommitted(t *testing.T) {
 	equal(t, f.count("acuan.imports WHERE length(payload) > 0"), 0)
 	equal(t, len(must(f.ListEvents(t.Context(), refdata.Viewer{}, refdata.EventQuery{})).Items), 1)
 }
+
+func TestAReleaseKeepsEditsOfCodesThatAPartialFileAdded(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "a"))
+	f.release(partial, entry("D", "d"), entry("E", "e"), entry("F", "f"))
+	must(f.UpdateCode(t.Context(), steward, ref("D"), relabel("ours")))
+
+	diff := f.release(refdata.ImportOptions{}, entry("A", "a"), entry("D", "d"), entry("E", "new")).DiffSummary
+	wantEdits(t, diff.Kept, "D labels.en: ours > d", "F deprecated: false > true")
+	equal(t, f.label("", "E"), "new")
+}
+
+func TestRollingBackAPartialFileLeavesALaterReleaseAsTheBase(t *testing.T) {
+	f := newFixture(t)
+	f.load(entry("A", "a"), entry("B", "b"))
+	french := f.release(partial, translated("A", "à"))
+	f.load(entry("A", "a"), entry("B", "second"))
+	must(f.rollback(french))
+	must(f.UpdateCode(t.Context(), steward, ref("B"), relabel("ours")))
+
+	wantEdits(t, f.changesNothing(refdata.ImportOptions{}, entry("A", "a"), entry("B", "second")).Kept, "B labels.en: ours > second")
+}

@@ -79,3 +79,22 @@ func TestAnErasureThatCannotBeWholeChangesNothing(t *testing.T) {
 	}), nil)
 	equal(t, len(must(f.ListTenantCodes(ctx, "acme", set, refdata.CodeQuery{})).Items), 1)
 }
+
+func TestADryRunFromBeforeAnErasureIsNotKept(t *testing.T) {
+	f := newFixture(t)
+	ctx := t.Context()
+	i := f.importer(acme)
+	i.loadOwn(entry("X", "Ours"))
+	tx := must(f.pool.Begin(ctx))
+	defer func() { _ = tx.Rollback(context.Background()) }()
+	must(f.WithTx(tx).EraseTenant(ctx, steward, "acme"))
+
+	checked := make(chan error, 1)
+	go func() { checked <- errOf(i.check(refdata.ImportOptions{}, entry("X", "New"))) }()
+	eventually(t, "the dry run waits", func() bool {
+		return f.count(`pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`) == 1
+	})
+	equal(t, tx.Commit(ctx), nil)
+	refused(t, <-checked, refdata.ErrImportStale, "erased")
+	equal(t, node(t, pgtest.Super(t, f.pool), refdata.Config{}).count("acuan.tenant_imports"), 0)
+}

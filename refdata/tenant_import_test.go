@@ -235,3 +235,31 @@ func TestATenantsImportMindsLinks(t *testing.T) {
 	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, Code: "Y", Labels: en("Like it"), Metadata: `{"like":"X"}`}))
 	refused(t, i.undo(loaded), refdata.ErrReferenced, "X")
 }
+
+func TestAnUneditedExportLeavesOverridesThatItDoesNotShow(t *testing.T) {
+	f := newFixture(t)
+	ctx := t.Context()
+	f.load(entry("A", "Apple"), entry("B", "Banana"))
+	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{
+		ValueSet: set, BaseCodeID: f.get("A").ID, Code: "A", Labels: en("Later"), ValidFrom: date("2990"),
+	}))
+	must(f.DeprecateTenantCode(ctx, acme, f.override(acme, f.get("B"), "Withdrawn").ID, "r"))
+
+	i := f.importer(acme)
+	equal(t, i.loadAs(asExport, entry("A", "Apple"), entry("B", "Banana")).DiffSummary.Changed(), false)
+	i.loadAs(asExport, entry("A", "Apple"), entry("B", "Plantain"))
+	equal(t, i.label("acme", "B"), "Plantain")
+}
+
+func TestAnUneditedExportPinsNothingOfALaterPeriod(t *testing.T) {
+	f := newFixture(t)
+	first := f.period("A", "Old", "", "2019")
+	must(f.CreateTenantCode(t.Context(), acme, refdata.TenantCodeInput{
+		ValueSet: set, BaseCodeID: first.ID, Code: "A", SortOrder: patch.Value[int32](5),
+	}))
+	f.period("A", "New", "2020", "")
+	shown := entry("A", "New")
+	shown.SortOrder = patch.Value(f.resolved("acme", "A", refdata.Options{}).SortOrder)
+
+	equal(t, f.importer(acme).loadAs(asExport, shown).DiffSummary.Changed(), false)
+}

@@ -295,6 +295,11 @@ func TestComesBackAfterFailedRecovery(t *testing.T) {
 	log, aside := s.home.path(dataFolder, "pg_wal"), s.home.path("pg_wal")
 	must(t, os.Rename(log, aside))
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
+	defer func() {
+		if t.Failed() {
+			t.Log(s.home.logTail())
+		}
+	}()
 	eventually(t, "the server has given up", func() bool { return stopped(s.config.Dir) })
 	time.Sleep(2 * checkInterval)
 	must(t, os.Rename(aside, log))

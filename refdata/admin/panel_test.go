@@ -56,7 +56,7 @@ func TestChoicesOutlastGoingBackAndAnExport(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	steward := s.as("acme steward")
-	const file = "nr,eng,ind\n1,Coffee,Kopi\n2,Tea,Teh\n"
+	const file = "nr,eng,ind\n1,Coffee,Kopi\n2,Tea,Cai\n"
 	steward.check(file, "code", "nr", "label", "eng").submit().follow()
 	export := steward.open(inUnits("/codes")).click("CSV").html
 	steward.check(strings.Replace(export, "Tea", "Green tea", 1)).submit().follow()

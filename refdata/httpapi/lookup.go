@@ -81,8 +81,7 @@ func resolveAll(c *call) error {
 		}
 		data = appendResolution(data, result)
 	}
-	c.sendData(append(data, "]}"...), nil)
-	return nil
+	return c.sendData(append(data, "]}"...), nil)
 }
 
 // maxBatchText bounds the text of a batch's answer, since a small request can name one large code many times.

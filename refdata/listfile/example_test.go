@@ -2,8 +2,8 @@ package listfile_test
 
 import (
 	"context"
-	"errors"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log"

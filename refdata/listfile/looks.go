@@ -71,7 +71,7 @@ var headerWords = func() map[string]role {
 		codeRole: "code codes cd kode kd kod kód codigo código codice id key identifier iso notation abbreviation " +
 			"schlüssel код 代码 编码 代碼 コード 코드 mã رمز",
 		labelRole: "name names nm label title display description desc descr text caption meaning nama uraian deskripsi " +
-			"nom libellé libelle intitulé nombre descripción descripcion nome descrição descrizione naam omschrijving " +
+			"nom libellé libelle intitulé nombre descripción descripcion nome descrição descrizione naam omschrijving " + //nolint:misspell // Spanish
 			"bezeichnung nazwa название наименование 名称 名稱 名前 명칭 tên اسم",
 		otherRole: "number nr value parent status level type category definition notes remarks country currency " +
 			"ket keterangan string varchar integer",

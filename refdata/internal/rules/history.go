@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/reftype"
@@ -21,12 +23,18 @@ func ListOf(in reftype.ImportInput) List {
 	return List{Codes: in.Codes, Duplicates: in.Duplicates, ImportOptions: in.ImportOptions}
 }
 
+// A Release is the list of a committed import.
+type Release struct {
+	ID uuid.UUID
+	List
+}
+
 // History is what a layer's earlier imports mean for the next. The zero History has
 // none, and then the file wins everywhere.
 type History struct {
-	// Releases reads the lists that the next is merged with, oldest first, each with
-	// the entries of the given codes alone.
-	Releases func(codes map[string]bool) ([]List, error)
+	// Releases reads the lists that the next is merged with: the whole one, then the partial
+	// ones from the oldest. Each has the entries of the given codes alone.
+	Releases func(codes map[string]bool) ([]Release, error)
 	// EffectiveDates are those of the committed imports.
 	EffectiveDates []reftype.Date
 	// LeftAlone are codes that the import's dry run has promised not to change.
@@ -56,8 +64,15 @@ func (h History) lastEffect() layer.Instant {
 	return h.effective[len(h.effective)-1]
 }
 
-// entriesOf returns, for each release, its entries by code: one for each period.
-func (h History) entriesOf(codes map[string]bool, rules *codeRules) ([]map[string][]candidate, error) {
+// A release is a [Release] in the form that a merge reads.
+type release struct {
+	id      uuid.UUID
+	partial bool
+	entries map[string][]candidate // by code, one for each period
+}
+
+// entriesOf reads what each release said of some codes.
+func (h History) entriesOf(codes map[string]bool, rules *codeRules) ([]release, error) {
 	if h.Releases == nil {
 		return nil, nil
 	}
@@ -65,12 +80,12 @@ func (h History) entriesOf(codes map[string]bool, rules *codeRules) ([]map[strin
 	if err != nil {
 		return nil, err
 	}
-	releases := make([]map[string][]candidate, len(lists))
+	releases := make([]release, len(lists))
 	var ignored refuse.Faults // they were checked when they were committed
 	for i, list := range lists {
-		releases[i] = map[string][]candidate{}
+		releases[i] = release{id: list.ID, partial: list.Partial, entries: map[string][]candidate{}}
 		for group := range byCode(rules.candidates(list.Codes)) {
-			releases[i][group[0].Code] = rules.collapse(group, list.Duplicates, &ignored)
+			releases[i].entries[group[0].Code] = rules.collapse(group, list.Duplicates, &ignored)
 		}
 	}
 	return releases, nil

@@ -38,6 +38,8 @@ type target interface {
 	check(r *layer.Row, f *refuse.Faults)
 	// isIdle reports whether a new, checked row would change no answer, and so is not made.
 	isIdle(r *layer.Row) bool
+	// repeatsBaseline reports whether an entry says nothing of the layer's own row of its code.
+	repeatsBaseline(e *reftype.Entry) bool
 	// checkShape reports what the changes together would break.
 	checkShape(changes []layer.Change, f *refuse.Faults)
 }
@@ -55,6 +57,8 @@ func (t baselineTarget) lay(e *reftype.Entry, stored *layer.Row, scratch []refty
 func (t baselineTarget) check(r *layer.Row, f *refuse.Faults) { t.rules.collectFaults(r, nil, f) }
 
 func (baselineTarget) isIdle(*layer.Row) bool { return false }
+
+func (baselineTarget) repeatsBaseline(*reftype.Entry) bool { return false }
 
 func (t baselineTarget) checkShape(changes []layer.Change, f *refuse.Faults) {
 	after := shape{stored: t.Periods, changes: changes}
@@ -119,6 +123,10 @@ func (p *planner) planListed(code string, wanted []candidate) {
 	m := codeMerge{planner: p, code: code, wanted: wanted, stored: p.target.Periods(code), fileWins: true}
 	if len(wanted) == 0 {
 		return // its entries are all at fault
+	}
+	if p.target.repeatsBaseline(wanted[0].Entry) {
+		p.result.unchanged++
+		return
 	}
 	if len(m.stored) == 0 {
 		p.accept(m.merge(p.faults))
@@ -185,13 +193,27 @@ func (p *planner) mergeDiffering() error {
 	}
 	slices.SortFunc(p.differing, func(a, b codeMerge) int { return strings.Compare(a.code, b.code) })
 	for _, m := range p.differing {
-		m.fileWins = p.Overwrite || len(releases) == 0
-		for _, release := range releases {
-			if entries := release[m.code]; len(entries) > 0 {
+		bases := m.basesAmong(releases)
+		m.fileWins = p.Overwrite || len(bases) == 0
+		for _, release := range bases {
+			if entries := release.entries[m.code]; len(entries) > 0 {
 				m.earlier = append(m.earlier, entries)
 			}
 		}
 		p.accept(m.merge(p.faults))
+	}
+	return nil
+}
+
+// basesAmong picks the releases that a code is merged with. To a whole list, what partial
+// ones did is an edit to keep, unless one of them has added a code that it now lists.
+func (m *codeMerge) basesAmong(releases []release) []release {
+	addedIt := func(r release) bool { return r.partial && r.id == m.stored[0].Origin }
+	if m.Partial || len(m.wanted) > 0 && slices.ContainsFunc(releases, addedIt) {
+		return releases
+	}
+	if len(releases) > 0 && !releases[0].partial {
+		return releases[:1]
 	}
 	return nil
 }

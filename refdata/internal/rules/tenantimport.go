@@ -146,7 +146,7 @@ func (t *tenantTarget) check(r *layer.Row, f *refuse.Faults) {
 	if base != nil {
 		r.Heading = r.Heading && !base.Heading
 		if t.export {
-			dropInherited(r, t.rows[r.Code].Find(r.ID), base)
+			dropInherited(r, t.rows[r.Code].Find(r.ID), t.Base.Periods(r.Code).Nearest(t.now))
 		}
 	}
 	t.rules.collectFaults(r, base, f)
@@ -173,6 +173,21 @@ func (t *tenantTarget) isIdle(r *layer.Row) bool {
 		return t.under(r).IsDeprecated()
 	}
 	return len(r.Labels) == 0 && r.InheritsOrder && r.Metadata == layer.EmptyObject && r.To == layer.Never
+}
+
+// repeatsBaseline is true where an export shows the baseline's code because the
+// override is withdrawn or yet to start, and nobody has edited that row.
+func (t *tenantTarget) repeatsBaseline(e *reftype.Entry) bool {
+	own := t.rows[e.Code]
+	if !t.export || len(own) == 0 || !own[0].IsOverride() {
+		return false
+	}
+	if !own[0].IsDeprecated() && own[0].From <= t.now {
+		return false
+	}
+	r := t.lay(e, nil, nil, new(refuse.Faults))
+	dropInherited(&r, nil, t.under(&r))
+	return t.isIdle(&r)
 }
 
 func (t *tenantTarget) checkShape(changes []layer.Change, f *refuse.Faults) {

@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/reftype"
 )
 
@@ -79,4 +81,19 @@ func queueDeletions(b *pgx.Batch, tenant string, erased *reftype.Erasure) {
 	deleteFrom("tenant_imports", &uncounted)
 	deleteFrom("tenant_journal", &erased.AuditRecords)
 	deleteFrom("tenant_revisions", &erased.ValueSets)
+}
+
+// checkNotErased refuses to store what was read of a tenant before its erasure, and
+// holds off an erasure until tx ends.
+func checkNotErased(ctx context.Context, tx pgx.Tx, key layer.Key, revisionRead int64) error {
+	var reads Reads
+	state := reads.TenantState(key.Tenant, key.Set)
+	err := sendTo(ctx, tx, key, func(b *pgx.Batch) {
+		b.Queue(`SELECT `+holdOffErasure, key.Tenant)
+		reads.queue(b)
+	})
+	if err == nil && state.Revision < revisionRead {
+		return refuse.With(reftype.ErrImportStale, "the tenant was erased while the list was being checked")
+	}
+	return err
 }

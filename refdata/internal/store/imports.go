@@ -156,12 +156,14 @@ func SaveDryRun(ctx context.Context, tx pgx.Tx, run DryRun) error {
 		nullID(i.ID), run.Set.Key, string(i.Status), i.SourceProvenance, nullText(Snapshot(i.File)), i.Checksum,
 		string(Snapshot(&i.DiffSummary)), i.RejectionReason, i.BaseVersion, i.CreatedAt, run.Payload.data, i.terms(),
 	}
-	return sendTo(ctx, tx, run.Key, func(b *pgx.Batch) {
-		if e.Tenant {
-			b.Queue(`SELECT `+holdOffErasure, run.Key.Tenant)
-			placeholders += `, $13`
-			values = append(values, run.Key.Tenant)
+	if e.Tenant {
+		if err := checkNotErased(ctx, tx, run.Key, i.BaseVersion); err != nil {
+			return err
 		}
+		placeholders += `, $13`
+		values = append(values, run.Key.Tenant)
+	}
+	return sendTo(ctx, tx, run.Key, func(b *pgx.Batch) {
 		b.Queue(`INSERT INTO `+sqlOf(run.Key).imports+` VALUES (`+placeholders+`)`, values...)
 		e.queue(b, run.Set)
 	})

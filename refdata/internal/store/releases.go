@@ -16,7 +16,7 @@ type CommittedImport struct {
 	Checksum string
 	Terms
 	// Undercut says that an import before it has been rolled back since, so the codes no
-	// longer hold all that it said.
+	// longer hold all that it said. A whole import does not rest on a partial one.
 	Undercut bool
 }
 
@@ -31,7 +31,8 @@ func (r *Reads) CommittedImports(key layer.Key) *CommittedImports {
 			coalesce(terms::text, CASE WHEN source_provenance LIKE 'export of % at version %'
 				OR file->>'sha256' IS NOT NULL AND file->>'mapping' IS NULL THEN '{"export":true}' END, ''),
 			EXISTS (SELECT FROM ` + l.imports + ` undone WHERE ` + l.owned + ` AND undone.status = 'rolled_back'
-				AND undone.base_version < i.base_version AND undone.updated_at > i.updated_at)
+				AND undone.base_version < i.base_version AND undone.updated_at > i.updated_at
+				AND (undone.terms->>'partial' IS NULL OR i.terms->>'partial' IS NOT NULL))
 		FROM ` + l.imports + ` i WHERE ` + l.owned + ` AND status = 'committed' ORDER BY updated_at DESC, id DESC`
 	scan := func(rows pgx.CollectableRow) (i CommittedImport, err error) {
 		var terms reftype.JSON
@@ -65,21 +66,24 @@ func (all CommittedImports) EndWith(fingerprint string) bool {
 // maxPartialBases bounds the partial imports that a further one is merged with.
 const maxPartialBases = 100
 
-// BasisFor picks what an import is merged with. A whole list is merged with the last
-// whole one, a partial list also with the partial ones, and an export with nothing.
+// BasisFor picks what an import is merged with. A whole list is merged with the last whole
+// one and the partial ones since, a partial list with all of those, and an export with nothing.
 func (all CommittedImports) BasisFor(options reftype.ImportOptions) (basis Basis) {
+	whole := all.Last(reftype.ImportOptions{})
+	sinceWhole := true
 	seen := map[string]bool{}
 	for _, i := range all {
 		if !i.Effective.IsZero() && !slices.Contains(basis.EffectiveDates, i.Effective) {
 			basis.EffectiveDates = append(basis.EffectiveDates, i.Effective)
 		}
-		serves := options.Partial && !options.Export && i.Partial && !i.Export && !i.Undercut
+		sinceWhole = sinceWhole && (whole == nil || whole.ID != i.ID)
+		serves := (options.Partial || sinceWhole) && !options.Export && i.Partial && !i.Export && !i.Undercut
 		if serves && !seen[i.Checksum] && len(seen) < maxPartialBases {
 			seen[i.Checksum] = true
 			basis.Releases = append(basis.Releases, i.ID)
 		}
 	}
-	if whole := all.Last(reftype.ImportOptions{}); whole != nil && !options.Export {
+	if whole != nil && !options.Export {
 		basis.Releases = append(basis.Releases, whole.ID)
 	}
 	slices.Reverse(basis.Releases)

@@ -57,7 +57,7 @@ func OpenSource(ctx context.Context, host *pgxpool.Pool, config SourceConfig) (*
 
 // Close stops the polling and closes the connections.
 func (s *Source) Close() {
-	s.poller.close()
+	s.close()
 	s.pool.Close()
 	s.host.Close()
 }

@@ -93,7 +93,7 @@ func (l *layout) ofField(f *field, name string) *slot {
 	s := &slot{column: l.Add(name), repeats: f.repeated && l.doc.isXML}
 	s.whole = l.chosen != nil && (slices.Contains(l.chosen.All, name) || l.chosen.Sampling && name == f.key)
 	hasOwnText := l.doc.isXML && slices.ContainsFunc(f.inner, func(inner *field) bool { return inner.key == ownText })
-	if f.repeated || f.isOpaque || len(f.objects) > 0 && !hasOwnText && !(l.doc.isXML && f.hasText) {
+	if f.repeated || f.isOpaque || len(f.objects) > 0 && !hasOwnText && (!l.doc.isXML || !f.hasText) {
 		l.structured[name] = true
 	} else if l.doc.isXML {
 		s.whole = false // the element is its text, and its attributes have their own columns
