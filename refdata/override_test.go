@@ -161,10 +161,12 @@ func TestACodeHasALimitOnItsWholeSize(t *testing.T) {
 	f := newFixture(t)
 	labels := en("Large")
 	for region := 'A'; region <= 'Z'; region++ {
-		labels = append(labels, refdata.Label{Locale: "en-X" + string(region), Label: "Large", Description: strings.Repeat("é", 10_000)})
+		for _, language := range []string{"en", "fr"} {
+			labels = append(labels, refdata.Label{Locale: language + "-X" + string(region), Label: "Large", Description: strings.Repeat("語", 10_000)})
+		}
 	}
 	_, err := f.CreateTenantCode(t.Context(), acme, refdata.TenantCodeInput{ValueSet: set, Code: "X", Labels: labels})
-	refused(t, err, refdata.ErrInvalid, "at most 256")
-	refused(t, errOf(f.CreateCode(t.Context(), steward, set, refdata.CodeInput{Code: "X", Labels: labels})), refdata.ErrInvalid, "at most 256")
+	refused(t, err, refdata.ErrInvalid, "at most 1024")
+	refused(t, errOf(f.CreateCode(t.Context(), steward, set, refdata.CodeInput{Code: "X", Labels: labels})), refdata.ErrInvalid, "at most 1024")
 	must(f.CreateCode(t.Context(), steward, set, refdata.CodeInput{Code: "X", Labels: labels[:10]}))
 }

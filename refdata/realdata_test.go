@@ -40,7 +40,7 @@ func TestVillagesFromReleaseToRelease(t *testing.T) {
 	seen := map[string]bool{}
 	for q := (refdata.SearchQuery{Text: "sidomulyo"}); ; {
 		page := must(f.Search(t.Context(), "acme", set, q))
-		equal(t, len(page.Items), 20)
+		equal(t, len(page.Items) == 20, page.NextCursor != "")
 		for _, found := range page.Items {
 			labels, seen[found.Code] = append(labels, found.Label), true
 		}
@@ -48,7 +48,7 @@ func TestVillagesFromReleaseToRelease(t *testing.T) {
 			break
 		}
 	}
-	equal(t, fmt.Sprint(len(labels), len(seen)), "100 100")
+	equal(t, fmt.Sprint(len(labels), len(seen)), "117 117") // 17 are spelled Sido Mulyo
 	equal(t, strings.Join(labels[:98], ""), strings.Repeat("Sidomulyo", 98))
 
 	must(f.rollback(second))

@@ -87,7 +87,7 @@ func TestThePlaceAndTheWordsAreKept(t *testing.T) {
 	b.holds("labels.en", "Toys and games")
 	b.look("draft")
 	b.follow("Create code")
-	b.sees("Created.", "Textiles")
+	b.sees("Created.", "المنسوجات") // its parent, in the language of the list
 	b.follow("Back to the list")
 	b.follow("New code")
 	b.holds("labels.en", "")

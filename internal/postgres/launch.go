@@ -95,6 +95,8 @@ type serverOptions struct {
 
 func (s *Server) settings(a access) map[string]string {
 	settings := map[string]string{"listen_addresses": "", "unix_socket_permissions": "0700", "port": strconv.Itoa(a.Port)}
+	// PostgreSQL 15 can hang for good if its own recovery from a crash fails. So it ends, and keepRunning starts it.
+	settings["restart_after_crash"] = "off"
 	if s.listensOnTCP(a) {
 		settings["listen_addresses"] = "127.0.0.1"
 	}

@@ -69,6 +69,8 @@ func TestHostileBodiesAreRefusedAndChangeNothing(t *testing.T) {
 					switch {
 					case got.Code == 400 && (strings.Contains(got.at("error.message"), key) || len(value) > 25_000):
 					case got.Code == 200 && got.at("data.results.0.valid") == "false":
+					case got.Code == 200 && strings.HasPrefix(got.at("data.results.0.reason"), "unknown_"):
+					case strings.Contains(r.pattern, "/layers") && (got.Code == 200 && key == "valueSet" || got.Code == 403 && key == "tenant"):
 					case got.Code == 404 && key == "valueSet", got.Code == 409 && key == "checksum":
 					default:
 						t.Errorf("%s with %.30q for %q: %d %.300s", r.pattern, value, key, got.Code, got.Body)

@@ -49,6 +49,9 @@ func (s *source) readJSONExport(opts Options) (refdata.ImportInput, error) {
 	if err != nil {
 		return refdata.ImportInput{}, table.Refuse(0, table.WholeFile, "is an export, and its %s", err)
 	}
+	for i := range input.Codes {
+		input.Codes[i].Row = i + 1
+	}
 	checksum, _, err := s.digest()
 	input.File = &refdata.SourceFile{
 		Name: baseName(s.Name), SHA256: checksum,

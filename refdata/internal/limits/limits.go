@@ -30,7 +30,7 @@ const (
 // Sizes in bytes.
 const (
 	MetadataBytes = 16 << 10
-	CodeBytes     = 256 << 10 // its labels, descriptions and metadata together
+	CodeBytes     = 1 << 20 // its labels, descriptions and metadata together
 
 	// An index entry holds both a tenant and an actor, and at most about 2,700 bytes.
 	TenantBytes = 1024
