@@ -26,7 +26,10 @@ func growthOfBodies(b *B) {
 	defer store.Close()
 	engine, err := idempotency.New(store, idempotency.Config{Scope: idempotency.SingleCaller, MaxRequestBytes: 200 << 20})
 	b.Must(err)
-	handler := engine.Require(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	handler := engine.Require(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.WriteHeader(http.StatusOK)
+	}))
 	run := func(megabytes int) []step {
 		const item = `{"sku":"A-1001","quantity":12,"price":1999.50,"note":"on a pallet"},`
 		body := []byte("[" + strings.Repeat(item, megabytes<<20/len(item)) + "0]")

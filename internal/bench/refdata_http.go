@@ -112,7 +112,7 @@ func writesOverHTTP(b *B) {
 		}
 	}
 	m := b.Medians(5, creates(func(int) string { return "platform" }, "/value-sets/product/codes", ""), bare(1))
-	b.AtLeast("creates/s in one set, against one-row transactions on 1 connection", m[0], m[1], 0.35)
+	b.AtLeast("creates/s in one set, against one-row transactions on 1 connection", m[0], m[1], 0.5)
 	m = b.Medians(5, creates(func(caller int) string { return fmt.Sprint("tenant", caller) }, "/tenant-codes", `"valueSet":"product",`), bare(httpClients))
 	b.AtLeast("creates/s by 16 tenants, against one-row transactions on 16 connections", m[0], m[1], 0.25)
 
