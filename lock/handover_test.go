@@ -3,6 +3,7 @@ package lock_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -98,6 +99,34 @@ func TestALockThatNothingWillRenewHasItsWholeTTL(t *testing.T) {
 		fixed := newHandOverScene(t, req, 0)
 		fixed.handOver(t)
 		fixed.wantWholeTTL(t)
+	})
+}
+
+func TestDetachSitsOutABriefOutageToGetTheWholeTTL(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newHandOverScene(t, rig.Request(time.Hour, "k"), 0)
+		lease := s.handOver(t)
+		s.store.down.Store(true)
+		time.AfterFunc(2*time.Second, func() { s.store.down.Store(false) })
+		hold := lease.Detach()
+		time.Sleep(time.Minute)
+		if status := rig.Status(t, s.other, s.req); !status.Held {
+			t.Fatal("a minute after it was detached, a lock of an hour is free")
+		}
+		_, err := s.other.Release(t.Context(), hold)
+		rig.Must(t, err)
+	})
+}
+
+func TestALeaseThatCannotGetItsWholeTTLIsLostAndNotDetached(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newHandOverScene(t, rig.Request(time.Hour, "k"), 0)
+		lease := s.handOver(t)
+		s.store.down.Store(true)
+		lease.Detach()
+		if err := lease.Err(); !strings.Contains(err.Error(), "ran out") {
+			t.Fatalf("the lease ended with %q, want one that ran out", err)
+		}
 	})
 }
 

@@ -168,12 +168,15 @@ func (s *Lease) Release() error {
 // Detach ends the lease but leaves the lock in the store, where it stays until
 // its TTL is over or some process releases it with the returned Hold. Neither
 // Release nor Close frees it. Use it to hand a lock to a remote client.
+//
+// A lease that renews may have been lost already, which Detach does not report.
+// One that was asked for with [Request.NoRenew] has its whole TTL from the start.
 func (s *Lease) Detach() Hold {
 	hold := s.Hold()
-	if s.isProvisional() { // nothing will renew it after this
-		if err := s.Extend(context.Background(), s.turn.claim.TTL); err != nil {
-			s.locker.warn("could not give a detached lock its whole TTL", hold, err)
-		}
+	// Nothing will renew the lock after this, so one that was handed over must get its
+	// whole TTL now. In an outage the attempts end with the lease, within maxPlace.
+	for s.isProvisional() && errors.Is(s.Extend(context.Background(), s.turn.claim.TTL), ErrUnavailable) {
+		time.Sleep(100 * time.Millisecond)
 	}
 	s.locker.mu.Lock()
 	defer s.locker.unlock()

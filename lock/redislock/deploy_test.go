@@ -88,6 +88,28 @@ func TestEvictingServerIsRefusedUnlessAccepted(t *testing.T) {
 	rig.Must(t, err)
 }
 
+func TestAFullServerStillHandsALockOver(t *testing.T) {
+	t.Parallel()
+	server := redistest.New(t)
+	store := newStore(t, server.Client(t))
+	claimOf := func(owner string) lock.Claim {
+		hold := lock.Hold{Keys: []string{"k"}, Token: strings.Repeat(owner, lock.TokenLength)}
+		return lock.Claim{Hold: hold, Owner: owner, TTL: time.Hour, Wait: time.Hour, HandOver: true}
+	}
+	for _, owner := range []string{"h", "w"} {
+		_, err := store.Acquire(t.Context(), claimOf(owner))
+		rig.Must(t, err)
+	}
+	_, err := server.Command("CONFIG", "SET", "maxmemory", "1")
+	rig.Must(t, err)
+
+	for _, owner := range []string{"h", "w"} {
+		if released, err := store.Release(t.Context(), claimOf(owner).Hold); released != 1 {
+			t.Fatalf("%s released %d keys, with the error %v", owner, released, err)
+		}
+	}
+}
+
 // A managed service fails over so: the old primary stays up as a replica, and the host name moves.
 func TestLocksFollowAHostNameToTheNewPrimary(t *testing.T) {
 	t.Parallel()

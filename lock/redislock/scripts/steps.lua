@@ -108,9 +108,9 @@ local function passOn(key)
   if owner == '' then
     call('DEL', key)
   else
+    dropPlace(member) -- a full server refuses a script only if its first write takes memory
     message = token .. digits(nextSerial())
     call('SET', key, token .. owner, 'PX', digits(left))
-    dropPlace(member)
   end
   -- A user who may not publish must still be able to release.
   redis.pcall('PUBLISH', ARGV[1] .. sub(token, 1, 12), message)
