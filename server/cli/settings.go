@@ -104,7 +104,7 @@ type limitSettings struct {
 	MaxInFlight          count   `setting:"ACUAN_MAX_IN_FLIGHT" placeholder:"1024" help:"Requests running at once."`
 	MaxTenantInFlight    count   `setting:"ACUAN_MAX_TENANT_IN_FLIGHT" placeholder:"128" help:"Of those, one tenant's."`
 	MaxTenantConnections count   `setting:"ACUAN_MAX_TENANT_CONNECTIONS" placeholder:"10" help:"Of one tenant's, those that use the pool."`
-	MaxImports           count   `setting:"ACUAN_MAX_IMPORTS" placeholder:"2" help:"Uploads, dry runs, commits and rollbacks at once."`
+	MaxImports           count   `setting:"ACUAN_MAX_IMPORTS" placeholder:"2" help:"Dry runs at once. As many commits and rollbacks run beside them."`
 	MaxQueue             count   `setting:"ACUAN_MAX_QUEUE" placeholder:"1024" help:"Requests waiting at each of those limits."`
 	QueueWait            seconds `setting:"ACUAN_QUEUE_WAIT" placeholder:"5" help:"Seconds that a request waits its turn."`
 	SlowClient           seconds `setting:"ACUAN_SLOW_CLIENT" default:"30" help:"Seconds that a client may stall."`
