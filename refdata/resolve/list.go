@@ -50,6 +50,10 @@ func (r *Resolver) List(ctx context.Context, tenantID, valueSet string, q reftyp
 	var matches []layer.Match
 	var next string
 	switch {
+	case f.narrow && order == reftype.SortByOrder && q.Paging == (reftype.Paging{}):
+		// Without pages no code needs a place, which is a third of the work: see BenchmarkWhere.
+		matches = slices.DeleteFunc(f.candidates(v), func(m layer.Match) bool { return !keep(m) })
+		slices.SortFunc(matches, layer.CompareByOrder)
 	case f.narrow:
 		matches, next = layer.Take(p, layer.NoHits, hitsOf(f.candidates(v), place, keep))
 	case order == reftype.SortByLabel:

@@ -107,6 +107,6 @@ func (r *Resolver) linkingTo(source, target *layer.View, q *reftype.TranslateQue
 		return nil, refuse.Invalid("code", "%d codes link to it, and a translation has at most %d; list them by that attribute, a page at a time",
 			len(matches), reftype.MaxPage)
 	}
-	slices.SortFunc(matches, func(a, b layer.Match) int { return layer.PlaceByOrder(a).Compare(layer.PlaceByOrder(b)) })
+	slices.SortFunc(matches, layer.CompareByOrder)
 	return source.ResolveAll(matches), nil
 }

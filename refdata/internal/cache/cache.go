@@ -101,11 +101,12 @@ func (c *Cache) Changed(key layer.Key, stamp layer.Stamp) {
 	c.subscribers.tell(key)
 }
 
-// Tidy lets evicted layers go. Call it a few times a second.
+// Tidy lets evicted values go. Call it a few times a second.
 func (c *Cache) Tidy() {
 	held := c.held.Load()
-	held.baselines.dropShortcuts()
-	held.overlays.dropShortcuts()
+	held.baselines.shortcuts.clear()
+	held.overlays.shortcuts.clear()
+	held.derived.shortcuts.clear()
 }
 
 // atLeast accepts a version and any later one.

@@ -7,13 +7,20 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/memo"
 )
 
 // derivedCache holds what can be worked out again: indexes, old revisions and
 // the plans of imports. Callers choose the keys, so it is bounded in bytes, and no
 // value may keep a table alive unweighed.
-type derivedCache = otter.Cache[DerivedKey, weighed]
+type derivedCache struct {
+	bounded *otter.Cache[DerivedKey, *weighed]
+
+	// A look-up in bounded takes half as long as the rest of an answer (BenchmarkLookup in
+	// package resolve), so values in use are also found by hash.
+	shortcuts shortcuts[weighed]
+}
 
 // DerivedKey names a value that never goes out of date. Each kind fills the fields that it needs.
 type DerivedKey struct {
@@ -31,19 +38,53 @@ func (k DerivedKey) detached() DerivedKey {
 	return k
 }
 
+func (k *DerivedKey) hash() uint64 {
+	hash := (k.Table*31+uint64(k.Number))*31 + uint64(len(k.Kind))
+	if k.Name != "" {
+		hash += layer.HashOf(k.Name)
+	}
+	if k.Tenant != "" {
+		hash += layer.HashOf(k.Tenant)
+	}
+	return hash
+}
+
 type weighed struct {
+	key   DerivedKey
 	value any
 	bytes int
 }
 
 func newDerivedCache(limit int64) *derivedCache {
-	return otter.Must(&otter.Options[DerivedKey, weighed]{
+	c := new(derivedCache)
+	c.bounded = otter.Must(&otter.Options[DerivedKey, *weighed]{
 		MaximumWeight: uint64(limit),
-		Weigher: func(key DerivedKey, w weighed) uint32 {
+		Weigher: func(key DerivedKey, w *weighed) uint32 {
 			return weightWithin(limit, 256+len(key.Name)+len(key.Tenant)+w.bytes)
+		},
+		OnDeletion: func(gone otter.DeletionEvent[DerivedKey, *weighed]) {
+			c.shortcuts.at(gone.Key.hash()).CompareAndSwap(gone.Value, nil)
 		},
 		Executor: memo.Inline,
 	})
+	return c
+}
+
+// find returns nil for a value that is not in memory.
+func (c *derivedCache) find(key *DerivedKey) any {
+	shortcut := c.shortcuts.at(key.hash())
+	last := shortcut.Load()
+	if last != nil && last.key == *key {
+		return last.value
+	}
+	w, ok := c.bounded.GetIfPresent(*key)
+	if !ok {
+		return nil
+	}
+	if last == nil { // keys that share a shortcut do not fight over it
+		shortcut.Store(w)
+	}
+	return w.value
 }
 
 // weightWithin understates what is larger than half a cache. It would otherwise
@@ -56,14 +97,14 @@ func weightWithin(limit int64, bytes int) uint32 {
 func Kept[V any](c *Cache, key DerivedKey) (V, bool) { return kept[V](c.held.Load(), key) }
 
 func kept[V any](c *contents, key DerivedKey) (V, bool) {
-	w, _ := c.derived.GetIfPresent(key)
-	value, ok := w.value.(V)
+	value, ok := c.derived.find(&key).(V)
 	return value, ok
 }
 
 // Keep holds a derived value of the given size for as long as there is room.
 func Keep[V any](c *Cache, key DerivedKey, value V, bytes int) {
-	c.held.Load().derived.Set(key.detached(), weighed{value: value, bytes: bytes})
+	key = key.detached()
+	c.held.Load().derived.bounded.Set(key, &weighed{key: key, value: value, bytes: bytes})
 }
 
 // Build returns a derived value, or makes it once for all who ask meanwhile.
@@ -78,15 +119,18 @@ func Build[V any](c *Cache, key DerivedKey, produce func() (V, int)) V {
 
 // loadOnce is Build for what can fail. Others may be waiting for the load, so it
 // outlives the context of the caller that began it.
-func loadOnce[V any](ctx context.Context, c *contents, key DerivedKey, load func(context.Context) (V, int, error)) (V, error) {
+func loadOnce[V any](ctx context.Context, c *contents, key DerivedKey, load func(context.Context) (V, int, error)) (none V, err error) {
 	if value, ok := kept[V](c, key); ok {
 		return value, nil
 	}
-	loader := otter.LoaderFunc[DerivedKey, weighed](func(ctx context.Context, _ DerivedKey) (weighed, error) {
+	loader := otter.LoaderFunc[DerivedKey, *weighed](func(ctx context.Context, key DerivedKey) (*weighed, error) {
 		value, bytes, err := load(ctx)
-		return weighed{value: value, bytes: bytes}, err
+		return &weighed{key: key, value: value, bytes: bytes}, err
 	})
-	w, err := c.derived.Get(context.WithoutCancel(ctx), key.detached(), loader)
+	w, err := c.derived.bounded.Get(context.WithoutCancel(ctx), key.detached(), loader)
+	if err != nil {
+		return none, err
+	}
 	value, _ := w.value.(V)
-	return value, err
+	return value, nil
 }

@@ -18,7 +18,7 @@ type slots[V any] struct {
 	// A look-up in bounded costs as much as the rest of an answer (benchmark row S1), so
 	// slots in use are also found by hash. Such a slot may have been evicted, and would
 	// miss its mark: it counts only if bounded has had it since the last marking.
-	shortcuts [2048]atomic.Pointer[slot[V]]
+	shortcuts shortcuts[slot[V]]
 	markings  atomic.Int64
 }
 
@@ -64,7 +64,7 @@ func newSlots[V any](limit int64) *slots[V] {
 
 // fresh returns the value unless it is missing or stale. hash is any hash of key.
 func (c *slots[V]) fresh(key layer.Key, hash uint64) *loaded[V] {
-	shortcut := &c.shortcuts[hash%uint64(len(c.shortcuts))]
+	shortcut := c.shortcuts.at(hash)
 	markings := c.markings.Load()
 	s := shortcut.Load()
 	taken := s != nil && s.seen.Load() == markings
@@ -82,15 +82,6 @@ func (c *slots[V]) fresh(key layer.Key, hash uint64) *loaded[V] {
 		return l
 	}
 	return nil
-}
-
-// dropShortcuts lets evicted slots go, and shows eviction which are still in use.
-func (c *slots[V]) dropShortcuts() {
-	for i := range c.shortcuts {
-		if c.shortcuts[i].Load() != nil {
-			c.shortcuts[i].Store(nil)
-		}
-	}
 }
 
 // A loader reads a layer anew. last is the value before, or nil.

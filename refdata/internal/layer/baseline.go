@@ -81,7 +81,7 @@ func (b Baseline) adjust(count func(rows []Row, delta int)) {
 func (b Baseline) Periods(code string) Periods { return b.find(code, HashOf(code)) }
 
 func (b Baseline) find(code string, hash uint64) Periods {
-	if b.filter.mayHave(hash) {
+	if b.filter.mayHave(filterBitOf(hash)) {
 		if p, ok := b.recent[code]; ok {
 			return p
 		}

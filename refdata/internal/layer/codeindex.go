@@ -22,7 +22,8 @@ type codeIndex struct {
 
 // head is what a row would otherwise point to, in one cache line.
 type head struct {
-	code  [16]byte         // if it fits
+	code  [14]byte         // if it fits
+	bit   filterBit        // the code's
 	label [1]reftype.Label // the labels of a row that has only one
 }
 
@@ -31,20 +32,24 @@ var hashSeed = maphash.MakeSeed()
 // HashOf is the same for one text throughout a process.
 func HashOf(text string) uint64 { return maphash.String(hashSeed, text) }
 
+// slotsFor is the size of a hash table for n entries: a power of two that leaves a third of it empty.
+func slotsFor(n int) int { return 1 << bits.Len(uint(n*3/2)) }
+
 // newCodeIndex moves the rows' single labels into its heads.
 func newCodeIndex(rows []Row) codeIndex {
 	width := bits.Len(uint(len(rows)))
 	x := codeIndex{
-		slots:     make([]uint32, 1<<bits.Len(uint(len(rows)*3/2))),
+		slots:     make([]uint32, slotsFor(len(rows))),
 		placeMask: 1<<(width+1) - 1,
 		heads:     make([]head, len(rows)),
 	}
 	for i := range rows {
-		x.heads[i].take(&rows[i])
+		hash := HashOf(rows[i].Code)
+		x.heads[i].take(&rows[i], hash)
 		if i > 0 && rows[i-1].Code == rows[i].Code {
 			continue
 		}
-		at, slot := x.start(HashOf(rows[i].Code))
+		at, slot := x.start(hash)
 		for x.slots[at] != 0 {
 			at = x.next(at)
 		}
@@ -57,8 +62,9 @@ func newCodeIndex(rows []Row) codeIndex {
 	return x
 }
 
-func (h *head) take(r *Row) {
+func (h *head) take(r *Row, hash uint64) {
 	copy(h.code[:], r.Code)
+	h.bit = filterBitOf(hash)
 	if len(r.Labels) == 1 {
 		h.label[0] = r.Labels[0]
 		r.Labels = h.label[:]
@@ -97,12 +103,17 @@ func (x *codeIndex) find(rows []Row, code string, hash uint64) Periods {
 // codeFilter tells, sooner than a map can, most of the codes that a thin layer lacks.
 type codeFilter [8]uint64
 
+// filterBit is a code's place in every codeFilter.
+type filterBit uint16
+
+func filterBitOf(hash uint64) filterBit { return filterBit(hash >> 55) }
+
 func filterOf(layer map[string]Periods) (f codeFilter) {
 	for code := range layer {
-		hash := HashOf(code)
-		f[hash>>61] |= 1 << (hash >> 55 & 63)
+		bit := filterBitOf(HashOf(code))
+		f[bit/64] |= 1 << (bit % 64)
 	}
 	return f
 }
 
-func (f *codeFilter) mayHave(hash uint64) bool { return f[hash>>61]&(1<<(hash>>55&63)) != 0 }
+func (f *codeFilter) mayHave(bit filterBit) bool { return f[bit/64]&(1<<(bit%64)) != 0 }

@@ -32,7 +32,7 @@ func (v *View) Match(code string) Match {
 	hash := HashOf(code)
 	base := v.find(code, hash)
 	var own Periods
-	if v.Own.filter.mayHave(hash) {
+	if v.Own.filter.mayHave(filterBitOf(hash)) {
 		own = v.Own.codes[code]
 	}
 	if extension := applicable(own, uuid.Nil, v.At); extension != nil {

@@ -1,8 +1,10 @@
 package layer
 
 import (
+	"cmp"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/acuan/acuan/refdata/internal/paging"
 )
@@ -22,39 +24,54 @@ var NoHits iter.Seq[Hit] = func(func(Hit) bool) {}
 
 // Take merges the streams into one page, and returns the cursor to the next.
 func Take(p paging.Pager, indexed iter.Seq[Hit], touched []Hit) (page []Match, next string) {
-	touched = slices.DeleteFunc(touched, func(h Hit) bool { return p.Passed(h.At) })
+	if p.After != nil {
+		touched = slices.DeleteFunc(touched, func(h Hit) bool { return p.Passed(h.At) })
+	}
 	slices.SortFunc(touched, func(a, b Hit) int { return a.At.Compare(b.At) })
-	page = make([]Match, 0, p.Expected)
-	var last paging.Position
-	bytes := 0
-	add := func(h Hit) bool {
-		if p.Limit > 0 && (len(page) == p.Limit || bytes > paging.MaxBytes) {
-			next = p.Cursor(last)
-			return false
-		}
-		page = append(page, h.Match)
-		last = h.At
-		if p.Limit > 0 {
-			bytes += weightOfRows(h.Base, h.Own)
-		}
-		return true
+	m := merger{pager: p, touched: touched, page: make([]Match, 0, max(p.Expected, len(touched)))}
+	indexed(m.addIndexed)
+	for len(m.touched) > 0 && m.next == "" {
+		m.addTouched()
 	}
-	for h := range indexed {
-		for ; len(touched) > 0 && touched[0].At.Compare(h.At) < 0; touched = touched[1:] {
-			if !add(touched[0]) {
-				return page, next
-			}
-		}
-		if !add(h) {
-			return page, next
-		}
+	return m.page, m.next
+}
+
+// merger is one call of Take under way.
+type merger struct {
+	pager   paging.Pager
+	touched []Hit // those still to come, in order
+	page    []Match
+	last    paging.Position // of the page
+	bytes   int
+	next    string // is set once the page is full and another code has come
+}
+
+// addIndexed adds a hit after the touched ones before it, and reports whether the page takes more.
+func (m *merger) addIndexed(h Hit) bool {
+	for len(m.touched) > 0 && m.next == "" && m.touched[0].At.Compare(h.At) < 0 {
+		m.addTouched()
 	}
-	for _, h := range touched {
-		if !add(h) {
-			break
-		}
+	m.add(&h)
+	return m.next == ""
+}
+
+func (m *merger) addTouched() {
+	m.add(&m.touched[0])
+	m.touched = m.touched[1:]
+}
+
+func (m *merger) add(h *Hit) {
+	if m.pager.Limit == 0 {
+		m.page = append(m.page, h.Match)
+		return
 	}
-	return page, next
+	if len(m.page) == m.pager.Limit || m.bytes > paging.MaxBytes {
+		m.next = m.pager.Cursor(m.last)
+		return
+	}
+	m.page = append(m.page, h.Match)
+	m.last = h.At
+	m.bytes += weightOfRows(h.Base, h.Own)
 }
 
 // Touched yields the listed codes for which the table alone does not answer.
@@ -85,14 +102,18 @@ func (v *View) Touched() iter.Seq[Match] {
 
 // Untouched reports whether row i of the table is listed as it stands.
 func (v *View) Untouched(i int32) (Match, bool) {
-	if v.touches(v.Rows[i].Code) {
+	if v.touches(i) {
 		return Match{}, false
 	}
 	return v.asInTable(i)
 }
 
-// touches reports whether a recent edit or the tenant has rows of a code.
-func (v *View) touches(code string) bool {
+// touches reports whether a recent edit or the tenant has rows of the code of row i.
+func (v *View) touches(i int32) bool {
+	if bit := v.byCode.heads[i].bit; !v.filter.mayHave(bit) && !v.Own.filter.mayHave(bit) {
+		return false
+	}
+	code := v.Rows[i].Code
 	_, edited := v.recent[code]
 	return edited || v.Own.codes[code] != nil
 }
@@ -135,6 +156,14 @@ func (v *View) Walk(index []int32, place func(Match) paging.Position, keep func(
 // PlaceByOrder is where a code stands in a list by sortOrder.
 func PlaceByOrder(m Match) paging.Position {
 	return paging.Position{Order: m.sortOrder(), Code: m.Main().Code}
+}
+
+// CompareByOrder orders two codes as their places by sortOrder do.
+func CompareByOrder(a, b Match) int {
+	if order := cmp.Compare(a.sortOrder(), b.sortOrder()); order != 0 {
+		return order
+	}
+	return strings.Compare(a.Main().Code, b.Main().Code)
 }
 
 // ByOrder walks by sortOrder and code, under a parent if one is given.
