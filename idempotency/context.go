@@ -36,20 +36,14 @@ func Key(ctx context.Context) (string, bool) {
 //
 // If the work then panics or writes nothing, or its transaction cannot commit, the
 // transaction is rolled back but the key stays spent. A failure is still replayed.
-// In place of a success, a retry gets [NoResponse].
+// In place of a success, a retry gets [NoResponse]. In PostgreSQL that also holds
+// if the process is killed: Keep commits a row of its own before it returns.
 //
-// Keep reports false if no work is running under a key in ctx.
+// Keep reports false if no work is running under a key in ctx, or if that row could not
+// be written. If a duplicate has taken the key, the work's context ends with [ErrClaimLost].
 func Keep(ctx context.Context) bool {
 	r := runFrom(ctx)
-	if r == nil {
-		return false
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.finished {
-		r.kept = true
-	}
-	return !r.finished
+	return r != nil && r.keep()
 }
 
 // AfterCommit has fn called once the current work and its record are committed,

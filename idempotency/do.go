@@ -53,7 +53,7 @@ func Do[In, Out any](ctx context.Context, e *Engine, op Operation, input In, fn 
 		switch {
 		case returned:
 		case run.isKept():
-			run.spendKey(Failed, noResponseRecord)
+			run.spendKey(Failed)
 		default:
 			run.rollBack()
 		}

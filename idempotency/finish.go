@@ -1,8 +1,6 @@
 package idempotency
 
-import "errors"
-
-// A run ends with exactly one call of commit, commitFailure, spendKey, rollBack or release.
+// A run ends with exactly one call of commit, commitFailure, spendKey, endUnanswered or rollBack.
 
 // commit records the result of a success. An empty result stands for one that could not be kept.
 // It returns a refusal only if the work's effect was, or may have been, undone.
@@ -11,7 +9,7 @@ func (r *run) commit(result []byte) *Error {
 	defer r.end()
 	if !r.record(result) {
 		if r.isKept() {
-			r.recordAlone(noResponseRecord) // finds the record instead, if the commit did go through
+			r.spendAlone()
 		}
 		return r.engine.refused(&r.call, newError(Unavailable, r.storeErr))
 	}
@@ -38,17 +36,27 @@ func (r *run) commitFailure(result []byte) *Error {
 	return nil
 }
 
-// spendKey undoes what can be undone, and records the result so that the work does not run again.
-func (r *run) spendKey(outcome Outcome, result []byte) {
+// spendKey undoes what can be undone, and keeps work that gave no answer from running again.
+func (r *run) spendKey(outcome Outcome) {
 	r.finish()
 	defer r.end()
 	if r.transactional {
 		r.releaseClaim()
-		r.recordAlone(result)
+		r.spendAlone()
 	} else {
-		r.record(result)
+		r.record(noResponseRecord)
 	}
 	r.engine.observe(&r.call, outcome, r.storeErr)
+}
+
+// endUnanswered ends work whose answer is unknown. Its key is free only if its effect is undone.
+func (r *run) endUnanswered(outcome Outcome) {
+	r.finish() // so that work that still runs cannot call Keep after the check
+	if r.transactional && !r.isKept() {
+		r.release(outcome)
+	} else {
+		r.spendKey(outcome)
+	}
 }
 
 // rollBack frees the key after a failure.
@@ -74,19 +82,37 @@ func (r *run) record(result []byte) bool {
 	return r.storeErr == nil || !r.transactional
 }
 
-// recordAlone claims the key again after a rollback, and reports whether it could record the result.
-func (r *run) recordAlone(result []byte) bool {
-	answer, err := r.engine.store.Claim(r.detached, r.engine.attempt(&r.call))
-	if err == nil && answer.State == StateAcquired {
-		err = answer.Claim.Complete(r.detached, result)
+// spendAlone spends the key after a rollback, unless Keep has done so.
+func (r *run) spendAlone() {
+	if !r.spent {
+		r.recordAlone(noResponseRecord)
 	}
-	if err == nil && answer.State == StateInFlight {
-		err = errors.New("a duplicate has taken the key, and runs the work again")
+}
+
+// recordAlone records a result after a rollback, and reports whether it could.
+func (r *run) recordAlone(result []byte) bool {
+	var err error
+	if spender := r.spender(); spender != nil {
+		err = spender.Spend(r.detached, result)
+	} else {
+		err = r.claimAgain(result)
 	}
 	if err != nil {
 		r.engine.config.Logger.ErrorContext(r.detached, "idempotency: recording a kept answer failed", "error", err)
 	}
-	return err == nil && answer.State == StateAcquired
+	return err == nil
+}
+
+// claimAgain is the most that can be done in a transactional store of the host's own.
+func (r *run) claimAgain(result []byte) error {
+	answer, err := r.engine.store.Claim(r.detached, r.engine.attempt(&r.call))
+	if err != nil {
+		return err
+	}
+	if answer.State != StateAcquired {
+		return ErrClaimLost
+	}
+	return answer.Claim.Complete(r.detached, result)
 }
 
 func (r *run) releaseClaim() {

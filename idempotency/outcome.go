@@ -47,6 +47,8 @@ func (rec *recorder) finish() *Error {
 	unsendable := rec.incomplete && !rec.streaming // the disk failed under a large response
 	var refusal *Error
 	switch {
+	case rec.timedOut:
+		run.endUnanswered(Failed)
 	case !rec.succeeded() && run.isKept():
 		refusal = run.commitFailure(rec.result())
 	case !rec.succeeded():
@@ -85,7 +87,7 @@ func (rec *recorder) abandon() {
 	case successSent && !run.transactional:
 		_ = run.commit(nil) // nothing can undo the effect
 	case run.isKept():
-		run.spendKey(Failed, noResponseRecord)
+		run.spendKey(Failed)
 	default:
 		run.rollBack()
 	}
@@ -111,11 +113,7 @@ func (rec *recorder) finishUnanswered() *Error {
 		panic(errBypassed)
 	}
 	run.engine.config.Logger.ErrorContext(run, "idempotency: a handler returned without writing a response", "rolled_back", run.transactional)
-	if run.transactional && !run.isKept() {
-		run.release(Outcome(NoResponse))
-	} else {
-		run.spendKey(Outcome(NoResponse), noResponseRecord)
-	}
+	run.endUnanswered(Outcome(NoResponse))
 	return newError(NoResponse, nil)
 }
 

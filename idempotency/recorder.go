@@ -28,6 +28,7 @@ type recorder struct {
 	streaming     bool
 	hijacked      bool
 	failed        bool // the handler has left an error to its framework
+	timedOut      bool // an http.TimeoutHandler has answered for a handler that still runs
 	closed        bool // the middleware has returned
 	incomplete    bool // the copy is not the whole response
 	stopFollowing func() bool
@@ -77,6 +78,9 @@ func (rec *recorder) Write(p []byte) (n int, err error) {
 	}
 	if rec.closed {
 		return 0, errResponseOver
+	}
+	if rec.status == http.StatusServiceUnavailable && rec.body.size == 0 {
+		rec.timedOut = isWritingTimeout()
 	}
 	if rec.streaming && (rec.incomplete || rec.body.size+int64(len(p)) > rec.body.memoryLimit) {
 		rec.incomplete = true

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/acuan/acuan/idempotency/internal/adapter"
 )
 
 // A run is the one execution of a key's work, and the context that the work gets.
@@ -29,6 +31,7 @@ type run struct {
 	leaseEnds   time.Time
 	finished    bool
 	kept        bool
+	spent       bool // the store knows of kept, whatever becomes of the transaction
 	afterCommit []func(context.Context)
 }
 
@@ -93,6 +96,39 @@ func (r *run) takeRetried() bool {
 	retried := r.retried
 	r.retried = false
 	return retried
+}
+
+// keep is [Keep]. A transaction can fail at any moment and free its key, so the key is spent beside it.
+func (r *run) keep() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.finished {
+		return false
+	}
+	r.kept = true
+	spender := r.spender()
+	if spender == nil || r.spent {
+		return true
+	}
+	err := spender.Spend(r.detached, noResponseRecord)
+	r.spent = err == nil
+	if errors.Is(err, ErrClaimLost) {
+		r.kept = false // the key is another attempt's to answer for
+		r.cancel(ErrClaimLost)
+	}
+	if err != nil {
+		r.engine.config.Logger.ErrorContext(r.detached, "idempotency: spending a key for Keep failed", "error", err)
+	}
+	return r.spent
+}
+
+// spender returns nil unless the run's own claim is a Spender. The context may hold that of outer work.
+func (r *run) spender() adapter.Spender {
+	spender, ok := r.Context.Value(adapter.ClaimKey{}).(adapter.Spender)
+	if !ok || !r.transactional || spender.ID() != r.id {
+		return nil
+	}
+	return spender
 }
 
 func (r *run) isKept() bool {

@@ -13,14 +13,22 @@ import (
 
 // driver is a pgx pool, as package pgrecords needs it.
 type driver struct {
-	pool  *pgxpool.Pool
-	bound *pgbound.Pool
-	level pgx.TxIsoLevel
+	pool   *pgxpool.Pool
+	size   int
+	beside *pgxpool.Pool
+	bound  *pgbound.Pool
+	level  pgx.TxIsoLevel
 }
 
 func (d driver) Run(ctx context.Context, s pgrecords.Statement) error {
-	return s.ScanPgx(d.pool.QueryRow(ctx, s.SQL, s.Args...))
+	return s.ScanPgx(d.pool.Query(ctx, s.SQL, s.Args...))
 }
+
+func (d driver) RunBeside(ctx context.Context, s pgrecords.Statement) error {
+	return s.ScanPgx(d.beside.Query(ctx, s.SQL, s.Args...))
+}
+
+func (d driver) Size() int { return d.size }
 
 func (d driver) Acquire(ctx context.Context) (pgrecords.Conn, error) {
 	pooled, err := d.bound.Acquire(ctx)
@@ -44,7 +52,7 @@ type conn struct {
 	rolledBack bool
 }
 
-func (c *conn) MarkID() *int32 { return &c.pooled.Mark.ID }
+func (c *conn) MarkID() int32 { return c.pooled.Mark.ID }
 
 func (c *conn) Begin(ctx context.Context, first ...pgrecords.Statement) error {
 	tx, err := pgrecords.BeginPgx(ctx, c.pooled.Conn(), c.level, first)
@@ -54,7 +62,7 @@ func (c *conn) Begin(ctx context.Context, first ...pgrecords.Statement) error {
 }
 
 func (c *conn) Run(ctx context.Context, s pgrecords.Statement) error {
-	return s.ScanPgx(c.pooled.Conn().QueryRow(ctx, s.SQL, s.Args...))
+	return s.ScanPgx(c.pooled.Conn().Query(ctx, s.SQL, s.Args...))
 }
 
 // isSuperuser costs no round trip: the server announces every change.

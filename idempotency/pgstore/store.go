@@ -14,6 +14,7 @@ import (
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/internal/pgrecords"
 	"github.com/acuan/acuan/internal/pgbound"
+	"github.com/acuan/acuan/internal/pgpool"
 )
 
 // Defaults for the zero fields of a [Config]: 10 s, 2 minutes and 1 minute.
@@ -25,6 +26,9 @@ const (
 
 // NoCleanup as [Config.CleanupInterval] leaves expired records to [Store.Cleanup].
 const NoCleanup = pgrecords.NoCleanup
+
+// keepConnections is the most connections that calls of idempotency.Keep open beside the pool.
+const keepConnections = 4
 
 // Config configures a [Store]. The zero value is usable.
 type Config struct {
@@ -46,6 +50,7 @@ type Config struct {
 type Store struct {
 	records *pgrecords.Store
 	bound   *pgbound.Pool
+	beside  *pgxpool.Pool
 }
 
 var _ idempotency.GenerationSource = (*Store)(nil)
@@ -66,15 +71,20 @@ func New(pool *pgxpool.Pool, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	beside, err := pgpool.Clone(context.Background(), pool, keepConnections)
+	if err != nil {
+		return nil, fmt.Errorf("pgstore: %w", err)
+	}
 	bound := pgbound.Share(pool, shared.Logger)
-	records := pgrecords.New(driver{pool: pool, bound: bound, level: level}, int(pool.Stat().MaxConns()), shared)
-	return &Store{records: records, bound: bound}, nil
+	records := pgrecords.New(driver{pool: pool, size: int(pool.Stat().MaxConns()), beside: beside, bound: bound, level: level}, shared)
+	return &Store{records: records, bound: bound, beside: beside}, nil
 }
 
 // Close ends the work in the background. The pool stays open.
 func (s *Store) Close() {
 	s.records.Close()
 	s.bound.Close()
+	s.beside.Close()
 }
 
 // Claim implements [idempotency.Store].

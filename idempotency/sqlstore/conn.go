@@ -14,10 +14,24 @@ import (
 
 // pool is a *sql.DB, as package pgrecords needs it.
 type pool struct {
-	db      *sql.DB
-	level   pgx.TxIsoLevel
-	lender  *sql.DB
-	watcher *pgbound.Watcher // nil for a very small pool
+	db           *sql.DB
+	level        pgx.TxIsoLevel
+	lender       *sql.DB
+	watcher      *pgbound.Watcher
+	limit        *limit
+	releaseLimit func()
+}
+
+func (p *pool) Size() int { return p.limit.adjust(0) }
+
+func (p *pool) RunBeside(ctx context.Context, s pgrecords.Statement) error {
+	held, err := p.limit.holdExtra(ctx)
+	if err != nil {
+		return err
+	}
+	defer held.pooled.Close()
+	defer p.limit.dropExtra()
+	return held.Run(ctx, s)
 }
 
 func (p *pool) Run(ctx context.Context, s pgrecords.Statement) error {
@@ -35,9 +49,7 @@ func (p *pool) Acquire(ctx context.Context) (pgrecords.Conn, error) {
 		return nil, err
 	}
 	c := &conn{heldConn: held, pool: p}
-	if p.watcher != nil {
-		c.mark = p.watcher.NewMark(c.interrupt)
-	}
+	c.mark = p.watcher.NewMark(c.interrupt)
 	return c, nil
 }
 
@@ -53,12 +65,7 @@ type conn struct {
 	committed  bool
 }
 
-func (c *conn) MarkID() *int32 {
-	if c.mark == nil {
-		return nil
-	}
-	return &c.mark.ID
-}
+func (c *conn) MarkID() int32 { return c.mark.ID }
 
 func (c *conn) Begin(ctx context.Context, first ...pgrecords.Statement) (err error) {
 	if c.pgx != nil {
@@ -102,9 +109,7 @@ func (c *conn) Commit(ctx context.Context, last ...pgrecords.Statement) (err err
 func (c *conn) Release(ctx context.Context) error {
 	err := c.rollBack(ctx)
 	broken := err != nil || (c.pgx != nil && c.pgx.IsClosed())
-	if c.mark != nil {
-		c.mark.End(broken)
-	}
+	c.mark.End(broken)
 	if broken {
 		c.interrupt()
 		c.discard()

@@ -5,9 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -17,12 +15,11 @@ import (
 )
 
 // A heldConn is a connection that is out of the pool, so that its driver can be used directly.
-// A driver that wraps pgx or lib/pq is neither, and gets one statement at a time.
 type heldConn struct {
 	pooled *sql.Conn
-	raw    driverConn
-	pgx    *pgx.Conn // nil with another driver
-	isPQ   bool
+	raw    driverConn  // as the pool has it, perhaps wrapped
+	pgx    *pgx.Conn   // nil unless it is found under raw
+	pq     driver.Conn // likewise
 }
 
 func hold(ctx context.Context, db *sql.DB) (held heldConn, err error) {
@@ -36,10 +33,12 @@ func hold(ctx context.Context, db *sql.DB) (held heldConn, err error) {
 		if !ok {
 			return fmt.Errorf("the driver's connection is a %T, want that of pgx or lib/pq", raw)
 		}
-		if stdlib, ok := raw.(interface{ Conn() *pgx.Conn }); ok {
+		inner := unwrap(held.raw)
+		if stdlib, ok := inner.(pgxConn); ok {
 			held.pgx = stdlib.Conn()
+		} else {
+			held.pq = inner
 		}
-		held.isPQ = reflect.Indirect(reflect.ValueOf(raw)).Type().PkgPath() == "github.com/lib/pq"
 		return nil
 	})
 	if err != nil {
@@ -54,8 +53,8 @@ func (h heldConn) interrupt() {
 	switch {
 	case h.pgx != nil:
 		_ = h.pgx.PgConn().Conn().Close()
-	case h.isPQ:
-		_ = h.raw.Close() // which other drivers do not allow during a call
+	case h.pq != nil:
+		_ = h.pq.Close() // which other drivers do not allow during a call
 	}
 }
 
@@ -70,15 +69,16 @@ func (h heldConn) Run(ctx context.Context, s pgrecords.Statement) error {
 		_, err := h.pooled.ExecContext(ctx, s.SQL, s.Args...)
 		return err
 	}
-	if err := h.pooled.QueryRowContext(ctx, s.SQL, s.Args...).Scan(s.Into...); !errors.Is(err, sql.ErrNoRows) {
+	rows, err := h.pooled.QueryContext(ctx, s.SQL, s.Args...)
+	if err != nil {
 		return err
 	}
-	return nil
+	return cmp.Or(s.Scan(rows), rows.Close())
 }
 
 // runAll stops at the first error.
 func (h heldConn) runAll(ctx context.Context, statements []pgrecords.Statement) error {
-	if h.isPQ {
+	if isPQ(h.raw) { // a wrapper would put a script, with the response in it, into its traces
 		return h.runAsScript(ctx, statements)
 	}
 	for _, s := range statements {
@@ -109,9 +109,7 @@ func (h heldConn) runAsScript(ctx context.Context, statements []pgrecords.Statem
 		return err
 	}
 	for _, query := range queries {
-		for rows.Next() {
-			err = cmp.Or(err, rows.Scan(query.Into...))
-		}
+		err = cmp.Or(err, query.Scan(rows))
 		rows.NextResultSet()
 	}
 	return cmp.Or(rows.Err(), err, rows.Close())
@@ -135,11 +133,6 @@ func appendLiteral(dst []byte, argument any) []byte {
 	switch value := argument.(type) {
 	case int32, int64:
 		return fmt.Appendf(dst, "'%d'", value)
-	case *int32:
-		if value == nil {
-			return append(dst, "NULL"...)
-		}
-		return appendLiteral(dst, *value)
 	case pgtype.UUID:
 		return fmt.Appendf(dst, "'%x'", value.Bytes[:])
 	case []byte:

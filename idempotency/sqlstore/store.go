@@ -20,9 +20,6 @@ import (
 // NoCleanup as [Config.CleanupInterval] leaves expired records to [Store.Cleanup].
 const NoCleanup = pgrecords.NoCleanup
 
-// minWatchedPool is the smallest pool that can spare a connection for the watcher.
-const minWatchedPool = 3
-
 // Config configures a [Store]. The zero value is usable.
 type Config struct {
 	// Isolation is the transaction's level. The default is READ COMMITTED, whatever the
@@ -82,8 +79,8 @@ type Store struct {
 
 var _ idempotency.GenerationSource = (*Store)(nil)
 
-// New returns a Store on a database that [Migrate] has prepared. If db is to have a limit on
-// its open connections, set that first. Close the store before db.
+// New returns a Store on a database that [Migrate] has prepared. Close the store before db.
+// If db has a limit on its open connections, the store raises it by those that it holds for itself.
 func New(db *sql.DB, config Config) (*Store, error) {
 	if db == nil {
 		return nil, errors.New("sqlstore: the database is nil")
@@ -100,20 +97,16 @@ func New(db *sql.DB, config Config) (*Store, error) {
 		return nil, err
 	}
 	p := &pool{db: db, level: level, lender: newLender()}
-	size := db.Stats().MaxOpenConnections
-	if size == 0 || size >= minWatchedPool {
-		p.watcher = pgbound.NewWatcher(watchedDB{db}, pgbound.Config{Logger: shared.Logger})
-		size = max(size-1, 0)
-	}
-	return &Store{records: pgrecords.New(p, size, shared), pool: p}, nil
+	p.limit, p.releaseLimit = limits.Get(db, &limit{db: db})
+	p.watcher = pgbound.NewWatcher(watchedDB{db: db, limit: p.limit}, pgbound.Config{Logger: shared.Logger})
+	return &Store{records: pgrecords.New(p, shared), pool: p}, nil
 }
 
 // Close ends the work in the background. The database stays open.
 func (s *Store) Close() {
 	s.records.Close()
-	if s.pool.watcher != nil {
-		s.pool.watcher.Close()
-	}
+	s.pool.watcher.Close()
+	s.pool.releaseLimit()
 	_ = s.pool.lender.Close() // it has no connection of its own
 }
 

@@ -3,20 +3,21 @@ package sqlstore_test
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"log/slog"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "github.com/lib/pq"
+	"github.com/lib/pq"
 
 	"github.com/acuan/acuan/idempotency"
+	"github.com/acuan/acuan/idempotency/internal/sqltest"
 	"github.com/acuan/acuan/idempotency/pgstore"
 	"github.com/acuan/acuan/idempotency/redisstore"
 	"github.com/acuan/acuan/idempotency/sqlstore"
@@ -28,29 +29,11 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-// wrapped hides pgx, as a tracing library does.
-type wrapped struct{}
-
-type wrappedConn interface {
-	driver.Conn
-	driver.ConnBeginTx
-	driver.ConnPrepareContext
-	driver.ExecerContext
-	driver.QueryerContext
-	driver.NamedValueChecker
-	driver.SessionResetter
-	driver.Pinger
+func init() {
+	sql.Register("wrapped pgx", sqltest.Wrapped{Driver: stdlib.GetDefaultDriver()})
+	sql.Register("wrapped postgres", sqltest.Wrapped{Driver: pq.Driver{}})
+	sql.Register("opaque pgx", sqltest.Opaque{Driver: stdlib.GetDefaultDriver()})
 }
-
-func (wrapped) Open(url string) (driver.Conn, error) {
-	conn, err := stdlib.GetDefaultDriver().Open(url)
-	if err != nil {
-		return nil, err
-	}
-	return struct{ wrappedConn }{conn.(wrappedConn)}, nil
-}
-
-func init() { sql.Register("wrapped", wrapped{}) }
 
 var quiet = slog.New(slog.DiscardHandler)
 
@@ -74,8 +57,12 @@ type rig struct {
 }
 
 func onEachDriver(t *testing.T, test func(rig)) {
+	onDrivers(t, []string{"pgx", "postgres", "wrapped pgx", "wrapped postgres", "opaque pgx"}, test)
+}
+
+func onDrivers(t *testing.T, drivers []string, test func(rig)) {
 	t.Parallel()
-	for _, driver := range []string{"pgx", "postgres", "wrapped"} {
+	for _, driver := range drivers {
 		t.Run(driver, func(t *testing.T) {
 			t.Parallel()
 			r := rig{T: t, driver: driver, pool: pgtest.New(t, createCharges)}
@@ -133,14 +120,15 @@ func (r rig) wantCharges(want int) {
 	}
 }
 
+// These three drivers take the three ways of sending statements.
 func TestContract(t *testing.T) {
-	onEachDriver(t, func(r rig) {
+	onDrivers(t, []string{"wrapped pgx", "postgres", "opaque pgx"}, func(r rig) {
 		storetest.Run(r.T, func(*testing.T) idempotency.Store { return r.store(r.open(pgtest.Addr(r.pool), 16), sqlstore.Config{}) })
 	})
 }
 
 func TestContractBehindTheCache(t *testing.T) {
-	onEachDriver(t, func(r rig) {
+	onDrivers(t, []string{"pgx"}, func(r rig) {
 		client := redistest.New(r.T).Client(r.T)
 		storetest.Run(r.T, func(t *testing.T) idempotency.Store {
 			cache, err := redisstore.NewCache(client, r.store(r.open(pgtest.Addr(r.pool), 16), sqlstore.Config{}), redisstore.CacheConfig{})
@@ -220,12 +208,14 @@ func TestKeysAreSharedWithPgstore(t *testing.T) {
 func TestWorkMayUseASecondConnection(t *testing.T) {
 	onEachDriver(t, func(r rig) {
 		const size = 4
-		db := r.open(pgtest.Addr(r.pool), size)
-		engine := r.engine(r.store(db, sqlstore.Config{Isolation: sql.LevelRepeatableRead}))
+		db := r.open(pgtest.Addr(r.pool), 0)
+		config := sqlstore.Config{Isolation: sql.LevelRepeatableRead}
+		engines := []*idempotency.Engine{r.engine(r.store(db, config)), r.engine(r.store(db, config))}
+		db.SetMaxOpenConns(size) // neither a late limit nor a second store may matter
 		var clients sync.WaitGroup
 		for key := range size {
 			clients.Go(func() {
-				_, err := r.charge(engine, strconv.Itoa(key), func(ctx context.Context, tx *sql.Tx) error {
+				_, err := r.charge(engines[key%2], strconv.Itoa(key), func(ctx context.Context, tx *sql.Tx) error {
 					var level string
 					if err := tx.QueryRow("SHOW transaction_isolation").Scan(&level); level != "repeatable read" {
 						r.Errorf("the level is %q, %v", level, err)
@@ -242,6 +232,71 @@ func TestWorkMayUseASecondConnection(t *testing.T) {
 		}
 		clients.Wait()
 		r.wantCharges(size)
+	})
+}
+
+func TestKeepCommitsAtEveryIsolationLevel(t *testing.T) {
+	onDrivers(t, []string{"pgx", "postgres"}, func(r rig) {
+		db := r.open(pgtest.Addr(r.pool), 1)
+		for _, level := range []sql.IsolationLevel{sql.LevelReadCommitted, sql.LevelRepeatableRead, sql.LevelSerializable} {
+			engine := r.engine(r.store(db, sqlstore.Config{Isolation: level}))
+			for _, wantReplayed := range []bool{false, true} {
+				replayed, err := r.charge(engine, level.String(), func(ctx context.Context, _ *sql.Tx) error {
+					idempotency.Keep(ctx)
+					return nil
+				})
+				if replayed != wantReplayed || err != nil {
+					r.Errorf("%s gave replayed %t, %v; want %t", level, replayed, err, wantReplayed)
+				}
+			}
+		}
+	})
+}
+
+func TestWatcherTakesNoneOfThePool(t *testing.T) {
+	onDrivers(t, []string{"pgx"}, func(r rig) {
+		db := r.open(pgtest.Addr(r.pool), 1)
+		hosts, err := db.Conn(r.Context())
+		check(r.T, err)
+		defer hosts.Close()
+		store := r.store(db, sqlstore.Config{})
+		r.await("the watcher has connected beside the full pool", func() bool { return db.Stats().InUse == 2 })
+		store.Close()
+		r.await("the host has its own limit back", func() bool { return db.Stats().MaxOpenConnections == 1 })
+	})
+}
+
+func (r rig) await(what string, holds func() bool) {
+	r.Helper()
+	for giveUp := time.Now().Add(30 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(giveUp) {
+			r.Fatalf("it never came true that %s", what)
+		}
+	}
+}
+
+// As under an http.TimeoutHandler, the work returns while one of its goroutines waits for the server.
+func TestStalledCallIsInterrupted(t *testing.T) {
+	onDrivers(t, []string{"pgx", "postgres", "wrapped pgx", "wrapped postgres"}, func(r rig) {
+		link := relay.New(r.T, pgtest.Addr(r.pool))
+		defer link.Cut()
+		engine := r.engine(r.store(r.open(link.Addr(), 1), sqlstore.Config{CommitTimeout: 100 * time.Millisecond}))
+		var returned atomic.Bool
+		go func() {
+			defer returned.Store(true)
+			_, _ = r.charge(engine, "k", func(_ context.Context, tx *sql.Tx) error {
+				go tx.Exec("SELECT pg_sleep(60)") //nolint:errcheck // its connection is broken
+				const sleeping = "SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+				var err error
+				for found := false; !found && err == nil; time.Sleep(10 * time.Millisecond) {
+					err = r.pool.QueryRow(r.Context(), sleeping).Scan(&found)
+				}
+				link.StallOpen()
+				return err
+			})
+		}()
+		r.await("the call has returned", returned.Load)
+		r.wantCharges(0)
 	})
 }
 

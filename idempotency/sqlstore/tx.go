@@ -54,14 +54,13 @@ func (lender) Connect(ctx context.Context) (driver.Conn, error) {
 
 func (lender) Driver() driver.Driver { return nil }
 
-// driverConn is what both drivers' connections offer.
+// driverConn is what the connections of both drivers offer, and those of their wrappers.
 type driverConn interface {
 	driver.Conn
 	driver.ConnBeginTx
 	driver.ConnPrepareContext
 	driver.ExecerContext
 	driver.QueryerContext
-	driver.NamedValueChecker
 }
 
 // A lentConn passes statements on to a claim's connection. It is its own driver.Tx.
@@ -71,6 +70,13 @@ type lentConn struct {
 }
 
 func (l lentConn) BeginTx(context.Context, driver.TxOptions) (driver.Tx, error) { return l, nil }
+
+func (l lentConn) CheckNamedValue(value *driver.NamedValue) error {
+	if checker, ok := l.driverConn.(driver.NamedValueChecker); ok {
+		return checker.CheckNamedValue(value)
+	}
+	return driver.ErrSkip
+}
 
 func (lentConn) Commit() error { return ErrManagedTx }
 

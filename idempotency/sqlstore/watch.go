@@ -9,12 +9,14 @@ import (
 )
 
 // watchedDB is a *sql.DB, as package pgbound needs it.
-type watchedDB struct{ db *sql.DB }
+type watchedDB struct {
+	db    *sql.DB
+	limit *limit
+}
 
-// Connect takes from the pool, since a *sql.DB does not tell how to connect outside it.
 func (w watchedDB) Connect(ctx context.Context) (pgbound.Session, error) {
-	held, err := hold(ctx, w.db)
-	return session{held}, err
+	held, err := w.limit.holdExtra(ctx)
+	return session{heldConn: held, limit: w.limit}, err
 }
 
 // Reset closes the idle connections. A *sql.DB has no call for that, so it takes them one by one.
@@ -29,7 +31,10 @@ func (w watchedDB) Reset() {
 	}
 }
 
-type session struct{ heldConn }
+type session struct {
+	heldConn
+	limit *limit
+}
 
 func (s session) Exec(ctx context.Context, sql string) error {
 	return s.Run(ctx, pgrecords.Statement{SQL: sql})
@@ -40,4 +45,7 @@ func (s session) QueryText(ctx context.Context, sql string) (text string, err er
 	return text, err
 }
 
-func (s session) Close() { s.discard() }
+func (s session) Close() {
+	s.limit.dropExtra()
+	s.discard()
+}

@@ -5,7 +5,6 @@ package storetest_test
 import (
 	"bufio"
 	"context"
-	"database/sql"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,12 +15,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	_ "github.com/jackc/pgx/v5/stdlib"
-	_ "github.com/lib/pq"
 
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/idempotency/pgstore"
-	"github.com/acuan/acuan/idempotency/sqlstore"
 	"github.com/acuan/acuan/internal/child"
 	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/internal/testkit/relay"
@@ -33,43 +29,22 @@ import (
 func onEachStore(t *testing.T, test func(t *testing.T, connect func(url string) idempotency.Store)) {
 	var tests sync.WaitGroup
 	defer tests.Wait()
-	for _, driver := range []string{"pgxpool", "pgx", "postgres"} {
+	for _, driver := range drivers {
 		tests.Go(func() {
 			t.Run(driver, func(t *testing.T) {
-				test(t, func(url string) idempotency.Store { return connectBy(t, driver, url) })
+				test(t, func(url string) idempotency.Store { return connectBy(t, driver, url, 4) })
 			})
 		})
 	}
-}
-
-func connectBy(t *testing.T, driver, url string) idempotency.Store {
-	if driver == "pgxpool" {
-		return newPostgres(t, pgtest.Connect(t, url+"&pool_max_conns=4"))
-	}
-	db, err := sql.Open(driver, url)
-	check(t, err)
-	t.Cleanup(func() { _ = db.Close() }) // a stalled connection may not close in good order
-	db.SetMaxOpenConns(4)
-	db.SetMaxIdleConns(4)
-	store, err := sqlstore.New(db, sqlstore.Config{})
-	check(t, err)
-	t.Cleanup(store.Close)
-	return store
 }
 
 // run does work under a key, and then a statement in its transaction.
 func run(t *testing.T, store idempotency.Store, key string, work func(context.Context)) error {
 	engine, err := idempotency.New(store, idempotency.Config{Scope: idempotency.SingleCaller})
 	check(t, err)
-	_, _, err = idempotency.Do(t.Context(), engine, idempotency.Operation{Scope: "test", Key: key}, 0, func(ctx context.Context, _ int) (_ int, err error) {
+	_, _, err = idempotency.Do(t.Context(), engine, idempotency.Operation{Scope: "test", Key: key}, 0, func(ctx context.Context, _ int) (int, error) {
 		work(ctx)
-		if tx, ok := pgstore.Tx(ctx); ok {
-			_, err = tx.Exec(ctx, "SELECT 1")
-		}
-		if tx, ok := sqlstore.Tx(ctx); ok {
-			_, err = tx.ExecContext(ctx, "SELECT 1")
-		}
-		return 0, err
+		return 0, execInTx(ctx, "SELECT 1")
 	})
 	return err
 }
@@ -92,7 +67,7 @@ const frozenVariable = "STORETEST_FROZEN_POSTGRES"
 func TestNodeStoppedInCopyLosesItsKey(t *testing.T) {
 	t.Parallel()
 	if url := os.Getenv(frozenVariable); url != "" {
-		t.Fatal(run(t, connectBy(t, "pgxpool", url), "k", copyForEver))
+		t.Fatal(run(t, connectBy(t, "pgxpool", url, 4), "k", copyForEver))
 	}
 	self := t.Name()
 	onEachStore(t, func(t *testing.T, connect func(string) idempotency.Store) {

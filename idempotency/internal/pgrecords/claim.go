@@ -20,18 +20,18 @@ import (
 const startedSQL = `(date_part('epoch', now()) * 1000000)::int8`
 
 // The first lock is the claim. Its holder takes a second one, which nobody waits for, to show
-// other nodes its fingerprint, and then its mark, if it has one. Others get NULL.
+// other nodes its fingerprint, and then its mark. Others get NULL.
 var lockSQL = `
 	SELECT CASE WHEN pg_try_advisory_xact_lock($1) AND pg_try_advisory_xact_lock_shared($2, $3)
-		AND ` + pgbound.MarkCall("$4") + ` IS NOT false THEN ` + startedSQL + ` END`
+		AND ` + pgbound.MarkCall("$4") + ` THEN ` + startedSQL + ` END`
 
 const (
 	// A statement of its own, so that its snapshot has whatever the lock's last holder committed.
 	// The time left is a number, since the text of a time depends on the session's DateStyle.
 	// It names the newest column, so that a missing migration stops the work before it starts.
 	readSQL = `
-		SELECT fingerprint = $2, result, date_part('epoch', expires_at - clock_timestamp())
-		FROM acuan.idempotency_records WHERE id = $1 AND (true OR owner IS NULL)`
+		SELECT id = $3, fingerprint = $2, result, date_part('epoch', expires_at - clock_timestamp())
+		FROM acuan.idempotency_records WHERE id IN ($1, $3) AND (true OR owner IS NULL)`
 
 	// pg_locks shows a lock's key as two unsigned halves; objsubid tells the two kinds of key apart.
 	heldForOtherSQL = `
@@ -50,25 +50,27 @@ const (
 // the effect from committing.
 const insertSQL = `
 	INSERT INTO acuan.idempotency_records (id, fingerprint, expires_at, result, owner)
-	VALUES (CASE WHEN ` + startedSQL + ` = $6 THEN $1::uuid END, $2, clock_timestamp() + $3::int8 * interval '1 microsecond', $4, $5)`
+	VALUES (CASE WHEN ` + startedSQL + ` = $6 THEN $1::uuid END, $2, ` + expirySQL + `, $4, $5)`
+
+const expirySQL = `clock_timestamp() + $3::int8 * interval '1 microsecond'`
 
 // A claim is an open transaction that holds a key's advisory lock.
 type claim struct {
-	store   *Store
-	attempt idempotency.Attempt
-	conn    Conn
-	started pgtype.Int8 // NULL unless it has the lock
-	expired bool        // an expired record is in the way
-	outer   *claim      // of the work that this work runs inside
-	owner   atomic.Pointer[idempotency.Digest]
-	ended   atomic.Bool
+	store      *Store
+	attempt    idempotency.Attempt
+	conn       Conn
+	share      int64       // of the pool's places
+	started    pgtype.Int8 // NULL unless it has the lock
+	expired    bool        // an expired record is in the way
+	hasStandIn bool
+	outer      *claim // of the work that this work runs inside
+	owner      atomic.Pointer[idempotency.Digest]
+	ended      atomic.Bool
 }
-
-type claimKey struct{}
 
 // innermost returns the innermost open claim in ctx that matches.
 func innermost(ctx context.Context, matches func(*claim) bool) *claim {
-	c, _ := adapter.Value(ctx, claimKey{}).(*claim)
+	c, _ := adapter.Value(ctx, adapter.ClaimKey{}).(*claim)
 	for c != nil && (c.ended.Load() || !matches(c)) {
 		c = c.outer
 	}
@@ -93,11 +95,10 @@ func (s *Store) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.A
 	}
 	bounded, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
-	conn, err := s.acquire(bounded)
-	if err != nil {
+	c := &claim{store: s, attempt: a, outer: innermost(ctx, anyClaim)}
+	if err := c.acquire(bounded); err != nil {
 		return idempotency.Answer{}, fmt.Errorf("%s: getting a connection: %w", s.config.Name, err)
 	}
-	c := &claim{store: s, attempt: a, conn: conn, outer: innermost(ctx, anyClaim)}
 	answer, err := c.begin(bounded)
 	if answer.Claim == nil {
 		_ = c.Release(context.WithoutCancel(ctx)) // on failure the connection is closed, which rolls back too
@@ -108,41 +109,63 @@ func (s *Store) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.A
 	return answer, nil
 }
 
-func (s *Store) acquire(ctx context.Context) (Conn, error) {
-	if err := s.places.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	conn, err := s.pool.Acquire(ctx)
+func (c *claim) acquire(ctx context.Context) (err error) {
+	c.share, err = c.store.takePlace(ctx)
 	if err != nil {
-		s.places.Release(1)
+		return err
 	}
-	return conn, err
+	c.conn, err = c.store.pool.Acquire(ctx)
+	if err != nil {
+		c.store.places.Release(c.share)
+	}
+	return err
 }
 
-// A record is the row of readSQL. Its fields stay zero if there is none.
-type record struct {
+// A row is one of readSQL. Its fields stay zero if there is none.
+type row struct {
+	isStandIn   bool
 	sameRequest pgtype.Bool
 	result      []byte
 	secondsLeft float64
 }
 
-func (c *claim) readInto(r *record) Statement {
-	return Statement{SQL: readSQL, Args: []any{uuid(c.attempt.ID), uuid(c.attempt.Fingerprint)}, Into: []any{&r.sameRequest, &r.result, &r.secondsLeft}}
+func (r row) isLive() bool { return r.secondsLeft > 0 }
+
+// stored is what the table has for a key.
+type stored struct{ record, standIn, scanned row }
+
+func (s *stored) sortScanned() {
+	if s.scanned.isStandIn {
+		s.standIn = s.scanned
+	} else {
+		s.record = s.scanned
+	}
+}
+
+func (c *claim) readInto(s *stored) Statement {
+	return Statement{
+		SQL:      readSQL,
+		Args:     []any{uuid(c.attempt.ID), uuid(c.attempt.Fingerprint), uuid(standInID(c.attempt.ID))},
+		Into:     []any{&s.scanned.isStandIn, &s.scanned.sameRequest, &s.scanned.result, &s.scanned.secondsLeft},
+		AfterRow: s.sortScanned,
+	}
 }
 
 func (c *claim) begin(ctx context.Context) (idempotency.Answer, error) {
 	high, low, request := int32At(c.attempt.ID[:]), int32At(c.attempt.ID[4:]), int32At(c.attempt.Fingerprint[:])
 	key := int64(high)<<32 | int64(uint32(low))
 	lock := Statement{SQL: lockSQL, Args: []any{key, high, request, c.conn.MarkID()}, Into: []any{&c.started}}
-	var found record
+	var found stored
 	if err := c.conn.Begin(ctx, lock, c.readInto(&found)); err != nil {
 		return idempotency.Answer{}, err
 	}
-	if found.secondsLeft > 0 {
-		return c.answerFrom(found), nil
-	}
-	if c.started.Valid {
-		c.expired = found.sameRequest.Valid
+	switch {
+	case found.record.isLive():
+		return answerFrom(found.record), nil
+	case found.standIn.isLive():
+		return c.answerFromStandIn(found.standIn), nil
+	case c.started.Valid:
+		c.expired = found.record.sameRequest.Valid
 		return idempotency.Answer{State: idempotency.StateAcquired, Claim: c}, nil
 	}
 
@@ -155,11 +178,20 @@ func (c *claim) begin(ctx context.Context) (idempotency.Answer, error) {
 	// That holder may only be on its way to a refusal, because this attempt's own first
 	// request has committed since the read.
 	err = c.conn.Run(ctx, c.readInto(&found))
-	return c.answerFrom(found), err
+	return answerFrom(found.record), err
 }
 
-func (c *claim) answerFrom(r record) idempotency.Answer {
-	if r.secondsLeft <= 0 || !r.sameRequest.Bool {
+func (c *claim) answerFromStandIn(r row) idempotency.Answer {
+	if r.sameRequest.Bool && !c.started.Valid {
+		return idempotency.Answer{State: idempotency.StateInFlight} // the record may yet commit
+	}
+	answer := answerFrom(r)
+	answer.Remaining = 0 // its result may yet change, so no cache is to copy it
+	return answer
+}
+
+func answerFrom(r row) idempotency.Answer {
+	if !r.isLive() || !r.sameRequest.Bool {
 		return idempotency.Answer{State: idempotency.StateConflict}
 	}
 	remaining := time.Duration(r.secondsLeft * float64(time.Second))
@@ -177,12 +209,13 @@ func explain(err error) error {
 }
 
 func (c *claim) Bind(ctx context.Context) (context.Context, bool) {
-	return context.WithValue(ctx, claimKey{}, c), true
+	return context.WithValue(ctx, adapter.ClaimKey{}, c), true
 }
 
 func (*claim) Renew(context.Context) error { return nil }
 
-func (c *claim) Complete(ctx context.Context, result []byte) error {
+// recordArgs returns the first five arguments of insertSQL and spendSQL.
+func (c *claim) recordArgs(id idempotency.Digest, result []byte) []any {
 	if result == nil {
 		result = []byte{} // not NULL
 	}
@@ -190,7 +223,11 @@ func (c *claim) Complete(ctx context.Context, result []byte) error {
 	if named := c.owner.Load(); named != nil {
 		owner = *named
 	}
-	args := []any{uuid(c.attempt.ID), uuid(c.attempt.Fingerprint), c.attempt.TTL.Microseconds(), result, uuid(owner), c.started.Int64}
+	return append(make([]any, 0, 6), uuid(id), uuid(c.attempt.Fingerprint), c.attempt.TTL.Microseconds(), result, uuid(owner))
+}
+
+func (c *claim) Complete(ctx context.Context, result []byte) error {
+	args := append(c.recordArgs(c.attempt.ID, result), c.started.Int64)
 	last := []Statement{{SQL: insertSQL, Args: args}}
 	if c.expired {
 		last = slices.Insert(last, 0, Statement{SQL: deleteExpiredSQL, Args: []any{uuid(c.attempt.ID)}})
@@ -216,7 +253,7 @@ func (c *claim) Release(ctx context.Context) error {
 
 func (c *claim) end(ctx context.Context) error {
 	c.ended.Store(true)
-	defer c.store.places.Release(1)
+	defer c.store.places.Release(c.share)
 	return c.conn.Release(ctx)
 }
 

@@ -11,20 +11,46 @@ type Statement struct {
 	Args []any
 	// Into gets the one row of a query. If there is none, it is left as it is.
 	Into []any
+	// AfterRow is for a query with several rows. It is called each time that Into has got one.
+	AfterRow func()
+}
+
+// Rows are a query's result in either driver.
+type Rows interface {
+	Next() bool
+	Scan(into ...any) error
+	Err() error
+}
+
+// Scan reads the statement's rows. The caller closes them.
+func (s Statement) Scan(rows Rows) error {
+	for rows.Next() {
+		if err := rows.Scan(s.Into...); err != nil {
+			return err
+		}
+		if s.AfterRow != nil {
+			s.AfterRow()
+		}
+	}
+	return rows.Err()
 }
 
 // A Pool is a driver's pool of connections.
 type Pool interface {
+	// Size is the most connections that the host allows it at present, or 0 for no limit.
+	Size() int
 	// Acquire returns a connection for one claim.
 	Acquire(ctx context.Context) (Conn, error)
 	// Run runs a statement outside any claim.
 	Run(ctx context.Context, s Statement) error
+	// RunBeside is Run on a connection that does not count towards Size, so that work may wait for it.
+	RunBeside(ctx context.Context, s Statement) error
 }
 
 // A Conn is the connection of one claim. Release is called last, and once.
 type Conn interface {
-	// MarkID is the transaction's mark for package pgbound, or nil if it is to have none.
-	MarkID() *int32
+	// MarkID is the transaction's mark for package pgbound.
+	MarkID() int32
 	// Begin opens the transaction, and runs its first statements.
 	Begin(ctx context.Context, first ...Statement) error
 	// Run runs a further statement, before the work starts.

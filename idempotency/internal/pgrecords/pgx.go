@@ -21,17 +21,18 @@ func BeginPgx(ctx context.Context, conn *pgx.Conn, level pgx.TxIsoLevel, first [
 	tx := results.Tx()
 	_, err := results.Exec() // BEGIN
 	for _, s := range first {
-		err = cmp.Or(err, s.ScanPgx(results.QueryRow()))
+		err = cmp.Or(err, s.ScanPgx(results.Query()))
 	}
 	return tx, cmp.Or(results.Close(), err)
 }
 
-// ScanPgx reads the statement's row, if there is one.
-func (s Statement) ScanPgx(row pgx.Row) error {
-	if err := row.Scan(s.Into...); !errors.Is(err, pgx.ErrNoRows) {
+// ScanPgx reads and closes what a call of Query has returned.
+func (s Statement) ScanPgx(rows pgx.Rows, err error) error {
+	if err != nil {
 		return err
 	}
-	return nil
+	defer rows.Close()
+	return s.Scan(rows)
 }
 
 // CommitPgx is [Conn.Commit] in one round trip.

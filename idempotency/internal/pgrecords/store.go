@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"math"
 	"sync"
 	"time"
 
@@ -60,9 +59,8 @@ func (c Config) Resolve() (Config, error) {
 type Store struct {
 	pool   Pool
 	config Config
-	// places keeps claims from taking the whole pool. If they did, work that asks the pool
-	// for a second connection would wait for ever.
 	places *semaphore.Weighted
+	leave  func() // gives up this store's use of places
 
 	life    context.Context
 	stop    context.CancelFunc
@@ -71,14 +69,10 @@ type Store struct {
 
 var _ idempotency.GenerationSource = (*Store)(nil)
 
-// New returns a Store on a pool of the given size, which is 0 if it has no limit.
-// The config is one that [Config.Resolve] has returned.
-func New(pool Pool, size int, config Config) *Store {
-	places := int64(math.MaxInt64)
-	if size > 0 {
-		places = int64(max(size-1, 1))
-	}
-	s := &Store{pool: pool, config: config, places: semaphore.NewWeighted(places)}
+// New returns a Store on a pool. The config is one that [Config.Resolve] has returned.
+func New(pool Pool, config Config) *Store {
+	s := &Store{pool: pool, config: config}
+	s.places, s.leave = places.Get(config.Identity, semaphore.NewWeighted(wholePool))
 	s.life, s.stop = context.WithCancel(context.Background())
 	if config.CleanupInterval != NoCleanup {
 		s.running.Go(s.keepClean)
@@ -90,6 +84,7 @@ func New(pool Pool, size int, config Config) *Store {
 func (s *Store) Close() {
 	s.stop()
 	s.running.Wait()
+	s.leave()
 }
 
 // pause reports false if the store is closed first.
