@@ -46,6 +46,8 @@ type Answer struct {
 	// Remaining is the time that Result has left, or zero if the store does not say.
 	// It lets a cache in front of the store keep a copy for no longer.
 	Remaining time.Duration
+	// Source is set by a store that has generations, so that a cache finds it behind a wrapper.
+	Source GenerationSource
 }
 
 // A Claim is the right to run the work of one key. It ends with one call of Complete or
@@ -65,7 +67,7 @@ type Claim interface {
 }
 
 // A GenerationSource is a [Store] that can lose records before their time, and tells a cache
-// in front of it when that may have happened. A store that wraps one should pass the method on.
+// in front of it when that may have happened.
 type GenerationSource interface {
 	Store
 	// WatchGeneration has confirm called several times a second, on one goroutine,

@@ -24,7 +24,7 @@ const (
 
 // CacheConfig configures a [Cache]. The zero value is usable.
 type CacheConfig struct {
-	// Prefix begins every Redis key. Caches in front of different stores need one each.
+	// Prefix begins every Redis key. Each database, or else each program, has keys of its own under it.
 	Prefix string
 	// Timeout bounds each exchange with Redis, and so the delay that a failing Redis adds.
 	Timeout time.Duration
@@ -47,7 +47,7 @@ type CacheEvent struct {
 // behind it, whose guarantees it keeps. Redis holds copies of committed records only, so it
 // may evict, restart or fail: a failed read is a miss, and a failed write is ignored.
 //
-// If that store is an [idempotency.GenerationSource], as pgstore and sqlstore are, a copy is
+// If that store is or wraps an [idempotency.GenerationSource], as pgstore and sqlstore are, a copy is
 // replayed only while the store confirms that it has lost nothing since.
 //
 // A Cache needs no closing. Its work in the background ends when that store is closed.
@@ -57,7 +57,8 @@ type Cache struct {
 	config        CacheConfig
 	reads, writes breaker // apart, since a Redis that is out of memory still answers reads
 
-	followsGenerations bool
+	programPrefix      string // for a store that has no generations
+	followsGenerations atomic.Bool
 	generation         atomic.Pointer[generation]
 }
 
@@ -80,9 +81,9 @@ func NewCache(client rueidis.Client, behind idempotency.Store, config CacheConfi
 		return nil, fmt.Errorf("redisstore: CacheConfig.Pause is %s, want a positive duration", config.Pause)
 	}
 	c := &Cache{client: client, behind: behind, config: config}
+	c.programPrefix = config.Prefix + program + ":"
 	if source, ok := behind.(idempotency.GenerationSource); ok {
-		c.followsGenerations = true
-		source.WatchGeneration(c.confirm)
+		c.follow(source)
 	}
 	return c, nil
 }
@@ -99,6 +100,9 @@ func (c *Cache) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.A
 	}
 	asked := time.Now()
 	answer, err := c.behind.Claim(ctx, a)
+	if answer.Source != nil {
+		c.follow(answer.Source) // the store is behind a wrapper
+	}
 	switch {
 	case err != nil:
 	case answer.State == idempotency.StateAcquired:

@@ -29,14 +29,21 @@ type generation struct {
 
 // currentPrefix reports false while the store behind has not confirmed that it still has its records.
 func (c *Cache) currentPrefix() (string, bool) {
-	if !c.followsGenerations {
-		return c.config.Prefix, true
+	if !c.followsGenerations.Load() {
+		return c.programPrefix, true
 	}
 	current := c.generation.Load()
 	if current == nil || time.Now().After(current.validUntil) {
 		return "", false
 	}
 	return current.prefix, true
+}
+
+// follow does nothing after its first call.
+func (c *Cache) follow(source idempotency.GenerationSource) {
+	if !c.followsGenerations.Swap(true) {
+		source.WatchGeneration(c.confirm)
+	}
 }
 
 // confirm is what the store behind calls. A new generation has keys of its own, so older

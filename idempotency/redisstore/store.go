@@ -39,7 +39,8 @@ const (
 
 // Config configures a [Store]. The zero value is usable.
 type Config struct {
-	// Prefix begins every Redis key. Services that share a Redis but not their keys need one each.
+	// Prefix begins every Redis key. Stores with the same prefix share their keys.
+	// Only one program on a Redis may leave it empty: [New] refuses a second.
 	Prefix string
 	// Timeout bounds each exchange with Redis, and the retries of a record that could not be written.
 	Timeout time.Duration
@@ -70,7 +71,6 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 	if client == nil {
 		return nil, errors.New("redisstore: the client is nil")
 	}
-	config.Prefix = cmp.Or(config.Prefix, DefaultPrefix)
 	config.DisableBatching = config.DisableBatching || client.Mode() == rueidis.ClientModeCluster
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
 	if config.Timeout < 0 {
@@ -82,6 +82,12 @@ func New(ctx context.Context, client rueidis.Client, config Config) (*Store, err
 	}
 	if err := check.Run(ctx, client); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
+	}
+	if config.Prefix == "" {
+		config.Prefix = DefaultPrefix
+		if err := reserveDefaultPrefix(ctx, client, config); err != nil {
+			return nil, err
+		}
 	}
 	s := &Store{client: redischeck.FollowPrimary(client), config: config}
 	s.batcher = redisbatch.New(config.Timeout, s.send)

@@ -160,3 +160,21 @@ func TestEraseRemovesOneOwnersResponsesEverywhere(t *testing.T) {
 		t.Error("a key under a longer prefix was deleted")
 	}
 }
+
+func TestCacheFollowsAStoreThatTheHostHasWrapped(t *testing.T) {
+	t.Parallel()
+	pool, client := pgtest.New(t, pgstore.Migrate), redistest.New(t).Client(t)
+	wrapped := struct{ idempotency.Store }{newPostgres(t, pool)}
+	cache, err := redisstore.NewCache(client, wrapped, redisstore.CacheConfig{})
+	check(t, err)
+	engine, err := idempotency.New(cache, idempotency.Config{Scope: idempotency.SingleCaller})
+	check(t, err)
+	n := cachedNode{T: t, engine: engine, redis: client}
+	n.writeAndCache("ana")
+
+	check(t, pgx.BeginFunc(t.Context(), pool, func(tx pgx.Tx) error { return pgstore.Erase(t.Context(), tx, "ana") }))
+	eventually(t, "the erased response is no longer replayed", func() bool {
+		_, err := n.write("ana")
+		return errors.Is(err, idempotency.NotReplayable)
+	})
+}

@@ -106,6 +106,7 @@ func (s *Store) Claim(ctx context.Context, a idempotency.Attempt) (idempotency.A
 	if err != nil {
 		return idempotency.Answer{}, fmt.Errorf("%s: claiming a key: %w", s.config.Name, explain(err))
 	}
+	answer.Source = s
 	return answer, nil
 }
 
