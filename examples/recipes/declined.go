@@ -15,7 +15,10 @@ func chargeCard(bank Bank, userOf func(*http.Request) string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx := r.Context()
 		key, _ := idempotency.Key(ctx)
-		idempotency.Keep(ctx) // from here on, every answer is final
+		if !idempotency.Keep(ctx) { // from here on, every answer is final
+			http.Error(w, "the card was not charged", http.StatusInternalServerError)
+			return
+		}
 		approved, err := bank(ctx, idempotency.BuildDeterministicKey(userOf(r), key))
 		if err != nil {
 			http.Error(w, "the bank did not answer; check your statement", http.StatusGatewayTimeout)
