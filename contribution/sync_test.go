@@ -20,11 +20,16 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 var steward = refdata.Actor{TenantID: "acme", Subject: "steward"}
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+// must(call())(t) is the call's value, or ends the test with its error. Go lets
+// no other argument stand beside a call with two results, so t comes after.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
 	}
-	return value
 }
 
 func newService(t *testing.T) *refdata.Service {
@@ -35,21 +40,21 @@ func newService(t *testing.T) *refdata.Service {
 func TestSyncIsSafeToRepeatAndAnswersLikeTheStaticPort(t *testing.T) {
 	service, ctx := newService(t), t.Context()
 	due := func() bool {
-		return slices.ContainsFunc(must(contribution.Plan(ctx, service, samples.Module())), refdata.SyncReport.Changed)
+		return slices.ContainsFunc(must(contribution.Plan(ctx, service, samples.Module()))(t), refdata.SyncReport.Changed)
 	}
 	if !due() {
 		t.Error("no sync is due on an empty database")
 	}
-	must(contribution.Sync(ctx, service, samples.Module()))
-	must(contribution.Sync(ctx, service, samples.Module()))
-	events := must(service.ListEvents(ctx, refdata.Viewer{}, refdata.EventQuery{})).Items
+	must(contribution.Sync(ctx, service, samples.Module()))(t)
+	must(contribution.Sync(ctx, service, samples.Module()))(t)
+	events := must(service.ListEvents(ctx, refdata.Viewer{}, refdata.EventQuery{}))(t).Items
 	if due() || len(events) != 3 || events[0].Type != refdata.EventValueSetSynced {
 		t.Errorf("after two syncs: due %t, events %v", due(), events)
 	}
-	static := must(contribution.StaticPort(samples.Module()))
+	static := must(contribution.StaticPort(samples.Module()))(t)
 	for _, set := range samples.Module().ValueSets {
-		stored := must(service.Snapshot(ctx, "acme", set.Key, refdata.Options{Locale: "id"}))
-		declared := must(static.Snapshot(ctx, "acme", set.Key, refdata.Options{Locale: "id"}))
+		stored := must(service.Snapshot(ctx, "acme", set.Key, refdata.Options{Locale: "id"}))(t)
+		declared := must(static.Snapshot(ctx, "acme", set.Key, refdata.Options{Locale: "id"}))(t)
 		// Ids and the revision's check are of one database.
 		if !strings.HasPrefix(stored.Revision, declared.Revision+"_") {
 			t.Errorf("the stored revision is %q, and the declared %q", stored.Revision, declared.Revision)
@@ -67,26 +72,26 @@ func TestSyncIsSafeToRepeatAndAnswersLikeTheStaticPort(t *testing.T) {
 
 func TestSyncFollowsTheDeclarationAndLeavesTheRestAlone(t *testing.T) {
 	service, ctx := newService(t), t.Context()
-	must(service.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "fiscal_calendar", Name: "Ours"}))
+	must(service.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "fiscal_calendar", Name: "Ours"}))(t)
 	module := samples.Module()
-	if reports := must(contribution.Sync(ctx, service, module)); reports[2].OwnedBy != "reference_data" || reports[2].Changed() {
+	if reports := must(contribution.Sync(ctx, service, module))(t); reports[2].OwnedBy != "reference_data" || reports[2].Changed() {
 		t.Errorf("a steward's set: %+v", reports[2])
 	}
 	labels := []refdata.Label{{Locale: "en", Label: "Pound"}}
-	must(service.CreateCode(ctx, steward, "currency", refdata.CodeInput{Code: "GBP", Labels: labels}))
+	must(service.CreateCode(ctx, steward, "currency", refdata.CodeInput{Code: "GBP", Labels: labels}))(t)
 
 	currency := &module.ValueSets[0]
 	currency.Name = "Money"
 	currency.Codes[1].Labels = currency.Codes[1].Labels[:1]
 	currency.Codes = append(currency.Codes[1:], refdata.CodeInput{Code: "GBP", Labels: labels})
-	report := must(contribution.Sync(ctx, service, module))[0]
+	report := must(contribution.Sync(ctx, service, module))(t)[0]
 	if got := fmt.Sprint(report.SetUpdated, report.Diff.ToUpdate, report.Diff.ToDeprecate, report.Diff.Conflicts); got != "true [USD] [IDR] [GBP]" {
 		t.Errorf("report: %s", got)
 	}
 	if _, err := service.ResolveCode(ctx, "", "currency", "IDR", refdata.Options{}); !errors.Is(err, refdata.ErrNotFound) {
 		t.Errorf("a dropped code: %v", err)
 	}
-	if then := must(service.Snapshot(ctx, "", "currency", refdata.Options{Revision: "1"})); then.Name != "Currency" || len(then.Codes) != 5 {
+	if then := must(service.Snapshot(ctx, "", "currency", refdata.Options{Revision: "1"}))(t); then.Name != "Currency" || len(then.Codes) != 5 {
 		t.Errorf("the first version: %+v", then)
 	}
 }
@@ -94,7 +99,7 @@ func TestSyncFollowsTheDeclarationAndLeavesTheRestAlone(t *testing.T) {
 func TestWhatIsDeclaredRefusesEdits(t *testing.T) {
 	service, ctx := newService(t), t.Context()
 	module := samples.Module()
-	must(contribution.Sync(ctx, service, module))
+	must(contribution.Sync(ctx, service, module))(t)
 	usd := refdata.CodeRef{ValueSet: "currency", Code: "USD"}
 	_, patched := service.UpdateCode(ctx, steward, usd, refdata.CodePatch{})
 	_, deprecated := service.DeprecateCode(ctx, steward, usd, refdata.Deprecation{Reason: "r"})
@@ -104,7 +109,7 @@ func TestWhatIsDeclaredRefusesEdits(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	must(service.SelectCodes(ctx, steward, "currency", []string{"USD"}))
+	must(service.SelectCodes(ctx, steward, "currency", []string{"USD"}))(t)
 	module.ValueSets[0].OverridePolicy = refdata.PolicyNone
 	if _, err := contribution.Sync(ctx, service, module); !errors.Is(err, refdata.ErrInvalid) {
 		t.Errorf("narrowing a policy in use: %v", err)
@@ -117,8 +122,8 @@ func TestSyncRefusesASchemaThatAStoredCodeBreaks(t *testing.T) {
 	module := contribution.Module{Name: "billing", ValueSets: []contribution.ValueSet{{
 		Key: "unit", Name: "Units", Codes: []refdata.CodeInput{{Code: "KG", Labels: labels}, {Code: "DROPPED", Labels: labels}},
 	}}}
-	must(contribution.Sync(t.Context(), service, module))
-	must(service.CreateCode(t.Context(), steward, "unit", refdata.CodeInput{Code: "SACK", Labels: labels}))
+	must(contribution.Sync(t.Context(), service, module))(t)
+	must(service.CreateCode(t.Context(), steward, "unit", refdata.CodeInput{Code: "SACK", Labels: labels}))(t)
 
 	unit := &module.ValueSets[0]
 	unit.ValidationSchema = `{"required":["symbol"]}`
@@ -128,6 +133,6 @@ func TestSyncRefusesASchemaThatAStoredCodeBreaks(t *testing.T) {
 		t.Fatalf("got %v, want a refusal that names SACK alone", err)
 	}
 	sack := refdata.CodeRef{ValueSet: "unit", Code: "SACK"}
-	must(service.UpdateCode(t.Context(), steward, sack, refdata.CodePatch{Metadata: patch.Value[refdata.JSON](`{"symbol":"sk"}`)}))
-	must(contribution.Sync(t.Context(), service, module))
+	must(service.UpdateCode(t.Context(), steward, sack, refdata.CodePatch{Metadata: patch.Value[refdata.JSON](`{"symbol":"sk"}`)}))(t)
+	must(contribution.Sync(t.Context(), service, module))(t)
 }

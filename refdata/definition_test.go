@@ -32,10 +32,10 @@ func TestPolicyNarrowsOnlyAsFarAsTenantsAllow(t *testing.T) {
 	}
 	refused(t, f.setPolicy("anything"), refdata.ErrInvalid, "overridePolicy")
 
-	must(f.DeprecateTenantCode(t.Context(), acme, override.ID, "r"))
-	must(f.SelectCodes(t.Context(), acme, set, []string{"A"}))
+	must(f.DeprecateTenantCode(t.Context(), acme, override.ID, "r"))(t)
+	must(f.SelectCodes(t.Context(), acme, set, []string{"A"}))(t)
 	refused(t, f.setPolicy(refdata.PolicyExtend), refdata.ErrInvalid, "selections (1)")
-	must(f.ClearSelection(t.Context(), acme, set))
+	must(f.ClearSelection(t.Context(), acme, set))(t)
 	equal(t, f.setPolicy(refdata.PolicyExtend), nil)
 	refused(t, errOf(f.SelectCodes(t.Context(), acme, set, []string{"A"})), refdata.ErrPolicyForbids)
 	equal(t, f.setPolicy(refdata.PolicyExtendAndOverride), nil)
@@ -53,15 +53,15 @@ func TestSchemaChangesOnlyWhereStoredCodesMatchIt(t *testing.T) {
 
 	own := must(f.CreateTenantCode(t.Context(), acme, refdata.TenantCodeInput{
 		ValueSet: set, BaseCodeID: f.get("A").ID, Code: "A", Labels: en("mine"), Metadata: `{"unit":1}`,
-	}))
+	}))(t)
 	refused(t, f.setSchema(schema), refdata.ErrInvalid, "overrides of A")
-	must(f.UpdateTenantCode(t.Context(), acme, own.ID, withMetadata(`{}`)))
+	must(f.UpdateTenantCode(t.Context(), acme, own.ID, withMetadata(`{}`)))(t)
 	equal(t, f.setSchema(schema), nil)
 
 	// No way back leads to a code in use that breaks the schema.
 	refused(t, errOf(f.RestoreCode(t.Context(), steward, ref("old"))), refdata.ErrInvalid, `code "old"`)
 	refused(t, errOf(f.rollback(second)), refdata.ErrChangedSinceImport, `code "A"`)
 
-	must(f.UpdateValueSet(t.Context(), steward, set, refdata.ValueSetPatch{ValidationSchema: patch.Null[refdata.JSON]()}))
-	must(f.rollback(second))
+	must(f.UpdateValueSet(t.Context(), steward, set, refdata.ValueSetPatch{ValidationSchema: patch.Null[refdata.JSON]()}))(t)
+	must(f.rollback(second))(t)
 }

@@ -17,9 +17,9 @@ import (
 // openTerms gives the examples a Service with a value set "terms" and a code NET30.
 func openTerms(ctx context.Context) (*refdata.Service, *pgxpool.Pool, func()) {
 	pool, drop := pgtest.Open(migrations.Migrate)
-	service := must(refdata.New(ctx, pool, refdata.Config{}))
-	must(service.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "terms", Name: "Payment terms", OverridePolicy: refdata.PolicyExtendAndOverride}))
-	must(service.CreateCode(ctx, steward, "terms", refdata.CodeInput{Code: "NET30", Labels: []refdata.Label{{Locale: "en", Label: "Net 30 days"}}}))
+	service := orPanic(refdata.New(ctx, pool, refdata.Config{}))
+	orPanic(service.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "terms", Name: "Payment terms", OverridePolicy: refdata.PolicyExtendAndOverride}))
+	orPanic(service.CreateCode(ctx, steward, "terms", refdata.CodeInput{Code: "NET30", Labels: []refdata.Label{{Locale: "en", Label: "Net 30 days"}}}))
 	return service, pool, func() {
 		service.Close()
 		drop()
@@ -31,15 +31,15 @@ func Example() {
 	service, _, done := openTerms(ctx)
 	defer done()
 
-	net30 := must(service.GetCode(ctx, refdata.CodeRef{ValueSet: "terms", Code: "NET30"}))
-	must(service.CreateTenantCode(ctx, refdata.Actor{TenantID: "acme", Subject: "ani"}, refdata.TenantCodeInput{
+	net30 := orPanic(service.GetCode(ctx, refdata.CodeRef{ValueSet: "terms", Code: "NET30"}))
+	orPanic(service.CreateTenantCode(ctx, refdata.Actor{TenantID: "acme", Subject: "ani"}, refdata.TenantCodeInput{
 		ValueSet: "terms", Code: "NET30", BaseCodeID: net30.ID,
 		Labels: []refdata.Label{{Locale: "en", Label: "Our usual terms"}},
 	}))
 
 	var port refdata.ReferenceDataPort = service
 	for _, tenant := range []string{"acme", "globex"} {
-		fmt.Println(tenant, must(port.ResolveCode(ctx, tenant, "terms", "NET30", refdata.Options{})).Label)
+		fmt.Println(tenant, orPanic(port.ResolveCode(ctx, tenant, "terms", "NET30", refdata.Options{})).Label)
 	}
 	_, err := port.ResolveCode(ctx, "acme", "terms", "NET31", refdata.Options{})
 	fmt.Println(errors.Is(err, refdata.ErrNotFound), err)
@@ -55,11 +55,11 @@ func ExampleOptions_revision() {
 	service, _, done := openTerms(ctx)
 	defer done()
 
-	stored := must(service.ResolveCode(ctx, "acme", "terms", "NET30", refdata.Options{})).Revision
-	must(service.UpdateCode(ctx, steward, refdata.CodeRef{ValueSet: "terms", Code: "NET30"},
+	stored := orPanic(service.ResolveCode(ctx, "acme", "terms", "NET30", refdata.Options{})).Revision
+	orPanic(service.UpdateCode(ctx, steward, refdata.CodeRef{ValueSet: "terms", Code: "NET30"},
 		refdata.CodePatch{Labels: patch.Value([]refdata.Label{{Locale: "en", Label: "One month"}})}))
 
-	fmt.Println(must(service.ResolveCode(ctx, "acme", "terms", "NET30", refdata.Options{Revision: stored})).Label)
+	fmt.Println(orPanic(service.ResolveCode(ctx, "acme", "terms", "NET30", refdata.Options{Revision: stored})).Label)
 	// Output: Net 30 days
 }
 
@@ -68,15 +68,15 @@ func ExampleService_DryRunImport() {
 	service, _, done := openTerms(ctx)
 	defer done()
 
-	run := must(service.DryRunImport(ctx, steward, "terms", refdata.ImportInput{Codes: []refdata.Entry{
+	run := orPanic(service.DryRunImport(ctx, steward, "terms", refdata.ImportInput{Codes: []refdata.Entry{
 		{Code: "COD", Labels: []refdata.EntryLabel{{Locale: "en", Label: patch.Value("Cash on delivery")}}},
 		{Code: "NET30", Labels: []refdata.EntryLabel{{Locale: "en", Label: patch.Value("30 days")}}},
 	}}))
 	fmt.Println("to create:", run.Diff.ToCreate, "left alone:", run.Diff.Conflicts)
 
 	ref := refdata.ImportRef{ValueSet: "terms", ID: run.Import.ID}
-	fmt.Println(must(service.CommitImport(ctx, steward, ref, refdata.CommitInput{Checksum: run.Import.Checksum})).Status)
-	fmt.Println(must(service.RollbackImport(ctx, steward, ref)).Status)
+	fmt.Println(orPanic(service.CommitImport(ctx, steward, ref, refdata.CommitInput{Checksum: run.Import.Checksum})).Status)
+	fmt.Println(orPanic(service.RollbackImport(ctx, steward, ref)).Status)
 	// Output:
 	// to create: [COD] left alone: [NET30]
 	// committed
@@ -89,10 +89,10 @@ func ExampleService_WithTx() {
 	defer done()
 
 	err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
-		must(service.WithTx(tx).DeprecateCode(ctx, steward, refdata.CodeRef{ValueSet: "terms", Code: "NET30"}, refdata.Deprecation{Reason: "too long"}))
+		orPanic(service.WithTx(tx).DeprecateCode(ctx, steward, refdata.CodeRef{ValueSet: "terms", Code: "NET30"}, refdata.Deprecation{Reason: "too long"}))
 		return errors.New("the host's own write failed")
 	})
-	fmt.Println(err, must(service.Validate(ctx, "acme", refdata.Check{ValueSet: "terms", Code: "NET30"})).Valid)
+	fmt.Println(err, orPanic(service.Validate(ctx, "acme", refdata.Check{ValueSet: "terms", Code: "NET30"})).Valid)
 	// Output: the host's own write failed true
 }
 
@@ -101,7 +101,7 @@ func ExampleResolver_Search() {
 	service, _, done := openTerms(ctx)
 	defer done()
 
-	for _, found := range must(service.Search(ctx, "acme", "terms", refdata.SearchQuery{Text: "30 DAYS"})).Items {
+	for _, found := range orPanic(service.Search(ctx, "acme", "terms", refdata.SearchQuery{Text: "30 DAYS"})).Items {
 		fmt.Println(found.Code, found.Label)
 	}
 	// Output: NET30 Net 30 days
@@ -119,4 +119,12 @@ func ExampleService_Subscribe() {
 		}
 	}
 	// Output: terms NET30
+}
+
+// orPanic keeps the examples short. A real program handles the error.
+func orPanic[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

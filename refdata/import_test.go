@@ -35,7 +35,7 @@ func TestImportShowsOnlyRealChangesAndLeavesOtherCodesAlone(t *testing.T) {
 	equal(t, d.Changes[0].Before.Labels[0].Label+">"+d.Changes[0].After.Labels[0].Label, "b>b2")
 	equal(t, f.label("", "B"), "b")
 
-	committed := must(f.commit(run))
+	committed := must(f.commit(run))(t)
 	same(t, []string{f.label("", "B"), f.label("", "C"), f.label("", "D"), f.label("", "M")}, "b2", "-", "d", "manual")
 	equal(t, f.get("D").ImportBatchID, committed.ID)
 	refused(t, errOf(f.commit(run)), refdata.ErrInvalidStatus)
@@ -43,7 +43,7 @@ func TestImportShowsOnlyRealChangesAndLeavesOtherCodesAlone(t *testing.T) {
 	version := f.version()
 	again := f.load(entry("A", "a"), entry("B", "b2"), entry("D", "d"))
 	equal(t, again.DiffSummary.Unchanged, 3)
-	must(f.rollback(again))
+	must(f.rollback(again))(t)
 	equal(t, f.version(), version)
 }
 
@@ -95,10 +95,10 @@ func TestRepeatedCodes(t *testing.T) {
 		dated("CS", "Czechoslovakia", "", "1993-06-15"), dated("CS", "Serbia and Montenegro", "2003-07-23", "2006-09-26"),
 	}
 	refused(t, errOf(f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{Codes: entries})), refdata.ErrInvalid, "row 4", "row 3")
-	run := must(f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{Codes: entries, Duplicates: refdata.DuplicatesMerge}))
+	run := must(f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{Codes: entries, Duplicates: refdata.DuplicatesMerge}))(t)
 	equal(t, strings.Join(run.Diff.ToCreate, " "), "CS CS EUR same")
 	// Another node has to read the stored list back.
-	must(node(t, f.pool, refdata.Config{}).commit(run))
+	must(node(t, f.pool, refdata.Config{}).commit(run))(t)
 	eventually(t, "the import shows", func() bool { return f.label("", "EUR", on("1980")) == "Euro" })
 	same(t, []string{f.label("", "CS", on("1990")), f.label("", "CS", on("1998")), f.label("", "CS", on("2005"))}, "Czechoslovakia", "-", "Serbia and Montenegro")
 }
@@ -123,9 +123,9 @@ func TestCommitRefusesWhatTheDryRunDidNotShow(t *testing.T) {
 	list := []refdata.Entry{entry("A", "a"), entry("B", "b2")}
 
 	run := f.dryRun(list...)
-	must(f.UpdateCode(ctx, steward, ref("B"), relabel("edited")))
+	must(f.UpdateCode(ctx, steward, ref("B"), relabel("edited")))(t)
 	refused(t, errOf(f.commit(run)), refdata.ErrImportStale, ": B;")
-	equal(t, must(f.GetImport(ctx, refdata.ImportRef{ValueSet: set, ID: run.Import.ID})).Status, refdata.ImportValidated)
+	equal(t, must(f.GetImport(ctx, refdata.ImportRef{ValueSet: set, ID: run.Import.ID}))(t).Status, refdata.ImportValidated)
 
 	run = f.dryRun(list...)
 	f.load(entry("A", "a"), entry("B", "b"), entry("C", "c"))
@@ -133,34 +133,34 @@ func TestCommitRefusesWhatTheDryRunDidNotShow(t *testing.T) {
 
 	run = f.dryRun(list...)
 	f.create("unrelated", "u")
-	must(f.UpdateCode(ctx, steward, ref("B"), refdata.CodePatch{SortOrder: patch.Value[int32](3)}))
+	must(f.UpdateCode(ctx, steward, ref("B"), refdata.CodePatch{SortOrder: patch.Value[int32](3)}))(t)
 	wrong := run
 	wrong.Import.Checksum = "0"
 	refused(t, errOf(f.commit(wrong)), refdata.ErrChecksumMismatch)
-	must(node(t, f.pool, refdata.Config{}).commit(run))
+	must(node(t, f.pool, refdata.Config{}).commit(run))(t)
 	equal(t, f.get("B").SortOrder, 3)
 }
 
 func TestCutOffListNeedsConsent(t *testing.T) {
 	f := newFixture(t)
 	f.load(numbered(400)...)
-	must(f.commit(f.dryRun(numbered(392)...))) // exactly 2%
+	must(f.commit(f.dryRun(numbered(392)...)))(t) // exactly 2%
 	run := f.dryRun(numbered(200)...)
 	equal(t, run.Diff.MassDeprecation, true)
 	refused(t, errOf(f.commit(run)), refdata.ErrMassDeprecation, "192 of 392")
 	must(f.CommitImport(t.Context(), steward, refdata.ImportRef{ValueSet: set, ID: run.Import.ID},
-		refdata.CommitInput{Checksum: run.Import.Checksum, AllowMassDeprecation: true}))
-	equal(t, len(must(f.Snapshot(t.Context(), "", set, refdata.Options{})).Codes), 200)
+		refdata.CommitInput{Checksum: run.Import.Checksum, AllowMassDeprecation: true}))(t)
+	equal(t, len(must(f.Snapshot(t.Context(), "", set, refdata.Options{}))(t).Codes), 200)
 }
 
 func TestCutOffShortListNeedsConsent(t *testing.T) {
 	f := newFixture(t)
 	f.load(numbered(8)...)
 	refused(t, errOf(f.commit(f.dryRun(numbered(3)...))), refdata.ErrMassDeprecation, "5 of 8")
-	must(f.commit(f.dryRun(numbered(4)...))) // exactly half
+	must(f.commit(f.dryRun(numbered(4)...)))(t) // exactly half
 	f.load(numbered(2)...)
 	f.load(entry("0000", "kept"), dated("0001", "old", "", "2019"), dated("0001", "new", "2020", ""))
-	must(f.commit(f.dryRun(numbered(1)...))) // one code, though two periods
+	must(f.commit(f.dryRun(numbered(1)...)))(t) // one code, though two periods
 }
 
 func TestReplaceIsBlockedByAnyTenant(t *testing.T) {
@@ -180,14 +180,14 @@ func TestReplaceIsBlockedByAnyTenant(t *testing.T) {
 func TestRollbackPutsBackExactlyNewestFirst(t *testing.T) {
 	f := newFixture(t)
 	stored := func() []refdata.Code {
-		codes := must(f.ListCodes(t.Context(), set, refdata.CodeQuery{IncludeDeprecated: true, Paging: refdata.Paging{Limit: 5000}})).Items
+		codes := must(f.ListCodes(t.Context(), set, refdata.CodeQuery{IncludeDeprecated: true, Paging: refdata.Paging{Limit: 5000}}))(t).Items
 		for i := range codes {
 			codes[i].Version = 0
 		}
 		return codes
 	}
 	first := f.load(numbered(2500)...)
-	must(f.DeprecateCode(t.Context(), steward, ref("0001"), refdata.Deprecation{Reason: "r", SupersededByCodeID: f.get("0002").ID}))
+	must(f.DeprecateCode(t.Context(), steward, ref("0001"), refdata.Deprecation{Reason: "r", SupersededByCodeID: f.get("0002").ID}))(t)
 	before := stored()
 	entries := append(numbered(2497), entry("new", "n"))
 	for i := 100; i < 2400; i++ {
@@ -195,20 +195,20 @@ func TestRollbackPutsBackExactlyNewestFirst(t *testing.T) {
 	}
 	run := f.dryRun(entries...)
 	equal(t, fmt.Sprint(len(run.Diff.ToUpdate), len(run.Diff.Changes), len(run.Import.DiffSummary.ToUpdate), run.Diff.Truncated), "2300 1000 2000 true")
-	second := must(f.commit(run))
+	second := must(f.commit(run))(t)
 	changes := must(node(t, f.pool, refdata.Config{}).ImportChanges(t.Context(), refdata.ImportRef{ValueSet: set, ID: second.ID},
-		refdata.ChangeQuery{Kind: refdata.ChangeUpdated, Paging: refdata.Paging{Limit: 5000}}))
+		refdata.ChangeQuery{Kind: refdata.ChangeUpdated, Paging: refdata.Paging{Limit: 5000}}))(t)
 	equal(t, len(changes.Items), 2300)
 
 	refused(t, errOf(f.rollback(first)), refdata.ErrChangedSinceImport, "0100")
-	equal(t, must(f.rollback(second)).Status, refdata.ImportRolledBack)
+	equal(t, must(f.rollback(second))(t).Status, refdata.ImportRolledBack)
 	if !reflect.DeepEqual(stored(), before) {
 		t.Error("the rollback did not put back what was there")
 	}
 	refused(t, errOf(f.rollback(first)), refdata.ErrChangedSinceImport, ": 0001;")
-	must(f.RestoreCode(t.Context(), steward, ref("0001")))
-	must(f.rollback(first))
-	equal(t, len(stored())+must(f.GetValueSet(t.Context(), set)).Size, 0)
+	must(f.RestoreCode(t.Context(), steward, ref("0001")))(t)
+	must(f.rollback(first))(t)
+	equal(t, len(stored())+must(f.GetValueSet(t.Context(), set))(t).Size, 0)
 }
 
 func TestRollbackRefusesToDeleteWhatIsReferenced(t *testing.T) {
@@ -221,13 +221,13 @@ func TestRollbackRefusesToDeleteWhatIsReferenced(t *testing.T) {
 	for name, refer := range map[string]func(fixture){
 		"override":     func(f fixture) { f.override(globex, f.get("A"), "mine") },
 		"tenant child": func(f fixture) { f.extend(globex, "X", "x", "A") },
-		"selection":    func(f fixture) { must(f.SelectCodes(f.t.Context(), globex, set, []string{"A"})) },
+		"selection":    func(f fixture) { must(f.SelectCodes(f.t.Context(), globex, set, []string{"A"}))(f.t) },
 		"child": func(f fixture) {
-			must(f.CreateCode(f.t.Context(), steward, set, refdata.CodeInput{Code: "kid", Parent: "A", Labels: en("k")}))
+			must(f.CreateCode(f.t.Context(), steward, set, refdata.CodeInput{Code: "kid", Parent: "A", Labels: en("k")}))(f.t)
 		},
 		"predecessor": func(f fixture) {
 			f.create("old", "o")
-			must(f.DeprecateCode(f.t.Context(), steward, ref("old"), refdata.Deprecation{Reason: "r", SupersededByCodeID: f.get("A").ID}))
+			must(f.DeprecateCode(f.t.Context(), steward, ref("old"), refdata.Deprecation{Reason: "r", SupersededByCodeID: f.get("A").ID}))(f.t)
 		},
 		"host key":           hostTable("NO ACTION"),
 		"cascading host key": hostTable("CASCADE"),
@@ -253,10 +253,10 @@ func TestDroppedReferenceFreesTheCode(t *testing.T) {
 	f := newFixture(t)
 	i := f.load(entry("A", "a"), under("A", "B"))
 	child := f.extend(acme, "X", "x", "A")
-	must(f.SelectCodes(t.Context(), acme, set, []string{"B"}))
-	must(f.UpdateTenantCode(t.Context(), acme, child.ID, refdata.CodePatch{Parent: patch.Null[string]()}))
-	must(f.ClearSelection(t.Context(), acme, set))
-	must(f.rollback(i))
+	must(f.SelectCodes(t.Context(), acme, set, []string{"B"}))(t)
+	must(f.UpdateTenantCode(t.Context(), acme, child.ID, refdata.CodePatch{Parent: patch.Null[string]()}))(t)
+	must(f.ClearSelection(t.Context(), acme, set))(t)
+	must(f.rollback(i))(t)
 	equal(t, f.listed("acme", refdata.ListQuery{}), "X")
 }
 
@@ -270,15 +270,15 @@ func TestFileFaultsNameColumnsAndTheMappingIsKept(t *testing.T) {
 	detail, _ := errors.AsType[*refdata.Error](err)
 	equal(t, detail.FaultCount, 2)
 
-	equal(t, must(f.LastMapping(t.Context(), set)), "")
-	must(f.commit(must(f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{Codes: numbered(1), File: &file}))))
+	equal(t, must(f.LastMapping(t.Context(), set))(t), "")
+	must(f.commit(must(f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{Codes: numbered(1), File: &file}))(t)))(t)
 	trial := refdata.SourceFile{Mapping: `{"code":"wrong"}`}
-	must(f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{Codes: numbered(1), File: &trial}))
-	equal(t, must(f.LastMapping(t.Context(), set)), file.Mapping)
+	must(f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{Codes: numbered(1), File: &trial}))(t)
+	equal(t, must(f.LastMapping(t.Context(), set))(t), file.Mapping)
 
-	page := must(f.ListImports(t.Context(), set, refdata.Paging{Limit: 1}))
+	page := must(f.ListImports(t.Context(), set, refdata.Paging{Limit: 1}))(t)
 	equal(t, page.Items[0].File.Mapping, trial.Mapping)
-	page = must(f.ListImports(t.Context(), set, refdata.Paging{Limit: 1, Cursor: page.NextCursor}))
+	page = must(f.ListImports(t.Context(), set, refdata.Paging{Limit: 1, Cursor: page.NextCursor}))(t)
 	equal(t, page.Items[0].File.Name+page.NextCursor, "a.csv")
 }
 
@@ -287,6 +287,6 @@ func TestFileDescriptionWithNULIsRefused(t *testing.T) {
 	_, err := f.DryRunImport(t.Context(), steward, set, refdata.ImportInput{
 		Codes: []refdata.Entry{entry("A", "Apple")}, File: &refdata.SourceFile{Mapping: `{"sheet":"a\u0000"}`},
 	})
-	equal(t, must(f.LastMapping(t.Context(), set)), "")
+	equal(t, must(f.LastMapping(t.Context(), set))(t), "")
 	refused(t, err, refdata.ErrInvalid, "file", "NUL")
 }

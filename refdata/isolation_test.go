@@ -11,9 +11,9 @@ import (
 
 // frozen returns the Service in a transaction that sees nothing committed from now on.
 func (f fixture) frozen() *refdata.Service {
-	tx := must(f.pool.BeginTx(f.t.Context(), pgx.TxOptions{IsoLevel: pgx.RepeatableRead}))
+	tx := must(f.pool.BeginTx(f.t.Context(), pgx.TxOptions{IsoLevel: pgx.RepeatableRead}))(f.t)
 	f.t.Cleanup(func() { _ = tx.Rollback(context.Background()) })
-	must(tx.Exec(f.t.Context(), `SELECT 1`))
+	must(tx.Exec(f.t.Context(), `SELECT 1`))(f.t)
 	return f.WithTx(tx)
 }
 
@@ -30,7 +30,7 @@ func TestTenantWriteIsNotCheckedAgainstAnOutdatedBaseline(t *testing.T) {
 	f := newFixture(t)
 	loaded := f.load(entry("A", "Apple"))
 	old := f.frozen()
-	must(f.rollback(loaded))
+	must(f.rollback(loaded))(t)
 	_, err := old.CreateTenantCode(t.Context(), acme, refdata.TenantCodeInput{ValueSet: set, Code: "A1", Parent: "A", Labels: en("Gala")})
 	refused(t, err, refdata.ErrUnavailable)
 }
@@ -38,6 +38,6 @@ func TestTenantWriteIsNotCheckedAgainstAnOutdatedBaseline(t *testing.T) {
 func TestTenantWriteWorksOnASnapshotThatIsCurrent(t *testing.T) {
 	f := newFixture(t)
 	f.load(entry("A", "Apple"))
-	selection := must(f.frozen().SelectCodes(t.Context(), acme, set, []string{"A"}))
+	selection := must(f.frozen().SelectCodes(t.Context(), acme, set, []string{"A"}))(t)
 	equal(t, selection.Limited, true)
 }

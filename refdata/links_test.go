@@ -20,7 +20,7 @@ func newLinkedFixture(t *testing.T) fixture {
 	f := newFixture(t)
 	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{
 		Key: mapped, Name: "Mapped", OverridePolicy: refdata.PolicyExtendAndOverride, Links: map[string]string{"to": set},
-	}))
+	}))(t)
 	return f
 }
 
@@ -53,19 +53,19 @@ func (f fixture) dryRunOf(key string, entries ...refdata.Entry) (refdata.DryRun,
 
 func (f fixture) translated(tenant string, q refdata.TranslateQuery) string {
 	q.Link = "to"
-	return codesOf(must(f.Translate(f.t.Context(), tenant, mapped, q)).Codes)
+	return codesOf(must(f.Translate(f.t.Context(), tenant, mapped, q))(f.t).Codes)
 }
 
 func TestTranslateFollowsALinkBothWays(t *testing.T) {
 	f := newLinkedFixture(t)
 	ctx := t.Context()
 	f.load(entry("A", "a"), entry("B", "b"), dated("old", "o", "", "2001"))
-	many := must(f.CreateCode(ctx, steward, mapped, linking("many", `{"to":["B","A","B"]}`)))
-	must(f.CreateCode(ctx, steward, mapped, linking("one", `{"to":"A"}`)))
-	must(f.CreateCode(ctx, steward, mapped, linking("none", `{"to":null}`)))
-	must(f.CreateCode(ctx, steward, mapped, linking("stale", `{"to":"old"}`)))
+	many := must(f.CreateCode(ctx, steward, mapped, linking("many", `{"to":["B","A","B"]}`)))(t)
+	must(f.CreateCode(ctx, steward, mapped, linking("one", `{"to":"A"}`)))(t)
+	must(f.CreateCode(ctx, steward, mapped, linking("none", `{"to":null}`)))(t)
+	must(f.CreateCode(ctx, steward, mapped, linking("stale", `{"to":"old"}`)))(t)
 	f.extend(acme, "X", "x", "")
-	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: mapped, BaseCodeID: many.ID, Code: "many", Metadata: `{"to":"X"}`}))
+	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: mapped, BaseCodeID: many.ID, Code: "many", Metadata: `{"to":"X"}`}))(t)
 
 	for _, c := range []struct {
 		tenant, code string
@@ -82,8 +82,8 @@ func TestTranslateFollowsALinkBothWays(t *testing.T) {
 	translate := func(q refdata.TranslateQuery) (refdata.Translation, error) {
 		return f.Translate(ctx, "globex", mapped, q)
 	}
-	equal(t, must(translate(refdata.TranslateQuery{Link: "to", Code: "stale"})).Codes[0].Reason, refdata.ReasonExpired)
-	equal(t, must(translate(refdata.TranslateQuery{Link: "to", Code: "stale", Options: on("2000")})).Codes[0].Reason, "")
+	equal(t, must(translate(refdata.TranslateQuery{Link: "to", Code: "stale"}))(t).Codes[0].Reason, refdata.ReasonExpired)
+	equal(t, must(translate(refdata.TranslateQuery{Link: "to", Code: "stale", Options: on("2000")}))(t).Codes[0].Reason, "")
 	refused(t, errOf(translate(refdata.TranslateQuery{Link: "to", Code: "nothing"})), refdata.ErrNotFound, "nothing")
 	refused(t, errOf(translate(refdata.TranslateQuery{Link: "to", Code: "X", Reverse: true})), refdata.ErrNotFound, "X")
 	refused(t, errOf(translate(refdata.TranslateQuery{Link: "too", Code: "one"})), refdata.ErrInvalid, "link", "it has to")
@@ -93,16 +93,16 @@ func TestRevisionOfATranslationPinsBothSets(t *testing.T) {
 	f := newLinkedFixture(t)
 	ctx := t.Context()
 	f.load(entry("A", "first"), entry("B", "b"))
-	must(f.CreateCode(ctx, steward, mapped, linking("M", `{"to":"A"}`)))
-	ofSource := must(f.Revision(ctx, "", mapped, refdata.Options{}))
-	must(f.UpdateCode(ctx, steward, ref("A"), relabel("second")))
+	must(f.CreateCode(ctx, steward, mapped, linking("M", `{"to":"A"}`)))(t)
+	ofSource := must(f.Revision(ctx, "", mapped, refdata.Options{}))(t)
+	must(f.UpdateCode(ctx, steward, ref("A"), relabel("second")))(t)
 	at := func(revision string) refdata.Translation {
-		return must(f.Translate(ctx, "", mapped, refdata.TranslateQuery{Link: "to", Code: "M", Options: refdata.Options{Revision: revision}}))
+		return must(f.Translate(ctx, "", mapped, refdata.TranslateQuery{Link: "to", Code: "M", Options: refdata.Options{Revision: revision}}))(t)
 	}
 	before := at("")
-	must(f.UpdateCode(ctx, steward, ref("A"), relabel("third")))
-	must(f.UpdateCode(ctx, steward, refdata.CodeRef{ValueSet: mapped, Code: "M"}, setMetadata(`{"to":"B"}`)))
-	must(f.UpdateValueSet(ctx, steward, mapped, refdata.ValueSetPatch{Links: patch.Null[refdata.Links]()}))
+	must(f.UpdateCode(ctx, steward, ref("A"), relabel("third")))(t)
+	must(f.UpdateCode(ctx, steward, refdata.CodeRef{ValueSet: mapped, Code: "M"}, setMetadata(`{"to":"B"}`)))(t)
+	must(f.UpdateValueSet(ctx, steward, mapped, refdata.ValueSetPatch{Links: patch.Null[refdata.Links]()}))(t)
 
 	equal(t, at(before.Revision).Codes[0], before.Codes[0])
 	equal(t, at(before.Revision).Revision, before.Revision)
@@ -114,8 +114,8 @@ func TestEveryWriteChecksItsLinks(t *testing.T) {
 	ctx := t.Context()
 	f.create("A", "a")
 	f.extend(globex, "theirs", "t", "")
-	base := must(f.CreateCode(ctx, steward, mapped, linking("M", `{"to":"A"}`)))
-	own := must(f.CreateTenantCode(ctx, acme, ownLinking("X", `{"to":"A"}`)))
+	base := must(f.CreateCode(ctx, steward, mapped, linking("M", `{"to":"A"}`)))(t)
+	own := must(f.CreateTenantCode(ctx, acme, ownLinking("X", `{"to":"A"}`)))(t)
 	const bad = `{"to":["A","theirs"]}`
 	for _, err := range []error{
 		errOf(f.CreateCode(ctx, steward, mapped, linking("N", bad))),
@@ -131,7 +131,7 @@ func TestEveryWriteChecksItsLinks(t *testing.T) {
 	} {
 		refused(t, err, refdata.ErrInvalid, "metadata.to", `"theirs"`, set)
 	}
-	must(f.CreateTenantCode(ctx, globex, ownLinking("Y", bad)))
+	must(f.CreateTenantCode(ctx, globex, ownLinking("Y", bad)))(t)
 }
 
 func TestLinkIsDeclaredOnlyWhereStoredCodesFitIt(t *testing.T) {
@@ -140,8 +140,8 @@ func TestLinkIsDeclaredOnlyWhereStoredCodesFitIt(t *testing.T) {
 	declare := func(links map[string]string) error {
 		return errOf(f.UpdateValueSet(ctx, steward, mapped, refdata.ValueSetPatch{Links: patch.Value(refdata.NewLinks(links))}))
 	}
-	must(f.CreateCode(ctx, steward, mapped, linking("M", `{"also":"A"}`)))
-	must(f.CreateTenantCode(ctx, acme, ownLinking("secret", `{"also":"X"}`)))
+	must(f.CreateCode(ctx, steward, mapped, linking("M", `{"also":"A"}`)))(t)
+	must(f.CreateTenantCode(ctx, acme, ownLinking("secret", `{"also":"X"}`)))(t)
 	refused(t, declare(map[string]string{"also": "nowhere"}), refdata.ErrInvalid, "links", "nowhere", "does not exist")
 	refused(t, declare(map[string]string{"": set}), refdata.ErrInvalid, "links")
 	refused(t, declare(map[string]string{"also": set}), refdata.ErrInvalid, `code "M" links to "A"`)
@@ -149,7 +149,7 @@ func TestLinkIsDeclaredOnlyWhereStoredCodesFitIt(t *testing.T) {
 	equal(t, declare(map[string]string{"also": set}).Error(), `links: a tenant's "also" holds what is not a code of value set "things"`)
 	f.extend(acme, "X", "x", "")
 	equal(t, declare(map[string]string{"also": set}), nil)
-	equal(t, must(f.GetValueSet(ctx, mapped)).Links, refdata.NewLinks(map[string]string{"also": set}))
+	equal(t, must(f.GetValueSet(ctx, mapped))(t).Links, refdata.NewLinks(map[string]string{"also": set}))
 	refused(t, errOf(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "n", Name: "N", Links: map[string]string{"a": "b"}})), refdata.ErrInvalid, "links")
 }
 
@@ -157,30 +157,30 @@ func TestRollbackLeavesNoLinkDangling(t *testing.T) {
 	f := newLinkedFixture(t)
 	ctx := t.Context()
 	targets := f.load(entry("A", "a"), entry("B", "b"))
-	first := must(f.commitTo(mapped, must(f.dryRunOf(mapped, with("M", `{"to":"A"}`)))))
-	own := must(f.CreateTenantCode(ctx, acme, ownLinking("X", `{"to":"B"}`)))
+	first := must(f.commitTo(mapped, must(f.dryRunOf(mapped, with("M", `{"to":"A"}`)))(t)))(t)
+	own := must(f.CreateTenantCode(ctx, acme, ownLinking("X", `{"to":"B"}`)))(t)
 	refused(t, errOf(f.rollback(targets)), refdata.ErrReferenced, "A (from mapped)", "B (from a tenant's codes in mapped)")
 
-	must(f.UpdateTenantCode(ctx, acme, own.ID, setMetadata(`{}`)))
-	second := must(f.commitTo(mapped, must(f.dryRunOf(mapped, with("M", `{"to":null}`)))))
-	late := must(f.dryRunOf(mapped, with("M", `{"to":"B"}`)))
-	must(f.rollback(targets))
+	must(f.UpdateTenantCode(ctx, acme, own.ID, setMetadata(`{}`)))(t)
+	second := must(f.commitTo(mapped, must(f.dryRunOf(mapped, with("M", `{"to":null}`)))(t)))(t)
+	late := must(f.dryRunOf(mapped, with("M", `{"to":"B"}`)))(t)
+	must(f.rollback(targets))(t)
 	refused(t, errOf(f.commitTo(mapped, late)), refdata.ErrInvalid, `"B"`)
 	refused(t, errOf(f.RollbackImport(ctx, steward, second)), refdata.ErrInvalid, `"A"`)
 	f.create("A", "again")
-	must(f.RollbackImport(ctx, steward, second))
-	must(f.RollbackImport(ctx, steward, first))
+	must(f.RollbackImport(ctx, steward, second))(t)
+	must(f.RollbackImport(ctx, steward, first))(t)
 }
 
 func TestSetLinksToItself(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
-	must(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{Links: patch.Value(refdata.NewLinks(map[string]string{"see": set}))}))
+	must(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{Links: patch.Value(refdata.NewLinks(map[string]string{"see": set}))}))(t)
 	loaded := f.load(with("A", `{"see":"B"}`), with("B", `{"see":"A"}`))
-	must(f.CreateCode(ctx, steward, set, linking("C", `{"see":["A","C"]}`)))
+	must(f.CreateCode(ctx, steward, set, linking("C", `{"see":["A","C"]}`)))(t)
 	refused(t, errOf(f.rollback(loaded)), refdata.ErrReferenced, "A (from things)")
-	must(f.UpdateCode(ctx, steward, ref("C"), setMetadata(`{}`)))
-	must(f.rollback(loaded))
+	must(f.UpdateCode(ctx, steward, ref("C"), setMetadata(`{}`)))(t)
+	must(f.rollback(loaded))(t)
 }
 
 func TestOfALinkAndARollbackAtOnceOnlyOneSucceeds(t *testing.T) {
@@ -213,9 +213,9 @@ func TestRollbackWaitsForALinkThatIsNotCommittedYet(t *testing.T) {
 	f := newLinkedFixture(t)
 	ctx := t.Context()
 	loaded := f.load(entry("A", "a"))
-	tx := must(f.pool.Begin(ctx))
+	tx := must(f.pool.Begin(ctx))(t)
 	defer func() { _ = tx.Rollback(ctx) }()
-	must(f.WithTx(tx).CreateCode(ctx, steward, mapped, linking("M", `{"to":"A"}`)))
+	must(f.WithTx(tx).CreateCode(ctx, steward, mapped, linking("M", `{"to":"A"}`)))(t)
 	f.create("B", "other writes to the target do not wait")
 	rolledBack := make(chan error)
 	go func() {
@@ -235,25 +235,25 @@ func TestOldSnapshotLeavesNoLinkDangling(t *testing.T) {
 	ctx := t.Context()
 	inOldSnapshot := func(meanwhile func(), write func(*refdata.Service) error) error {
 		return pgx.BeginTxFunc(ctx, f.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
-			must(tx.Exec(ctx, "SELECT FROM acuan.codes"))
+			must(tx.Exec(ctx, "SELECT FROM acuan.codes"))(t)
 			meanwhile()
 			return write(f.WithTx(tx))
 		})
 	}
 	loaded := f.load(entry("A", "a"))
-	err := inOldSnapshot(func() { must(f.rollback(loaded)) }, func(s *refdata.Service) error {
+	err := inOldSnapshot(func() { must(f.rollback(loaded))(t) }, func(s *refdata.Service) error {
 		return errOf(s.CreateCode(ctx, steward, mapped, linking("M", `{"to":"A"}`)))
 	})
 	refused(t, err, refdata.ErrInvalid, `"A"`)
 
 	loaded = f.load(entry("B", "b"))
-	err = inOldSnapshot(func() { must(f.CreateTenantCode(ctx, acme, ownLinking("X", `{"to":"B"}`))) }, func(s *refdata.Service) error {
+	err = inOldSnapshot(func() { must(f.CreateTenantCode(ctx, acme, ownLinking("X", `{"to":"B"}`)))(t) }, func(s *refdata.Service) error {
 		return errOf(s.RollbackImport(ctx, steward, refdata.ImportRef{ValueSet: set, ID: loaded.ID}))
 	})
 	refused(t, err, refdata.ErrReferenced, "B")
 
 	err = inOldSnapshot(func() {}, func(s *refdata.Service) error {
-		must(s.CreateCode(ctx, steward, set, linking("C", "")))
+		must(s.CreateCode(ctx, steward, set, linking("C", "")))(t)
 		return errOf(s.CreateCode(ctx, steward, mapped, linking("M", `{"to":"C"}`)))
 	})
 	equal(t, err, nil)
@@ -270,17 +270,17 @@ func TestImportsCheckDeclareAndListLinks(t *testing.T) {
 	refused(t, errOf(f.DryRunImport(ctx, steward, mapped, in)), refdata.ErrInvalid, "nowhere")
 	in.Links = refdata.NewLinks(map[string]string{"to": "to", "also": set})
 	refused(t, errOf(f.ImportingFor("acme").DryRunImport(ctx, acme, mapped, in)), refdata.ErrInvalid, "also", "steward")
-	loaded := must(f.commitTo(mapped, must(f.DryRunImport(ctx, steward, mapped, in))))
-	revision := must(f.Revision(ctx, "", mapped, refdata.Options{}))
-	equal(t, must(f.GetValueSet(ctx, mapped)).Links, refdata.NewLinks(map[string]string{"to": set, "also": set}))
+	loaded := must(f.commitTo(mapped, must(f.DryRunImport(ctx, steward, mapped, in))(t)))(t)
+	revision := must(f.Revision(ctx, "", mapped, refdata.Options{}))(t)
+	equal(t, must(f.GetValueSet(ctx, mapped))(t).Links, refdata.NewLinks(map[string]string{"to": set, "also": set}))
 
 	diff := f.dryRun(entry("A", "a"), entry("C", "c")).Diff
 	equal(t, diff.LinkCount, 1)
 	equal(t, diff.Links[0], refdata.CodeLink{ValueSet: mapped, Code: "M", Link: "also", Target: "B"})
 
-	must(f.RollbackImport(ctx, steward, loaded))
+	must(f.RollbackImport(ctx, steward, loaded))(t)
 	then := refdata.TranslateQuery{Link: "also", Code: "M", Options: refdata.Options{Revision: revision}}
-	equal(t, codesOf(must(f.Translate(ctx, "", mapped, then)).Codes), "B")
+	equal(t, codesOf(must(f.Translate(ctx, "", mapped, then))(t).Codes), "B")
 }
 
 func TestTenantsImportsKeepTheirLinksWhole(t *testing.T) {
@@ -295,11 +295,11 @@ func TestTenantsImportsKeepTheirLinksWhole(t *testing.T) {
 		return ref, errOf(own.CommitImport(ctx, acme, ref, refdata.CommitInput{Checksum: run.Import.Checksum}))
 	}
 	refused(t, errOf(check(mapped, with("M", `{"to":"X"}`))), refdata.ErrInvalid, "row 1", `"X"`)
-	target := must(commit(set, must(check(set, entry("X", "x")))))
-	link := must(commit(mapped, must(check(mapped, with("M", `{"to":"X"}`)))))
+	target := must(commit(set, must(check(set, entry("X", "x")))(t)))(t)
+	link := must(commit(mapped, must(check(mapped, with("M", `{"to":"X"}`)))(t)))(t)
 	refused(t, errOf(own.RollbackImport(ctx, acme, target)), refdata.ErrReferenced, "X (from mapped)")
-	must(own.RollbackImport(ctx, acme, link))
-	late := must(check(mapped, with("M", `{"to":"X"}`)))
-	must(own.RollbackImport(ctx, acme, target))
+	must(own.RollbackImport(ctx, acme, link))(t)
+	late := must(check(mapped, with("M", `{"to":"X"}`)))(t)
+	must(own.RollbackImport(ctx, acme, target))(t)
 	refused(t, errOf(commit(mapped, late)), refdata.ErrInvalid, `"X"`)
 }

@@ -16,9 +16,9 @@ func TestLookupFindsTheCodeAsTheTenantSeesIt(t *testing.T) {
 	old := with("CS", `{"n":200,"twice":"x"}`)
 	old.ValidTo = dated("", "", "", "1992").ValidTo
 	f.load(with("ID", `{"alpha3":"IDN","n":360,"a.b":true,"twice":"x"}`), with("MY", `{"alpha3":["MYS","MAL"],"twice":"x"}`), old)
-	before := must(f.Revision(ctx, "acme", set, refdata.Options{}))
-	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, BaseCodeID: f.get("ID").ID, Code: "ID", Metadata: `{"alpha3":"INA"}`}))
-	must(f.SelectCodes(ctx, globex, set, []string{"MY"}))
+	before := must(f.Revision(ctx, "acme", set, refdata.Options{}))(t)
+	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, BaseCodeID: f.get("ID").ID, Code: "ID", Metadata: `{"alpha3":"INA"}`}))(t)
+	must(f.SelectCodes(ctx, globex, set, []string{"MY"}))(t)
 
 	for _, c := range []struct {
 		tenant, attribute, value string
@@ -78,12 +78,12 @@ func TestWhereGivesWhatAScanOfTheListGives(t *testing.T) {
 	}
 	f.load(entries...)
 	for i := range 12 {
-		must(f.UpdateCode(ctx, steward, ref(entries[i*7].Code), setMetadata(attributes())))
+		must(f.UpdateCode(ctx, steward, ref(entries[i*7].Code), setMetadata(attributes())))(t)
 		base := f.get(entries[i*5].Code)
-		must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, BaseCodeID: base.ID, Code: base.Code, Metadata: `{"rare":"3"}`}))
-		must(f.CreateTenantCode(ctx, globex, refdata.TenantCodeInput{ValueSet: set, Code: fmt.Sprint("X", i), Labels: en("name"), Metadata: attributes()}))
+		must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, BaseCodeID: base.ID, Code: base.Code, Metadata: `{"rare":"3"}`}))(t)
+		must(f.CreateTenantCode(ctx, globex, refdata.TenantCodeInput{ValueSet: set, Code: fmt.Sprint("X", i), Labels: en("name"), Metadata: attributes()}))(t)
 	}
-	must(f.SelectCodes(ctx, globex, set, selected))
+	must(f.SelectCodes(ctx, globex, set, selected))(t)
 
 	meets := func(code refdata.ResolvedCode, where refdata.Where) bool {
 		var metadata map[string]any
@@ -109,7 +109,7 @@ func TestWhereGivesWhatAScanOfTheListGives(t *testing.T) {
 			},
 			"searched": func(where refdata.Where) (codes []refdata.ResolvedCode) {
 				q := refdata.SearchQuery{Text: "name 1", Where: where, Paging: refdata.Paging{Limit: refdata.MaxPage}}
-				for _, found := range must(f.Search(ctx, tenant, set, q)).Items {
+				for _, found := range must(f.Search(ctx, tenant, set, q))(t).Items {
 					codes = append(codes, found.ResolvedCode)
 				}
 				return codes
@@ -135,7 +135,7 @@ func TestWhereGivesWhatAScanOfTheListGives(t *testing.T) {
 func (f fixture) allListed(tenant string, q refdata.ListQuery) (codes []refdata.ResolvedCode) {
 	q.Limit = 41
 	for {
-		page := must(f.List(f.t.Context(), tenant, set, q))
+		page := must(f.List(f.t.Context(), tenant, set, q))(f.t)
 		codes = append(codes, page.Items...)
 		if page.NextCursor == "" {
 			return codes
@@ -148,8 +148,8 @@ func TestResolveAllAnswersAsResolveCodeDoes(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
 	f.load(dated("S", "VAT 11%", "", "2024"), dated("S", "VAT 12%", "2025", ""), dated("old", "o", "", "2001"))
-	must(f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "A", Labels: append(en("a"), refdata.Label{Locale: "fr", Label: "à"})}))
-	past := must(f.Revision(ctx, "acme", set, on("2024")))
+	must(f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "A", Labels: append(en("a"), refdata.Label{Locale: "fr", Label: "à"})}))(t)
+	past := must(f.Revision(ctx, "acme", set, on("2024")))(t)
 	f.override(acme, f.get("A"), "mine")
 
 	cases := []struct {
@@ -170,7 +170,7 @@ func TestResolveAllAnswersAsResolveCodeDoes(t *testing.T) {
 	for _, c := range cases {
 		items = append(items, c.item)
 	}
-	for i, got := range must(f.ResolveAll(ctx, "acme", items)) {
+	for i, got := range must(f.ResolveAll(ctx, "acme", items))(t) {
 		want, err := f.ResolveCode(ctx, "acme", items[i].ValueSet, items[i].Code, items[i].Options)
 		if got.Reason != cases[i].reason || (got.Code == nil) != (err != nil) || err == nil && *got.Code != want {
 			t.Errorf("item %d: got %+v and %q, want %+v", i, got.Code, got.Reason, want)

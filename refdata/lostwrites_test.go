@@ -65,23 +65,23 @@ func TestNodesStayRightWhenWritesAreLost(t *testing.T) {
 			pool, mark := way(t)
 			var log logLines
 			f := node(t, pool, refdata.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})
-			must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: set, Name: "n", OverridePolicy: refdata.PolicyExtendAndOverride}))
+			must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: set, Name: "n", OverridePolicy: refdata.PolicyExtendAndOverride}))(t)
 			f.load(entry("A", "a"))
 			viewer := refdata.Viewer{TenantID: "acme"}
 			follow := func(cursor string) (refdata.Page[refdata.Event], error) {
 				return f.ListEvents(ctx, viewer, refdata.EventQuery{Paging: refdata.Paging{Cursor: cursor}})
 			}
-			keptRevision := must(f.Revision(ctx, "acme", set, refdata.Options{}))
-			keptCursor := must(follow("")).NextCursor
+			keptRevision := must(f.Revision(ctx, "acme", set, refdata.Options{}))(t)
+			keptCursor := must(follow(""))(t).NextCursor
 
 			lose := mark()
 			f.load(entry("A", "a"), entry("B", "lost"))
 			f.extend(acme, "X", "lost", "")
 			lostRevisions := []string{
-				must(f.Revision(ctx, "", set, refdata.Options{})), must(f.Revision(ctx, "acme", set, refdata.Options{})),
+				must(f.Revision(ctx, "", set, refdata.Options{}))(t), must(f.Revision(ctx, "acme", set, refdata.Options{}))(t),
 				"3.0", // as the first release would have named it
 			}
-			lostCursor := must(follow(keptCursor)).NextCursor
+			lostCursor := must(follow(keptCursor))(t).NextCursor
 			lose()
 
 			eventually(t, "the node forgets the lost codes", func() bool {
@@ -101,7 +101,7 @@ func TestNodesStayRightWhenWritesAreLost(t *testing.T) {
 				}
 			}
 			refused(t, errOf(follow(lostCursor)), refdata.ErrInvalid, "cursor", "lost")
-			equal(t, len(must(follow(keptCursor)).Items), 2)
+			equal(t, len(must(follow(keptCursor))(t).Items), 2)
 		})
 	}
 }
@@ -117,7 +117,7 @@ func TestAWriteDoesNotPlanFromLostWrites(t *testing.T) {
 			defer polling.Unlock()
 		}
 	}})
-	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n"}))
+	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n"}))(t)
 	f.load(entry("A", "a"))
 	backup := pgtest.Dump(t, pool)
 	f.load(entry("A", "a"), entry("B", "b"))
@@ -137,7 +137,7 @@ func TestAStandbyIsRefused(t *testing.T) {
 	cluster := pgtest.Private(t, pgtest.Options{})
 	pool := cluster.New(t, migrations.Migrate)
 	f := node(t, pool, refdata.Config{MaxStaleness: time.Hour, Logger: quiet})
-	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n"}))
+	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n"}))(t)
 	read := func() error { return errOf(f.Snapshot(t.Context(), "", set, refdata.Options{})) }
 	equal(t, read(), nil)
 

@@ -37,22 +37,27 @@ func newFixture(t *testing.T) fixture {
 	t.Helper()
 	t.Parallel()
 	f := node(t, pgtest.New(t, migrations.Migrate), refdata.Config{})
-	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "Things", OverridePolicy: refdata.PolicyExtendAndOverride}))
+	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "Things", OverridePolicy: refdata.PolicyExtendAndOverride}))(t)
 	return f
 }
 
 func node(t *testing.T, pool *pgxpool.Pool, config refdata.Config) fixture {
 	t.Helper()
-	s := must(refdata.New(t.Context(), pool, config))
+	s := must(refdata.New(t.Context(), pool, config))(t)
 	t.Cleanup(s.Close)
 	return fixture{s, t, pool}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+// must(call())(t) is the call's value, or ends the test with its error. Go lets
+// no other argument stand beside a call with two results, so t comes after.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
 	}
-	return value
 }
 
 func errOf[T any](_ T, err error) error { return err }
@@ -97,7 +102,7 @@ func date(text string) refdata.Date {
 	if text == "" {
 		return refdata.Date{}
 	}
-	return must(refdata.ParseDate(text))
+	return orPanic(refdata.ParseDate(text)) // tests give only constants
 }
 
 func en(label string) []refdata.Label { return []refdata.Label{{Locale: "en", Label: label}} }
@@ -130,21 +135,21 @@ func (f fixture) create(code, label string) refdata.Code {
 }
 
 func (f fixture) period(code, label, from, to string) refdata.Code {
-	return must(f.CreateCode(f.t.Context(), steward, set, refdata.CodeInput{Code: code, Labels: en(label), ValidFrom: date(from), ValidTo: date(to)}))
+	return must(f.CreateCode(f.t.Context(), steward, set, refdata.CodeInput{Code: code, Labels: en(label), ValidFrom: date(from), ValidTo: date(to)}))(f.t)
 }
 
 func (f fixture) override(by refdata.Actor, base refdata.Code, label string) refdata.TenantCode {
-	return must(f.CreateTenantCode(f.t.Context(), by, refdata.TenantCodeInput{ValueSet: set, BaseCodeID: base.ID, Code: base.Code, Labels: en(label)}))
+	return must(f.CreateTenantCode(f.t.Context(), by, refdata.TenantCodeInput{ValueSet: set, BaseCodeID: base.ID, Code: base.Code, Labels: en(label)}))(f.t)
 }
 
 func (f fixture) extend(by refdata.Actor, code, label, parent string) refdata.TenantCode {
-	return must(f.CreateTenantCode(f.t.Context(), by, refdata.TenantCodeInput{ValueSet: set, Code: code, Labels: en(label), Parent: parent}))
+	return must(f.CreateTenantCode(f.t.Context(), by, refdata.TenantCodeInput{ValueSet: set, Code: code, Labels: en(label), Parent: parent}))(f.t)
 }
 
-func (f fixture) get(code string) refdata.Code { return must(f.GetCode(f.t.Context(), ref(code))) }
+func (f fixture) get(code string) refdata.Code { return must(f.GetCode(f.t.Context(), ref(code)))(f.t) }
 
 func (f fixture) dryRun(entries ...refdata.Entry) refdata.DryRun {
-	return must(f.DryRunImport(f.t.Context(), steward, set, refdata.ImportInput{Codes: entries}))
+	return must(f.DryRunImport(f.t.Context(), steward, set, refdata.ImportInput{Codes: entries}))(f.t)
 }
 
 func (f fixture) commit(run refdata.DryRun) (refdata.Import, error) {
@@ -154,7 +159,7 @@ func (f fixture) commit(run refdata.DryRun) (refdata.Import, error) {
 // commitAnyway commits also what looks like a cut-off list.
 func (f fixture) commitAnyway(run refdata.DryRun) refdata.Import {
 	confirmed := refdata.CommitInput{Checksum: run.Import.Checksum, AllowMassDeprecation: true}
-	return must(f.CommitImport(f.t.Context(), steward, refdata.ImportRef{ValueSet: set, ID: run.Import.ID}, confirmed))
+	return must(f.CommitImport(f.t.Context(), steward, refdata.ImportRef{ValueSet: set, ID: run.Import.ID}, confirmed))(f.t)
 }
 
 func (f fixture) load(entries ...refdata.Entry) refdata.Import {
@@ -171,7 +176,7 @@ func (f fixture) label(tenant, code string, opts ...refdata.Options) string {
 	if errors.Is(err, refdata.ErrNotFound) {
 		return "-"
 	}
-	return must(resolved, err).Label
+	return must(resolved, err)(f.t).Label
 }
 
 func on(day string) refdata.Options { return refdata.Options{AsOf: date(day)} }
@@ -185,13 +190,13 @@ func codesOf(resolved []refdata.ResolvedCode) string {
 }
 
 func (f fixture) listed(tenant string, q refdata.ListQuery) string {
-	return codesOf(must(f.List(f.t.Context(), tenant, set, q)).Items)
+	return codesOf(must(f.List(f.t.Context(), tenant, set, q))(f.t).Items)
 }
 
-func (f fixture) version() int64 { return must(f.GetValueSet(f.t.Context(), set)).Version }
+func (f fixture) version() int64 { return must(f.GetValueSet(f.t.Context(), set))(f.t).Version }
 
 func (f fixture) exec(sql string, arguments ...any) {
-	must(f.pool.Exec(f.t.Context(), sql, arguments...))
+	must(f.pool.Exec(f.t.Context(), sql, arguments...))(f.t)
 }
 
 func (f fixture) count(table string) (n int) {

@@ -23,7 +23,7 @@ func (s *simulation) checkAgainstModel(r *refdata.Resolver, q question) {
 		query.Options = q.options()
 		query.Limit = 2
 		for {
-			page := must(r.List(ctx, q.tenant, set, query))
+			page := must(r.List(ctx, q.tenant, set, query))(s.t)
 			for _, c := range page.Items {
 				answers = append(answers, answerOf(c))
 			}
@@ -41,7 +41,7 @@ func (s *simulation) checkAgainstModel(r *refdata.Resolver, q question) {
 		s.expect(err, want == modelAnswer{}, refdata.ErrNotFound)
 		agree("code "+code, []modelAnswer{answerOf(got)}, []modelAnswer{want})
 
-		verdict := must(r.Validate(ctx, q.tenant, refdata.Check{ValueSet: set, Code: code, AsOf: q.options().AsOf}))
+		verdict := must(r.Validate(ctx, q.tenant, refdata.Check{ValueSet: set, Code: code, AsOf: q.options().AsOf}))(s.t)
 		if verdict.Valid != (reason == "") || (verdict.Reason == refdata.ReasonNotSelected) != (reason == refdata.ReasonNotSelected) {
 			s.t.Fatalf("step %d, %+v: the verdict is %+v, and the model's reason %q", s.steps, q, verdict, reason)
 		}
@@ -62,7 +62,7 @@ type recordedAnswer struct {
 func (s *simulation) record(q question) recordedAnswer {
 	options := q.options()
 	options.IncludeDeprecated = true
-	snapshot := must(s.Snapshot(s.t.Context(), q.tenant, set, options))
+	snapshot := must(s.Snapshot(s.t.Context(), q.tenant, set, options))(s.t)
 	// A whole millisecond would stand for all of it, and so for the next write too.
 	return recordedAnswer{question: q, knownAt: time.Now().Truncate(time.Microsecond).Add(time.Nanosecond), snapshot: snapshot}
 }
@@ -72,7 +72,7 @@ func (a recordedAnswer) checkAgain(t *testing.T, r *refdata.Resolver) {
 	for _, then := range []refdata.Options{{Revision: a.snapshot.Revision}, {KnownAt: a.knownAt, AsOf: a.options().AsOf}} {
 		then.Locale = a.locale
 		then.IncludeDeprecated = true
-		if got := must(r.Snapshot(t.Context(), a.tenant, set, then)); !reflect.DeepEqual(got, a.snapshot) {
+		if got := must(r.Snapshot(t.Context(), a.tenant, set, then))(t); !reflect.DeepEqual(got, a.snapshot) {
 			t.Fatalf("%+v with %+v:\n got %+v\nwant %+v", a.question, then, got, a.snapshot)
 		}
 	}

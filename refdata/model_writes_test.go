@@ -121,12 +121,12 @@ func (s *simulation) editPeriod(code string) {
 		*r = next
 		must(s.UpdateCode(ctx, steward, target, refdata.CodePatch{
 			Labels: patch.Value(r.labels()), SortOrder: patch.Value(r.order), Parent: patch.Value(r.parent),
-		}))
+		}))(s.t)
 	case was != 0:
-		must(s.RestoreCode(ctx, steward, target))
+		must(s.RestoreCode(ctx, steward, target))(s.t)
 		setDeprecation(periods[at:], was, 0)
 	default:
-		must(s.DeprecateCode(ctx, steward, target, refdata.Deprecation{Reason: "r"}))
+		must(s.DeprecateCode(ctx, steward, target, refdata.Deprecation{Reason: "r"}))(s.t)
 		covered := periods[at:]
 		if at < currentPeriod(periods) {
 			covered = covered[:1] // a period that is over is deprecated alone
@@ -193,10 +193,10 @@ func (s *simulation) editTenantCode(by refdata.Actor, code string) {
 	case s.oneIn(3):
 		r.order = s.random.Int32N(3)
 		r.inheritsOrder = false
-		must(s.UpdateTenantCode(ctx, by, r.id, refdata.CodePatch{SortOrder: patch.Value(r.order)}))
+		must(s.UpdateTenantCode(ctx, by, r.id, refdata.CodePatch{SortOrder: patch.Value(r.order)}))(s.t)
 	default:
 		r.deprecated = s.steps
-		must(s.DeprecateTenantCode(ctx, by, r.id, "r"))
+		must(s.DeprecateTenantCode(ctx, by, r.id, "r"))(s.t)
 	}
 }
 
@@ -210,8 +210,8 @@ func (s *simulation) selectCodes(by refdata.Actor) {
 	}
 	if tenant.selected == nil || s.oneIn(3) {
 		tenant.selected = nil
-		must(s.ClearSelection(s.t.Context(), by, set))
+		must(s.ClearSelection(s.t.Context(), by, set))(s.t)
 	} else {
-		must(s.SelectCodes(s.t.Context(), by, set, tenant.selected))
+		must(s.SelectCodes(s.t.Context(), by, set, tenant.selected))(s.t)
 	}
 }

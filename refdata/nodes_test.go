@@ -16,9 +16,9 @@ import (
 )
 
 func reconnect(t *testing.T, url string, adjust func(*pgxpool.Config)) *pgxpool.Pool {
-	config := must(pgxpool.ParseConfig(url))
+	config := must(pgxpool.ParseConfig(url))(t)
 	adjust(config)
-	pool := must(pgxpool.NewWithConfig(t.Context(), config))
+	pool := must(pgxpool.NewWithConfig(t.Context(), config))(t)
 	t.Cleanup(pool.Close)
 	return pool
 }
@@ -38,7 +38,7 @@ func TestWriterAnswersAtOnceAndOthersWithinASecond(t *testing.T) {
 	equal(t, other.listed("acme", refdata.ListQuery{}), "A")
 	swap := writer.load(entry("B", "b"))
 	expect("B")
-	must(writer.rollback(swap))
+	must(writer.rollback(swap))(t)
 	writer.extend(acme, "X", "x", "")
 	expect("A X")
 }
@@ -51,17 +51,17 @@ func TestTenantsStayApartOnOneConnection(t *testing.T) {
 			own := f.override(acme, f.create("A", "base"), "mine")
 			for range 2 {
 				same(t, []string{f.label("acme", "A"), f.label("globex", "A"), f.label("", "A")}, "mine", "base", "base")
-				equal(t, must(f.GetTenantCode(ctx, "acme", own.ID)).Code, "A")
+				equal(t, must(f.GetTenantCode(ctx, "acme", own.ID))(t).Code, "A")
 				refused(t, errOf(f.GetTenantCode(ctx, "globex", own.ID)), refdata.ErrNotFound)
 				refused(t, errOf(f.UpdateTenantCode(ctx, globex, own.ID, relabel("theirs"))), refdata.ErrNotFound)
-				equal(t, len(must(f.ListTenantCodes(ctx, "globex", set, refdata.CodeQuery{})).Items), 0)
+				equal(t, len(must(f.ListTenantCodes(ctx, "globex", set, refdata.CodeQuery{}))(t).Items), 0)
 
-				tx := must(f.pool.Begin(ctx))
-				must(f.WithTx(tx).UpdateTenantCode(ctx, acme, own.ID, relabel("lost")))
+				tx := must(f.pool.Begin(ctx))(t)
+				must(f.WithTx(tx).UpdateTenantCode(ctx, acme, own.ID, relabel("lost")))(t)
 				var sameRole bool
 				var seen int
 				equal(t, tx.QueryRow(ctx, `SELECT current_user = session_user`).Scan(&sameRole), nil)
-				must(tx.Exec(ctx, `SELECT acuan.enter_tenant('globex')`))
+				must(tx.Exec(ctx, `SELECT acuan.enter_tenant('globex')`))(t)
 				equal(t, tx.QueryRow(ctx, `SELECT (SELECT count(*) FROM acuan.tenant_codes) + (SELECT count(*) FROM acuan.tenant_journal)
 					+ (SELECT count(*) FROM acuan.tenant_code_history)`).Scan(&seen), nil)
 				equal(t, sameRole, true)
@@ -76,7 +76,7 @@ func TestTenantsStayApartOnOneConnection(t *testing.T) {
 func TestRoleThatBypassesIsolationIsRefused(t *testing.T) {
 	f := newFixture(t)
 	must(pgtest.Super(t, f.pool).Exec(t.Context(), `DROP ROLE IF EXISTS bypasser;
-		CREATE ROLE bypasser LOGIN BYPASSRLS PASSWORD 'bypasser' IN ROLE pg_read_all_data`))
+		CREATE ROLE bypasser LOGIN BYPASSRLS PASSWORD 'bypasser' IN ROLE pg_read_all_data`))(t)
 	pool := reconnect(t, pgtest.URLVia(f.pool, pgtest.Addr(f.pool)), func(c *pgxpool.Config) {
 		c.ConnConfig.User, c.ConnConfig.Password = "bypasser", "bypasser"
 	})
@@ -93,18 +93,18 @@ func TestEveryQueryModeWorks(t *testing.T) {
 			ctx, viewer := t.Context(), refdata.Viewer{TenantID: "acme"}
 			f.load(entry("A", "a"), under("A", "B"))
 			i := f.load(entry("A", "a2"), under("A", "B"), entry("C", "c"))
-			must(f.UpdateTenantCode(ctx, acme, f.override(acme, f.get("B"), "x").ID, relabel("mine")))
+			must(f.UpdateTenantCode(ctx, acme, f.override(acme, f.get("B"), "x").ID, relabel("mine")))(t)
 			f.extend(acme, "X", "x", "B")
-			must(f.SelectCodes(ctx, acme, set, []string{"A", "B"}))
+			must(f.SelectCodes(ctx, acme, set, []string{"A", "B"}))(t)
 			known := time.Now()
-			must(f.rollback(i))
-			must(f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "D", Parent: "B", Labels: en("d")}))
-			must(f.DeprecateCode(ctx, steward, ref("D"), refdata.Deprecation{Reason: "r", SupersededByCodeID: f.get("A").ID}))
-			must(f.ClearSelection(ctx, acme, set))
+			must(f.rollback(i))(t)
+			must(f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "D", Parent: "B", Labels: en("d")}))(t)
+			must(f.DeprecateCode(ctx, steward, ref("D"), refdata.Deprecation{Reason: "r", SupersededByCodeID: f.get("A").ID}))(t)
+			must(f.ClearSelection(ctx, acme, set))(t)
 			same(t, []string{f.label("acme", "A"), f.label("acme", "B"), f.label("acme", "A", refdata.Options{KnownAt: known})}, "a", "mine", "a2")
-			equal(t, len(must(f.CodeHistory(ctx, viewer, set, "A", refdata.Paging{})).Items), 3)
-			equal(t, len(must(f.ListEvents(ctx, viewer, refdata.EventQuery{})).Items), 11)
-			equal(t, len(must(f.ListImports(ctx, set, refdata.Paging{})).Items)+len(must(f.ListValueSets(ctx, refdata.ValueSetQuery{})).Items), 3)
+			equal(t, len(must(f.CodeHistory(ctx, viewer, set, "A", refdata.Paging{}))(t).Items), 3)
+			equal(t, len(must(f.ListEvents(ctx, viewer, refdata.EventQuery{}))(t).Items), 11)
+			equal(t, len(must(f.ListImports(ctx, set, refdata.Paging{}))(t).Items)+len(must(f.ListValueSets(ctx, refdata.ValueSetQuery{}))(t).Items), 3)
 		})
 	}
 }
@@ -115,7 +115,7 @@ func TestAnswersOutliveTheDatabaseForAWhile(t *testing.T) {
 	pool := cluster.New(t, migrations.Migrate)
 	patient := node(t, pool, refdata.Config{MaxStaleness: time.Hour, Logger: quiet})
 	strict := node(t, pool, refdata.Config{MaxStaleness: time.Second, Logger: quiet})
-	must(patient.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n"}))
+	must(patient.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n"}))(t)
 	patient.create("A", "a")
 	same(t, []string{patient.label("", "A"), strict.label("", "A")}, "a", "a")
 
@@ -134,7 +134,7 @@ func TestSmallCacheStillAnswersRight(t *testing.T) {
 	f.load(numbered(3000)...)
 	small := node(t, f.pool, refdata.Config{CacheBytes: 1})
 	for i := range 20 {
-		must(small.UpdateCode(t.Context(), steward, ref("0001"), relabel(fmt.Sprint(i))))
+		must(small.UpdateCode(t.Context(), steward, ref("0001"), relabel(fmt.Sprint(i))))(t)
 	}
 	for i := range 20 {
 		equal(t, small.label("acme", "0001", refdata.Options{Revision: fmt.Sprint(i + 3)}), fmt.Sprint(i))

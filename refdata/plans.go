@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/google/uuid"
+
 	"github.com/acuan/acuan/refdata/internal/cache"
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
@@ -19,18 +21,11 @@ func planKey(i store.Import) cache.DerivedKey {
 
 // historyOf lets the planner read the earlier imports that a basis names.
 func historyOf(ctx context.Context, db store.DB, key layer.Key, basis store.Basis) rules.History {
-	releases := func(codes map[string]bool) ([]rules.Release, error) {
-		lists := make([]rules.Release, len(basis.Releases))
-		for n, id := range basis.Releases {
-			in, err := store.LoadList(ctx, db, key, id, codes)
-			if err != nil {
-				return nil, err
-			}
-			lists[n] = rules.Release{ID: id, List: rules.ListOf(in)}
-		}
-		return lists, nil
+	load := func(id uuid.UUID, codes map[string]bool) (rules.List, error) {
+		in, err := store.LoadList(ctx, db, key, id, codes)
+		return rules.ListOf(in), err
 	}
-	return rules.History{Releases: releases, EffectiveDates: basis.EffectiveDates}
+	return rules.History{Releases: basis.Releases, Load: load, EffectiveDates: basis.EffectiveDates}
 }
 
 // planFor returns what a stored import changes in a version of its layer.

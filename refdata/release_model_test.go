@@ -41,7 +41,7 @@ func (l *lifetime) word() string                 { return l.pick([]string{"x", "
 func (l *lifetime) answers() (byDay []string) {
 	for _, day := range lifetimeDays {
 		text := ""
-		for _, c := range must(l.Snapshot(l.t.Context(), "acme", set, on(day))).Codes {
+		for _, c := range must(l.Snapshot(l.t.Context(), "acme", set, on(day)))(l.t).Codes {
 			text += fmt.Sprintf("%s=%s,%s,%d,%s ", c.Code, c.Label, c.Description, c.SortOrder, c.Metadata)
 		}
 		byDay = append(byDay, text)
@@ -132,7 +132,7 @@ func (l *lifetime) newRelease() {
 	}
 	switch {
 	case l.oneIn(3):
-		must(l.rollback(committed))
+		must(l.rollback(committed))(l.t)
 		if restored := l.answers(); !slices.Equal(restored, before) {
 			l.t.Fatalf("a rollback gave\n%q, and before there was\n%q", restored, before)
 		}

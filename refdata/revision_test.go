@@ -21,23 +21,23 @@ func TestARevisionKeepsTheDateThatWasAsked(t *testing.T) {
 	f.period("S", "VAT 12%", "2025", "")
 	cold := node(t, f.pool, refdata.Config{})
 	for day, want := range map[string]string{"1961-05-01": "VAT 10%", "2024-12-30": "VAT 11%", "2025-01-01": "VAT 12%"} {
-		answer := must(f.ResolveCode(ctx, "acme", set, "S", on(day)))
+		answer := must(f.ResolveCode(ctx, "acme", set, "S", on(day)))(t)
 		equal(t, answer.Label, want)
-		equal(t, must(cold.ResolveCode(ctx, "acme", set, "S", refdata.Options{Revision: answer.Revision})), answer)
-		equal(t, must(f.Validate(ctx, "acme", refdata.Check{ValueSet: set, Code: "S", AsOf: date(day)})).Revision, answer.Revision)
-		equal(t, must(f.Snapshot(ctx, "acme", set, on(day))).Revision, answer.Revision)
+		equal(t, must(cold.ResolveCode(ctx, "acme", set, "S", refdata.Options{Revision: answer.Revision}))(t), answer)
+		equal(t, must(f.Validate(ctx, "acme", refdata.Check{ValueSet: set, Code: "S", AsOf: date(day)}))(t).Revision, answer.Revision)
+		equal(t, must(f.Snapshot(ctx, "acme", set, on(day)))(t).Revision, answer.Revision)
 	}
 
 	// A date given with a revision or with knownAt is kept as well.
-	today := must(f.Revision(ctx, "", set, refdata.Options{}))
+	today := must(f.Revision(ctx, "", set, refdata.Options{}))(t)
 	for _, then := range []refdata.Options{{Revision: today}, {KnownAt: time.Now()}} {
 		then.AsOf = date("2024-12-30")
-		equal(t, f.label("", "S", refdata.Options{Revision: must(f.Revision(ctx, "", set, then))}), "VAT 11%")
+		equal(t, f.label("", "S", refdata.Options{Revision: must(f.Revision(ctx, "", set, then))(t)}), "VAT 11%")
 	}
 
 	// Dates with the same answers share a revision, and so a cached list.
-	equal(t, must(f.Revision(ctx, "", set, on("2026-03-01"))), today)
-	equal(t, must(f.Revision(ctx, "", set, on("1999"))), must(f.Revision(ctx, "", set, on("2001"))))
+	equal(t, must(f.Revision(ctx, "", set, on("2026-03-01")))(t), today)
+	equal(t, must(f.Revision(ctx, "", set, on("1999")))(t), must(f.Revision(ctx, "", set, on("2001")))(t))
 }
 
 func TestARevisionKeepsWhichSideOfAGapWasNearer(t *testing.T) {
@@ -45,7 +45,7 @@ func TestARevisionKeepsWhichSideOfAGapWasNearer(t *testing.T) {
 	f.period("S", "old", "2000", "2001")
 	f.period("S", "new", "2010", "")
 	for day, want := range map[string]string{"2003": "old", "2009": "new"} {
-		answer := must(f.ResolveCode(t.Context(), "", set, "S", refdata.Options{AsOf: date(day), IncludeDeprecated: true}))
+		answer := must(f.ResolveCode(t.Context(), "", set, "S", refdata.Options{AsOf: date(day), IncludeDeprecated: true}))(t)
 		equal(t, answer.Label, want)
 		equal(t, f.label("", "S", refdata.Options{Revision: answer.Revision, IncludeDeprecated: true}), want)
 	}
@@ -55,22 +55,22 @@ func TestTheStaticPortWasAlwaysKnown(t *testing.T) {
 	port := must(refdata.NewStatic(refdata.Declaration{
 		Module: "m", ValueSetInput: refdata.ValueSetInput{Key: set, Name: "n"},
 		Codes: []refdata.CodeInput{{Code: "A", Labels: en("a"), ValidFrom: date("2019"), ValidTo: date("2021")}},
-	}))
+	}))(t)
 	in2020 := refdata.Options{KnownAt: time.Date(2020, time.June, 1, 0, 0, 0, 0, time.UTC)}
 	answer, err := port.ResolveCode(t.Context(), "acme", set, "A", in2020)
 	if err != nil {
 		t.Fatalf("as known in 2020: %v", err)
 	}
-	equal(t, must(port.ResolveCode(t.Context(), "acme", set, "A", refdata.Options{Revision: answer.Revision})), answer)
+	equal(t, must(port.ResolveCode(t.Context(), "acme", set, "A", refdata.Options{Revision: answer.Revision}))(t), answer)
 	refused(t, errOf(port.ResolveCode(t.Context(), "acme", set, "A", refdata.Options{})), refdata.ErrNotFound, "expired")
 }
 
 func TestTheJournalTakesAVersionOnce(t *testing.T) {
 	f := newFixture(t)
-	tx := must(f.pool.Begin(t.Context()))
+	tx := must(f.pool.Begin(t.Context()))(t)
 	defer tx.Rollback(t.Context())
 	first := refdata.CodeInput{Code: "A", Labels: en("a")}
-	must(f.WithTx(tx).CreateCode(t.Context(), steward, set, first))
+	must(f.WithTx(tx).CreateCode(t.Context(), steward, set, first))(t)
 	refused(t, errOf(f.WithTx(tx).CreateCode(t.Context(), steward, set, first)), refdata.ErrDuplicateCode)
 	_, err := tx.Exec(t.Context(), `INSERT INTO acuan.journal (id, tenant_id, set_key, version, kind, resource_id, actor, correlation_id, payload, at)
 		SELECT gen_random_uuid(), tenant_id, set_key, version, kind, resource_id, actor, correlation_id, payload, at FROM acuan.journal`)
@@ -83,10 +83,10 @@ func TestKnownAtHasOneAnswerWhileAWriteIsOpen(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
 	f.create("A", "old")
-	tx := must(f.pool.Begin(ctx))
+	tx := must(f.pool.Begin(ctx))(t)
 	defer tx.Rollback(ctx)
-	before := refdata.Options{KnownAt: must(f.GetValueSet(ctx, set)).UpdatedAt}
-	must(f.WithTx(tx).UpdateCode(ctx, steward, ref("A"), relabel("new")))
+	before := refdata.Options{KnownAt: must(f.GetValueSet(ctx, set))(t).UpdatedAt}
+	must(f.WithTx(tx).UpdateCode(ctx, steward, ref("A"), relabel("new")))(t)
 	during := refdata.Options{KnownAt: time.Now()}
 
 	equal(t, f.label("", "A", before), "old")
@@ -101,7 +101,7 @@ func TestARevisionThatIsTooHighFailsOnlyItsOwnRead(t *testing.T) {
 	pool := pgtest.New(t, migrations.Migrate)
 	link := relay.New(t, pgtest.Addr(pool))
 	f := node(t, pgtest.Connect(t, pgtest.URLVia(pool, link.Addr())), refdata.Config{MaxStaleness: time.Hour, Logger: quiet})
-	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n", OverridePolicy: refdata.PolicyOverride}))
+	must(f.CreateValueSet(t.Context(), steward, refdata.ValueSetInput{Key: set, Name: "n", OverridePolicy: refdata.PolicyOverride}))(t)
 	f.create("A", "a")
 	equal(t, f.label("acme", "A"), "a")
 	equal(t, f.label("globex", "A"), "a")

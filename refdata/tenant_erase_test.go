@@ -19,7 +19,7 @@ func TestAnErasedTenantStartsAfresh(t *testing.T) {
 	before := f.resolved("acme", "A", refdata.Options{})
 
 	// A superuser, whom row-level security does not bind, erases on another node.
-	erased := must(node(t, pgtest.Super(t, f.pool), refdata.Config{}).EraseTenant(ctx, steward, "acme"))
+	erased := must(node(t, pgtest.Super(t, f.pool), refdata.Config{}).EraseTenant(ctx, steward, "acme"))(t)
 	equal(t, erased.Codes, 1)
 	eventually(t, "the override is gone from memory", func() bool { return f.label("acme", "A") == "Apple" })
 
@@ -27,10 +27,10 @@ func TestAnErasedTenantStartsAfresh(t *testing.T) {
 	if again, err := f.ResolveCode(ctx, "acme", set, "A", refdata.Options{Revision: before.Revision}); err == nil {
 		t.Errorf("an erased revision was answered, with %q", again.Label)
 	}
-	must(f.rollback(loaded)) // nothing refers to A any more
+	must(f.rollback(loaded))(t) // nothing refers to A any more
 
 	erasures := func(viewer refdata.Viewer) (n int) {
-		for _, event := range must(f.ListEvents(ctx, viewer, refdata.EventQuery{})).Items {
+		for _, event := range must(f.ListEvents(ctx, viewer, refdata.EventQuery{}))(t).Items {
 			if event.Type == refdata.EventTenantErased && event.AggregateID == erased.ID {
 				n++
 			}
@@ -44,9 +44,9 @@ func TestAnErasedTenantStartsAfresh(t *testing.T) {
 func TestAnErasureWaitsForTheTenantsOpenWrite(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
-	tx := must(f.pool.Begin(ctx))
+	tx := must(f.pool.Begin(ctx))(t)
 	defer func() { _ = tx.Rollback(context.Background()) }()
-	must(f.WithTx(tx).CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, Code: "X", Labels: en("Ours")}))
+	must(f.WithTx(tx).CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, Code: "X", Labels: en("Ours")}))(t)
 
 	erased := make(chan error, 1)
 	go func() { erased <- errOf(f.EraseTenant(ctx, steward, "acme")) }()
@@ -56,7 +56,7 @@ func TestAnErasureWaitsForTheTenantsOpenWrite(t *testing.T) {
 	f.extend(globex, "G", "Theirs", "") // other tenants go on
 	equal(t, tx.Commit(ctx), nil)
 	equal(t, <-erased, nil)
-	equal(t, len(must(f.ListTenantCodes(ctx, "acme", set, refdata.CodeQuery{})).Items), 0)
+	equal(t, len(must(f.ListTenantCodes(ctx, "acme", set, refdata.CodeQuery{}))(t).Items), 0)
 	equal(t, f.label("globex", "G"), "Theirs")
 }
 
@@ -77,7 +77,7 @@ func TestAnErasureThatCannotBeWholeChangesNothing(t *testing.T) {
 		mentions(errOf(f.WithTx(tx).EraseTenant(ctx, steward, "acme")), "owner")
 		return nil
 	}), nil)
-	equal(t, len(must(f.ListTenantCodes(ctx, "acme", set, refdata.CodeQuery{})).Items), 1)
+	equal(t, len(must(f.ListTenantCodes(ctx, "acme", set, refdata.CodeQuery{}))(t).Items), 1)
 }
 
 func TestADryRunFromBeforeAnErasureIsNotKept(t *testing.T) {
@@ -85,9 +85,9 @@ func TestADryRunFromBeforeAnErasureIsNotKept(t *testing.T) {
 	ctx := t.Context()
 	i := f.importer(acme)
 	i.loadOwn(entry("X", "Ours"))
-	tx := must(f.pool.Begin(ctx))
+	tx := must(f.pool.Begin(ctx))(t)
 	defer func() { _ = tx.Rollback(context.Background()) }()
-	must(f.WithTx(tx).EraseTenant(ctx, steward, "acme"))
+	must(f.WithTx(tx).EraseTenant(ctx, steward, "acme"))(t)
 
 	checked := make(chan error, 1)
 	go func() { checked <- errOf(i.check(refdata.ImportOptions{}, entry("X", "New"))) }()

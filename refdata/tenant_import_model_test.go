@@ -42,7 +42,7 @@ func (r tenantRun) edit() {
 	ctx := r.t.Context()
 	code := tenantRunCodes[r.random.IntN(len(tenantRunCodes))]
 	var id uuid.UUID
-	if own := must(r.ListTenantCodes(ctx, "acme", set, refdata.CodeQuery{Search: code, IncludeDeprecated: true})).Items; len(own) > 0 {
+	if own := must(r.ListTenantCodes(ctx, "acme", set, refdata.CodeQuery{Search: code, IncludeDeprecated: true}))(r.t).Items; len(own) > 0 {
 		id = own[r.random.IntN(len(own))].ID
 	}
 	change := refdata.CodePatch{Labels: patch.Value(described("en", r.word(), r.word())), SortOrder: patch.Value(r.random.Int32N(3))}
@@ -68,7 +68,7 @@ func (r tenantRun) edit() {
 
 func (r tenantRun) answers() (all []refdata.ResolvedCode) {
 	for _, day := range []string{"2001-01-01", "2990-01-01"} {
-		for _, code := range must(r.Snapshot(r.t.Context(), "acme", set, on(day))).Codes {
+		for _, code := range must(r.Snapshot(r.t.Context(), "acme", set, on(day)))(r.t).Codes {
 			code.Revision = ""
 			all = append(all, code)
 		}
@@ -96,7 +96,7 @@ func TestATenantsSameListChangesNothingAndARollbackRestoresAll(t *testing.T) {
 				for range 3 {
 					r.edit()
 				}
-				if again := must(r.check(refdata.ImportOptions{}, list...)).Diff; again.Changed() {
+				if again := must(r.check(refdata.ImportOptions{}, list...))(t).Diff; again.Changed() {
 					t.Fatalf("round %d: the same list creates %v, updates %v and withdraws %v", round, again.ToCreate, again.ToUpdate, again.ToDeprecate)
 				}
 			}

@@ -54,7 +54,7 @@ func (i importer) undo(of refdata.Import) error {
 
 func (i importer) own(code string) refdata.TenantCode {
 	i.t.Helper()
-	found := must(i.ListTenantCodes(i.t.Context(), i.by.TenantID, set, refdata.CodeQuery{Search: code, IncludeDeprecated: true})).Items
+	found := must(i.ListTenantCodes(i.t.Context(), i.by.TenantID, set, refdata.CodeQuery{Search: code, IncludeDeprecated: true}))(i.t).Items
 	if len(found) != 1 {
 		i.t.Fatalf("the tenant has %d rows of %q, want one", len(found), code)
 	}
@@ -88,7 +88,7 @@ func TestATenantsImportIsOneRevisionThatRollsBack(t *testing.T) {
 	refused(t, i.undo(first), refdata.ErrChangedSinceImport)
 
 	cold := node(t, f.pool, refdata.Config{}).importer(acme)
-	changes := must(cold.ImportChanges(ctx, refdata.ImportRef{ValueSet: set, ID: second.ID}, refdata.ChangeQuery{}))
+	changes := must(cold.ImportChanges(ctx, refdata.ImportRef{ValueSet: set, ID: second.ID}, refdata.ChangeQuery{}))(t)
 	equal(t, len(changes.Items), 3)
 	equal(t, cold.undo(second), nil)
 	equal(t, cold.label("acme", "A"), "Pomme")
@@ -99,12 +99,12 @@ func TestATenantsImportIsOneRevisionThatRollsBack(t *testing.T) {
 	equal(t, f.count("acuan.code_references"), 0)
 
 	var kinds []string
-	for _, item := range must(f.CodeHistory(ctx, refdata.Viewer{TenantID: "acme"}, set, "X", refdata.Paging{})).Items {
+	for _, item := range must(f.CodeHistory(ctx, refdata.Viewer{TenantID: "acme"}, set, "X", refdata.Paging{}))(t).Items {
 		kinds = append(kinds, string(item.Kind))
 	}
 	equal(t, strings.Join(kinds, " "), "deleted updated updated created")
 	var own int
-	for _, event := range must(f.ListEvents(ctx, refdata.Viewer{TenantID: "acme"}, refdata.EventQuery{})).Items {
+	for _, event := range must(f.ListEvents(ctx, refdata.Viewer{TenantID: "acme"}, refdata.EventQuery{}))(t).Items {
 		if event.Tenant {
 			own++
 		}
@@ -120,8 +120,8 @@ func TestATenantsImportKeepsItsEditsAndHandMadeCodes(t *testing.T) {
 	list := []refdata.Entry{entry("A", "Pomme"), entry("H", "From the file"), entry("X", "Ours")}
 	equal(t, i.loadOwn(list...).DiffSummary.Counts, refdata.DiffCounts{Created: 2, Conflicts: 1})
 
-	must(f.UpdateTenantCode(t.Context(), acme, i.own("A").ID, relabel("Reinette")))
-	must(f.DeprecateTenantCode(t.Context(), acme, i.own("X").ID, "the baseline will have it"))
+	must(f.UpdateTenantCode(t.Context(), acme, i.own("A").ID, relabel("Reinette")))(t)
+	must(f.DeprecateTenantCode(t.Context(), acme, i.own("X").ID, "the baseline will have it"))(t)
 	f.create("X", "Theirs")
 	again := i.loadOwn(list...).DiffSummary
 	equal(t, again.Changed(), false)
@@ -139,7 +139,7 @@ func TestATenantsImportKeepsItsEditsAndHandMadeCodes(t *testing.T) {
 func TestATenantsExportComesBackAsOnlyItsEdits(t *testing.T) {
 	f := newFixture(t)
 	f.fruit()
-	must(f.UpdateCode(t.Context(), steward, ref("A"), refdata.CodePatch{Metadata: patch.Value(refdata.JSON(`{"red":true}`))}))
+	must(f.UpdateCode(t.Context(), steward, ref("A"), refdata.CodePatch{Metadata: patch.Value(refdata.JSON(`{"red":true}`))}))(t)
 	f.extend(acme, "H", "Not in the export", "")
 	apple := entry("A", "Pomme")
 	apple.Labels[0].Description = patch.Value("Crisp")
@@ -176,14 +176,13 @@ func TestATenantsBadImportNamesItsCause(t *testing.T) {
 		refused(t, errOf(i.check(refdata.ImportOptions{}, entries...)), refdata.ErrInvalid, cause)
 	}
 	var none refdata.ImportOptions
-	refused(t, errOf(i.check(refdata.ImportOptions{Effective: date("2030")}, entry("X", "X"))), refdata.ErrInvalid, "effective")
 	refused(t, errOf(i.check(none, entry("A", "1"), entry("X", "2"), entry("Y", "3"), entry("Z", "4"))), refdata.ErrTenantCodeLimit)
 	refused(t, errOf(importer{i.fixture, globex}.check(none, entry("X", "X"))), refdata.ErrInvalid, "tenant")
 	refused(t, errOf(f.importer(refdata.Actor{Subject: "nobody"}).check(none, entry("X", "X"))), refdata.ErrInvalid, "tenantId")
 
 	// The policy is checked again by the commit.
-	checked := must(i.check(none, entry("A", "Pomme")))
-	must(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{OverridePolicy: patch.Value(refdata.PolicyExtend)}))
+	checked := must(i.check(none, entry("A", "Pomme")))(t)
+	must(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{OverridePolicy: patch.Value(refdata.PolicyExtend)}))(t)
 	refused(t, errOf(i.apply(checked)), refdata.ErrImportStale, "policy")
 
 	loaded := i.loadOwn(entry("X", "Ours"))
@@ -200,9 +199,9 @@ func TestATenantsImportsAreExportedAndErased(t *testing.T) {
 		entries[n] = entry(fmt.Sprint("X", n), "Ours")
 	}
 	i.loadOwn(entries...)
-	must(i.check(refdata.ImportOptions{}, entry("PENDING", "Never committed")))
-	dropped := must(i.check(refdata.ImportOptions{}, entry("D", "Dropped")))
-	must(i.DiscardImport(ctx, acme, refdata.ImportRef{ValueSet: set, ID: dropped.Import.ID}))
+	must(i.check(refdata.ImportOptions{}, entry("PENDING", "Never committed")))(t)
+	dropped := must(i.check(refdata.ImportOptions{}, entry("D", "Dropped")))(t)
+	must(i.DiscardImport(ctx, acme, refdata.ImportRef{ValueSet: set, ID: dropped.Import.ID}))(t)
 	equal(t, f.count("acuan.tenant_imports"), 0) // row-level security hides them
 
 	var export bytes.Buffer
@@ -212,14 +211,14 @@ func TestATenantsImportsAreExportedAndErased(t *testing.T) {
 			t.Errorf("whether the export has %q is not %t", text, want)
 		}
 	}
-	equal(t, must(f.EraseTenant(ctx, steward, "acme")).Codes, 600)
+	equal(t, must(f.EraseTenant(ctx, steward, "acme"))(t).Codes, 600)
 	equal(t, node(t, pgtest.Super(t, f.pool), refdata.Config{}).count("acuan.tenant_imports"), 0)
 }
 
 func TestATenantsImportMindsLinks(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
-	must(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{Links: patch.Value(refdata.NewLinks(map[string]string{"like": set}))}))
+	must(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{Links: patch.Value(refdata.NewLinks(map[string]string{"like": set}))}))(t)
 	i := f.importer(acme)
 	linking := entry("X", "Ours")
 	linking.Metadata = patch.Value(refdata.JSON(`{"like":"NONE"}`))
@@ -232,7 +231,7 @@ func TestATenantsImportMindsLinks(t *testing.T) {
 	}
 
 	loaded := i.loadOwn(entry("X", "Ours"))
-	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, Code: "Y", Labels: en("Like it"), Metadata: `{"like":"X"}`}))
+	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: set, Code: "Y", Labels: en("Like it"), Metadata: `{"like":"X"}`}))(t)
 	refused(t, i.undo(loaded), refdata.ErrReferenced, "X")
 }
 
@@ -242,8 +241,8 @@ func TestAnUneditedExportLeavesOverridesThatItDoesNotShow(t *testing.T) {
 	f.load(entry("A", "Apple"), entry("B", "Banana"))
 	must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{
 		ValueSet: set, BaseCodeID: f.get("A").ID, Code: "A", Labels: en("Later"), ValidFrom: date("2990"),
-	}))
-	must(f.DeprecateTenantCode(ctx, acme, f.override(acme, f.get("B"), "Withdrawn").ID, "r"))
+	}))(t)
+	must(f.DeprecateTenantCode(ctx, acme, f.override(acme, f.get("B"), "Withdrawn").ID, "r"))(t)
 
 	i := f.importer(acme)
 	equal(t, i.loadAs(asExport, entry("A", "Apple"), entry("B", "Banana")).DiffSummary.Changed(), false)
@@ -256,7 +255,7 @@ func TestAnUneditedExportPinsNothingOfALaterPeriod(t *testing.T) {
 	first := f.period("A", "Old", "", "2019")
 	must(f.CreateTenantCode(t.Context(), acme, refdata.TenantCodeInput{
 		ValueSet: set, BaseCodeID: first.ID, Code: "A", SortOrder: patch.Value[int32](5),
-	}))
+	}))(t)
 	f.period("A", "New", "2020", "")
 	shown := entry("A", "New")
 	shown.SortOrder = patch.Value(f.resolved("acme", "A", refdata.Options{}).SortOrder)

@@ -18,10 +18,10 @@ import (
 // hold keeps the fixture's set locked by a host's transaction, until release is called.
 func (f fixture) hold() (release func()) {
 	ctx := f.t.Context()
-	tx := must(pgtest.Connect(f.t, pgtest.URL(f.pool)).Begin(ctx))
+	tx := must(pgtest.Connect(f.t, pgtest.URL(f.pool)).Begin(ctx))(f.t)
 	release = func() { _ = tx.Rollback(context.WithoutCancel(ctx)) }
 	f.t.Cleanup(release)
-	must(f.WithTx(tx).CreateCode(ctx, steward, set, refdata.CodeInput{Code: "HELD", Labels: en("held")}))
+	must(f.WithTx(tx).CreateCode(ctx, steward, set, refdata.CodeInput{Code: "HELD", Labels: en("held")}))(f.t)
 	return release
 }
 
@@ -29,7 +29,7 @@ func TestWritersThatWaitForASetLeaveThePoolToOthers(t *testing.T) {
 	holder := newFixture(t)
 	ctx := t.Context()
 	f := node(t, reconnect(t, pgtest.URL(holder.pool), func(c *pgxpool.Config) { c.MaxConns = 4 }), refdata.Config{})
-	must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "other", Name: "Other"}))
+	must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "other", Name: "Other"}))(t)
 	release := holder.hold()
 
 	const writers = 20
@@ -49,7 +49,7 @@ func TestWritersThatWaitForASetLeaveThePoolToOthers(t *testing.T) {
 		stat := f.pool.Stat()
 		return stat.AcquireCount() >= acquired+writers && stat.AcquiredConns() == 0
 	})
-	must(f.CreateCode(ctx, steward, "other", refdata.CodeInput{Code: "A", Labels: en("a")}))
+	must(f.CreateCode(ctx, steward, "other", refdata.CodeInput{Code: "A", Labels: en("a")}))(t)
 
 	release()
 	equal(t, waiting.Wait(), nil)
@@ -61,9 +61,9 @@ func TestAWaitForASetEnds(t *testing.T) {
 	f.hold()
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	tx := must(f.pool.Begin(ctx))
+	tx := must(f.pool.Begin(ctx))(t)
 	defer tx.Rollback(ctx)
-	must(tx.Exec(ctx, `SET LOCAL lock_timeout = '1h'`))
+	must(tx.Exec(ctx, `SET LOCAL lock_timeout = '1h'`))(t)
 
 	var own error
 	var waiting sync.WaitGroup

@@ -42,7 +42,7 @@ func TestBadCodesAreRefusedByField(t *testing.T) {
 	f.create("01", "one")
 	f.create("1", "another")
 	const exact = `{"big":9007199254740993,"note":"select one from the list","rate":1.10e2}`
-	must(f.UpdateCode(t.Context(), steward, ref("1"), refdata.CodePatch{Metadata: patch.Value[refdata.JSON](exact)}))
+	must(f.UpdateCode(t.Context(), steward, ref("1"), refdata.CodePatch{Metadata: patch.Value[refdata.JSON](exact)}))(t)
 	equal(t, f.get("1").Metadata, exact)
 }
 
@@ -52,10 +52,10 @@ func TestSchemaHoldsOnEveryPath(t *testing.T) {
 	must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{
 		Key: "strict", Name: "S", OverridePolicy: refdata.PolicyExtendAndOverride,
 		ValidationSchema: `{"required":["n"],"properties":{"n":{"$ref":"#/$defs/n"}},"$defs":{"n":{"type":"integer"}}}`,
-	}))
-	base := must(f.CreateCode(ctx, steward, "strict", refdata.CodeInput{Code: "A", Labels: en("a"), Metadata: `{"n":1}`}))
-	own := must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: "strict", Code: "A", BaseCodeID: base.ID, Metadata: `{"other":1}`}))
-	must(f.UpdateTenantCode(ctx, acme, own.ID, relabel("mine")))
+	}))(t)
+	base := must(f.CreateCode(ctx, steward, "strict", refdata.CodeInput{Code: "A", Labels: en("a"), Metadata: `{"n":1}`}))(t)
+	own := must(f.CreateTenantCode(ctx, acme, refdata.TenantCodeInput{ValueSet: "strict", Code: "A", BaseCodeID: base.ID, Metadata: `{"other":1}`}))(t)
+	must(f.UpdateTenantCode(ctx, acme, own.ID, relabel("mine")))(t)
 	wrong := refdata.CodePatch{Metadata: patch.Value[refdata.JSON](`{"n":"one"}`)}
 	for _, err := range []error{
 		errOf(f.CreateCode(ctx, steward, "strict", refdata.CodeInput{Code: "B", Labels: en("b")})),
@@ -86,16 +86,16 @@ func TestHostileSchemasAreRefused(t *testing.T) {
 func TestPatchSemantics(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
-	made := must(f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "A", Labels: en("a"), SortOrder: 3, Metadata: `{"x":1}`, ValidTo: date("2090")}))
-	equal(t, must(f.UpdateCode(ctx, steward, ref("A"), refdata.CodePatch{})).UpdatedAt, made.UpdatedAt)
+	made := must(f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "A", Labels: en("a"), SortOrder: 3, Metadata: `{"x":1}`, ValidTo: date("2090")}))(t)
+	equal(t, must(f.UpdateCode(ctx, steward, ref("A"), refdata.CodePatch{}))(t).UpdatedAt, made.UpdatedAt)
 	equal(t, f.count("acuan.journal"), 2)
 	refused(t, errOf(f.UpdateCode(ctx, steward, ref("A"), refdata.CodePatch{ValidFrom: patch.Null[refdata.Date]()})), refdata.ErrInvalid, "validFrom")
 	got := must(f.UpdateCode(ctx, steward, ref("A"), refdata.CodePatch{
 		SortOrder: patch.Null[int32](), Metadata: patch.Null[refdata.JSON](), ValidTo: patch.Null[refdata.Date](),
-	}))
+	}))(t)
 	equal(t, fmt.Sprintf("%d %s %t %s", got.SortOrder, got.Metadata, got.ValidTo.IsZero(), got.Labels[0].Label), "0 {} true a")
 	refused(t, errOf(f.IfVersion(made.Version).UpdateCode(ctx, steward, ref("A"), relabel("stale"))), refdata.ErrStaleEdit)
-	must(f.IfVersion(got.Version).UpdateCode(ctx, steward, ref("A"), relabel("current")))
+	must(f.IfVersion(got.Version).UpdateCode(ctx, steward, ref("A"), relabel("current")))(t)
 }
 
 func TestSimultaneousWrites(t *testing.T) {
@@ -105,8 +105,8 @@ func TestSimultaneousWrites(t *testing.T) {
 	var writers sync.WaitGroup
 	var created atomic.Int32
 	for _, p := range []refdata.CodePatch{relabel("b"), {SortOrder: patch.Value[int32](9)}, {Metadata: patch.Value[refdata.JSON](`{"x":1}`)}} {
-		writers.Go(func() { must(f.UpdateCode(ctx, steward, ref("A"), p)) })
-		writers.Go(func() { must(f.UpdateTenantCode(ctx, acme, own.ID, p)) })
+		writers.Go(func() { must(f.UpdateCode(ctx, steward, ref("A"), p))(t) })
+		writers.Go(func() { must(f.UpdateTenantCode(ctx, acme, own.ID, p))(t) })
 		writers.Go(func() {
 			if _, err := f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "B", Labels: en("b")}); err == nil {
 				created.Add(1)
@@ -117,7 +117,7 @@ func TestSimultaneousWrites(t *testing.T) {
 	}
 	writers.Wait()
 	equal(t, created.Load(), 1)
-	for _, p := range []refdata.Period{f.get("A").Period, must(f.GetTenantCode(ctx, "acme", own.ID)).Period} {
+	for _, p := range []refdata.Period{f.get("A").Period, must(f.GetTenantCode(ctx, "acme", own.ID))(t).Period} {
 		equal(t, fmt.Sprintf("%s %d %s", p.Labels[0].Label, p.SortOrder, p.Metadata), `b 9 {"x":1}`)
 	}
 }
@@ -126,14 +126,14 @@ func TestSuccessorStaysInTheSetAndMakesNoCycle(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
 	a, b := f.create("A", "a"), f.create("B", "b")
-	must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "other", Name: "O"}))
-	foreign := must(f.CreateCode(ctx, steward, "other", refdata.CodeInput{Code: "B", Labels: en("b")}))
-	must(f.DeprecateCode(ctx, steward, ref("B"), refdata.Deprecation{Reason: "r", SupersededByCodeID: a.ID}))
+	must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: "other", Name: "O"}))(t)
+	foreign := must(f.CreateCode(ctx, steward, "other", refdata.CodeInput{Code: "B", Labels: en("b")}))(t)
+	must(f.DeprecateCode(ctx, steward, ref("B"), refdata.Deprecation{Reason: "r", SupersededByCodeID: a.ID}))(t)
 	for _, id := range []uuid.UUID{uuid.New(), foreign.ID, a.ID, b.ID} {
 		refused(t, errOf(f.DeprecateCode(ctx, steward, ref("A"), refdata.Deprecation{Reason: "r", SupersededByCodeID: id})), refdata.ErrInvalid, "supersededByCodeId")
 	}
 	refused(t, errOf(f.DeprecateCode(ctx, steward, ref("B"), refdata.Deprecation{Reason: "r"})), refdata.ErrAlreadyDeprecated)
-	equal(t, must(f.RestoreCode(ctx, steward, ref("B"))).SupersededByCodeID, uuid.Nil)
+	equal(t, must(f.RestoreCode(ctx, steward, ref("B")))(t).SupersededByCodeID, uuid.Nil)
 	refused(t, errOf(f.RestoreCode(ctx, steward, ref("B"))), refdata.ErrNotDeprecated)
 }
 
@@ -141,7 +141,7 @@ func TestDeprecatedSetAcceptsNothing(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
 	base, run := f.create("A", "a"), f.dryRun(entry("B", "b"))
-	must(f.DeprecateValueSet(ctx, steward, set, "unused"))
+	must(f.DeprecateValueSet(ctx, steward, set, "unused"))(t)
 	for _, err := range []error{
 		errOf(f.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "C", Labels: en("c")})),
 		errOf(f.UpdateCode(ctx, steward, ref("A"), refdata.CodePatch{})),
@@ -152,9 +152,9 @@ func TestDeprecatedSetAcceptsNothing(t *testing.T) {
 		refused(t, err, refdata.ErrValueSetDeprecated)
 	}
 	refused(t, errOf(f.UpdateValueSet(ctx, steward, set, refdata.ValueSetPatch{})), refdata.ErrNotFound)
-	snapshot := must(f.Snapshot(ctx, "", set, refdata.Options{}))
+	snapshot := must(f.Snapshot(ctx, "", set, refdata.Options{}))(t)
 	same(t, []string{f.label("", "A"), string(snapshot.Status), codesOf(snapshot.Codes), f.label("", "A", refdata.Options{Revision: "2"})}, "-", "deprecated", "A", "a")
-	must(f.RestoreValueSet(ctx, steward, set))
+	must(f.RestoreValueSet(ctx, steward, set))(t)
 	equal(t, f.label("", "A"), "a")
 }
 
@@ -166,19 +166,19 @@ func TestPoliciesAndTenantCodeRules(t *testing.T) {
 		refdata.PolicyOverride: "false true", refdata.PolicyExtendAndOverride: "true true",
 	} {
 		key := string(policy)
-		must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: key, Name: "n", OverridePolicy: policy}))
-		base := must(f.CreateCode(ctx, steward, key, refdata.CodeInput{Code: "A", Labels: en("a")}))
+		must(f.CreateValueSet(ctx, steward, refdata.ValueSetInput{Key: key, Name: "n", OverridePolicy: policy}))(t)
+		base := must(f.CreateCode(ctx, steward, key, refdata.CodeInput{Code: "A", Labels: en("a")}))(t)
 		allowed := func(in refdata.TenantCodeInput) bool {
 			return !errors.Is(errOf(f.CreateTenantCode(ctx, acme, in)), refdata.ErrPolicyForbids)
 		}
 		equal(t, fmt.Sprint(allowed(refdata.TenantCodeInput{ValueSet: key, Code: "X", Labels: en("x")}),
 			allowed(refdata.TenantCodeInput{ValueSet: key, Code: "A", BaseCodeID: base.ID})), want)
 	}
-	page := must(f.ListValueSets(ctx, refdata.ValueSetQuery{Paging: refdata.Paging{Limit: 4}}))
-	equal(t, must(f.ListValueSets(ctx, refdata.ValueSetQuery{Paging: refdata.Paging{Cursor: page.NextCursor}})).Items[0].Key, set)
+	page := must(f.ListValueSets(ctx, refdata.ValueSetQuery{Paging: refdata.Paging{Limit: 4}}))(t)
+	equal(t, must(f.ListValueSets(ctx, refdata.ValueSetQuery{Paging: refdata.Paging{Cursor: page.NextCursor}}))(t).Items[0].Key, set)
 
 	base := f.create("A", "a")
-	must(f.DeprecateTenantCode(ctx, acme, f.override(acme, base, "mine").ID, "r"))
+	must(f.DeprecateTenantCode(ctx, acme, f.override(acme, base, "mine").ID, "r"))(t)
 	for code, in := range map[refdata.ErrorCode]refdata.TenantCodeInput{
 		refdata.ErrNotFound:      {Code: "A", BaseCodeID: uuid.New()},
 		refdata.ErrCodeMismatch:  {Code: "B", BaseCodeID: base.ID},
@@ -196,13 +196,13 @@ func TestCallersTransactionDecides(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
 	for _, commit := range []bool{false, true} {
-		tx := must(f.pool.Begin(ctx))
+		tx := must(f.pool.Begin(ctx))(t)
 		inside := fixture{f.WithTx(tx), t, f.pool}
 		base := inside.create("A", "a")
 		refused(t, errOf(inside.CreateCode(ctx, steward, set, refdata.CodeInput{Code: "A", Labels: en("a")})), refdata.ErrDuplicateCode)
 		inside.override(acme, base, "mine")
 		inside.load(under("A", "B"))
-		equal(t, len(must(inside.ListCodes(ctx, set, refdata.CodeQuery{})).Items), 2)
+		equal(t, len(must(inside.ListCodes(ctx, set, refdata.CodeQuery{}))(t).Items), 2)
 		equal(t, f.listed("acme", refdata.ListQuery{}), "")
 		if !commit {
 			equal(t, tx.Rollback(ctx), nil)

@@ -164,7 +164,7 @@ func TestDeclaredCodesChangeOnlyThroughTheirDeclaration(t *testing.T) {
 		for _, code := range codes {
 			d.Codes = append(d.Codes, refdata.CodeInput{Code: code, Labels: []refdata.Label{{Locale: "en", Label: code}}})
 		}
-		must(c.handler.config.Service.Sync(t.Context(), refdata.Actor{Subject: "operator"}, d))
+		must(c.handler.config.Service.Sync(t.Context(), refdata.Actor{Subject: "operator"}, d))(t)
 	}
 	declare("KG", "LB")
 	c.patch(units+"/codes/KG", `{"sortOrder":1}`).refused(409, "DESCRIPTOR_MANAGED")

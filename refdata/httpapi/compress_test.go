@@ -31,9 +31,9 @@ func TestLargeAnswersAreCompressedForThoseWhoAsk(t *testing.T) {
 		var sent io.Reader = w.Body
 		encoding = w.Result().Header.Get("Content-Encoding")
 		if encoding != "" {
-			sent = must(gzip.NewReader(sent))
+			sent = must(gzip.NewReader(sent))(t)
 		}
-		return string(must(io.ReadAll(sent))), encoding
+		return string(must(io.ReadAll(sent))(t)), encoding
 	}
 	for _, test := range []struct{ method, target, body, want string }{
 		{"GET", "/value-sets/unit/codes", "", "gzip"},

@@ -104,7 +104,7 @@ func TestSimultaneousCreatesOfOneCodeMakeOne(t *testing.T) {
 
 func TestNoMutationRunsWithoutATransaction(t *testing.T) {
 	t.Parallel()
-	store := must(idempotency.NewMemoryStore(idempotency.MemoryConfig{}))
+	store := must(idempotency.NewMemoryStore(idempotency.MemoryConfig{}))(t)
 	t.Cleanup(store.Close)
 	var log strings.Builder
 	c := newClient(t, func(config *Config) { config.Store, config.Logger = store, slog.New(slog.NewTextHandler(&log, nil)) })
@@ -119,8 +119,8 @@ func TestAnUnreachableDatabaseIsBusy(t *testing.T) {
 	t.Parallel()
 	cluster := pgtest.Private(t, pgtest.Options{})
 	c := client{t: t}.node(cluster.New(t, migrations.Migrate, pgstore.Migrate))
-	must(0, cluster.Stop())
-	defer func() { must(0, cluster.Start()) }() // so that the database can be dropped
+	must(0, cluster.Stop())(t)
+	defer func() { must(0, cluster.Start())(t) }() // so that the database can be dropped
 	c.get("/value-sets").refused(503, "DATABASE_BUSY")
 	c.get("/resolve?valueSet=unit&code=KG").refused(503, "DATABASE_BUSY")
 	c.pool.Reset() // one lost connection does not yet show that the database is failing
@@ -196,12 +196,12 @@ func TestAWriteThatFailsLastIsNeitherAnsweredNorKept(t *testing.T) {
 	c := withUnits(t)
 	before := c.state()
 	const body = `{"code":"LATE","labels":[{"locale":"en","label":"Late"}]}`
-	must(c.super.Exec(t.Context(), `ALTER TABLE acuan.journal ADD CONSTRAINT fails CHECK (false) NOT VALID`))
+	must(c.super.Exec(t.Context(), `ALTER TABLE acuan.journal ADD CONSTRAINT fails CHECK (false) NOT VALID`))(t)
 	c.key("k").post(units+"/codes", body).refused(500, "INTERNAL_ERROR")
 	c.get(units + "/codes/LATE").notFound()
 	if after := c.state(); after != before {
 		t.Errorf("the database went from %v to %v", before, after)
 	}
-	must(c.super.Exec(t.Context(), `ALTER TABLE acuan.journal DROP CONSTRAINT fails`))
+	must(c.super.Exec(t.Context(), `ALTER TABLE acuan.journal DROP CONSTRAINT fails`))(t)
 	c.key("k").post(units+"/codes", body).ok().hasHeader("Idempotent-Replayed", "")
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/acuan/acuan/refdata"
 )
 
-func decoded(text string) (tree any) {
-	must(0, json.Unmarshal([]byte(text), &tree))
+func decoded(t *testing.T, text string) (tree any) {
+	must(0, json.Unmarshal([]byte(text), &tree))(t)
 	return tree
 }
 
@@ -24,7 +24,7 @@ func decoded(text string) (tree any) {
 func eachPlace(root, node any, visit func(key, marked string)) {
 	mark := func(key string, child any, set func(any)) {
 		set("@")
-		visit(key, string(must(json.Marshal(root))))
+		visit(key, jsonOf(root))
 		set(child)
 		if key != "metadata" && key != "validationSchema" { // whatever these hold is a matter of their own
 			eachPlace(root, child, visit)
@@ -62,7 +62,7 @@ func TestHostileBodiesAreRefusedAndChangeNothing(t *testing.T) {
 		if s.body != "" {
 			c.do(r.method, s.target, `{"colour":1,`+s.body[1:]).invalid("colour")
 			c.do(r.method, s.target, s.body[:len(s.body)-1]+","+s.body[1:]).invalid()
-			tree := decoded(s.body)
+			tree := decoded(t, s.body)
 			eachPlace(tree, tree, func(key, marked string) {
 				for _, value := range hostileValues {
 					got := c.do(r.method, s.target, strings.Replace(marked, `"@"`, value, 1))
@@ -117,7 +117,7 @@ func TestHostileQueriesNeverFailTheServer(t *testing.T) {
 		path, query, _ := strings.Cut(s.target, "?")
 		c.do(r.method, path+"?"+query+"&colour=red&%ff%00=1", s.body).invalid("colour")
 		for _, name := range r.query {
-			others := must(url.ParseQuery(query))
+			others := must(url.ParseQuery(query))(t)
 			others.Del(name)
 			ask := func(value string) response {
 				return c.do(r.method, path+"?"+others.Encode()+"&"+name+"="+value, s.body)

@@ -86,7 +86,7 @@ func TestAnUploadTakesItsPartsInAnyOrder(t *testing.T) {
 	c.upload(imports, "mapping", mapping, "sourceProvenance", "BPS", "file", file).
 		has("data.import.checksum", first.at("data.import.checksum"), "data.import.sourceProvenance", "BPS")
 	c.upload(imports, "file", file).ok().has("data.import.file.mapping.code", "Kode")
-	if left := must(os.ReadDir(c.handler.config.TempDir)); len(left) > 0 {
+	if left := must(os.ReadDir(c.handler.config.TempDir))(t); len(left) > 0 {
 		t.Errorf("left on disk: %v", left)
 	}
 }

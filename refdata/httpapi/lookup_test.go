@@ -82,7 +82,7 @@ func BenchmarkResolvedJSON(b *testing.B) {
 	})
 	b.Run("wire", func(b *testing.B) {
 		for b.Loop() {
-			must(wire.Marshal(results))
+			must(wire.Marshal(results))(b)
 		}
 	})
 }

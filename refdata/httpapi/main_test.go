@@ -36,11 +36,28 @@ const mount = "/api/v1/reference-data"
 
 var description = sync.OnceValues(func() (*openapi3.T, error) { return openapi3.NewLoader().LoadFromData(openAPIYAML) })
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
+// A tester is a test, or one case of a property test.
+type tester interface {
+	Helper()
+	Fatal(args ...any)
+}
+
+// jsonOf is for strings and decoded JSON, which always encode.
+func jsonOf(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}
+
+// must(call())(t) is the call's value, or ends the test with its error. Go lets
+// no other argument stand beside a call with two results, so t comes after.
+func must[T any](value T, err error) func(tester) T {
+	return func(tb tester) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
 	}
-	return v
 }
 
 // tokenIsName takes the token "tenant/role", or "tenant/role/subject".
@@ -72,13 +89,13 @@ func (c client) node(pool *pgxpool.Pool, adjust ...func(*Config)) client {
 	t := c.t
 	logger := slog.New(slog.NewTextHandler(t.Output(), nil))
 	service := refdatatest.NewOn(t, pool, refdata.Config{Logger: logger})
-	store := must(pgstore.New(pool, pgstore.Config{Logger: logger}))
+	store := must(pgstore.New(pool, pgstore.Config{Logger: logger}))(c.t)
 	t.Cleanup(store.Close)
 	config := Config{Service: service, Store: store, Authenticator: tokenIsName, Logger: logger, TempDir: t.TempDir()}
 	for _, change := range adjust {
 		change(&config)
 	}
-	return client{t: t, handler: must(New(config)), pool: pool, super: c.super, header: http.Header{}}.as("acme/steward")
+	return client{t: t, handler: must(New(config))(c.t), pool: pool, super: c.super, header: http.Header{}}.as("acme/steward")
 }
 
 func (c client) with(name, value string) client {
@@ -111,12 +128,12 @@ func (c client) upload(target string, parts ...string) response {
 	form := multipart.NewWriter(&body)
 	for i := 0; i < len(parts); i += 2 {
 		if parts[i] == "file" {
-			must(io.WriteString(must(form.CreateFormFile("file", "list.csv")), parts[i+1]))
+			must(io.WriteString(must(form.CreateFormFile("file", "list.csv"))(c.t), parts[i+1]))(c.t)
 		} else {
-			must(0, form.WriteField(parts[i], parts[i+1]))
+			must(0, form.WriteField(parts[i], parts[i+1]))(c.t)
 		}
 	}
-	must(0, form.Close())
+	must(0, form.Close())(c.t)
 	return c.with("Content-Type", form.FormDataContentType()).post(target, body.String())
 }
 
@@ -149,7 +166,7 @@ func (c client) state() (state struct{ journal, keys, versions int }) {
 		(SELECT count(*) FROM acuan.journal) + (SELECT count(*) FROM acuan.tenant_journal),
 		(SELECT count(*) FROM acuan.idempotency_records),
 		(SELECT coalesce(sum(version), 0) FROM acuan.value_sets) + (SELECT coalesce(sum(revision), 0) FROM acuan.tenant_revisions)`,
-	).Scan(&state.journal, &state.keys, &state.versions))
+	).Scan(&state.journal, &state.keys, &state.versions))(c.t)
 	return state
 }
 
@@ -160,7 +177,7 @@ func (c client) createSet(key string) {
 
 // entry is the JSON of a code with an English label and further members.
 func entry(code, label string, members ...string) string {
-	labels := fmt.Sprintf(`"code":%s,"labels":[{"locale":"en","label":%s}]`, must(json.Marshal(code)), must(json.Marshal(label)))
+	labels := fmt.Sprintf(`"code":%s,"labels":[{"locale":"en","label":%s}]`, jsonOf(code), jsonOf(label))
 	return "{" + strings.Join(append(members, labels), ",") + "}"
 }
 
@@ -206,7 +223,7 @@ func (r response) holdToDescription(request *http.Request) {
 	if r.Body.Len() > largestValidated {
 		return
 	}
-	spec := must(description())
+	spec := must(description())(r.t)
 	// A request without a route is held to the error response that every route has.
 	method, path, routed := strings.Cut(r.pattern, " ")
 	if !routed {
@@ -270,7 +287,7 @@ func follow(node any, steps []string) string {
 		if text, ok := node.(string); ok {
 			return text
 		}
-		return string(must(json.Marshal(node)))
+		return jsonOf(node)
 	}
 	switch node := node.(type) {
 	case map[string]any:

@@ -31,7 +31,7 @@ func TestResolvedCodeIsEncodedAsTheWireDoes(t *testing.T) {
 	}}
 	rapid.Check(t, func(t *rapid.T) {
 		code := rapid.MakeCustom[refdata.ResolvedCode](custom).Draw(t, "code")
-		if got, want := appendResolved(nil, &code), must(wire.Marshal(code)); !bytes.Equal(got, want) {
+		if got, want := appendResolved(nil, &code), must(wire.Marshal(code))(t); !bytes.Equal(got, want) {
 			t.Fatalf("\n got %s\nwant %s", got, want)
 		}
 	})
@@ -139,7 +139,7 @@ func TestAListLargerThanTheCacheIsStillSent(t *testing.T) {
 	c.with("If-None-Match", `"other"`).get(resolved).has("data.codes.*.code", "KG")
 
 	c.handler.cache.chunks.InvalidateAll()
-	defer must(c.handler.cache.turns.Take(t.Context(), "acme"))() // nothing can be encoded now
+	defer must(c.handler.cache.turns.Take(t.Context(), "acme"))(t)() // nothing can be encoded now
 	if got := c.with("If-None-Match", tag).get(resolved); got.Code != 304 {
 		t.Errorf("with its ETag: %d", got.Code)
 	}
@@ -148,7 +148,7 @@ func TestAListLargerThanTheCacheIsStillSent(t *testing.T) {
 func TestATenantEncodesOneListAtATime(t *testing.T) {
 	c := withUnits(t)
 	c.get(resolved).ok()
-	done := must(c.handler.cache.turns.Take(t.Context(), "acme"))
+	done := must(c.handler.cache.turns.Take(t.Context(), "acme"))(t)
 	c.get(resolved).ok()
 	c.as("other/reader").get(resolved + "&locale=fr").ok()
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)

@@ -25,8 +25,8 @@ func withMany(t *testing.T, n, description int) client {
 		in.Codes[i] = refdata.Entry{Code: fmt.Sprintf("%05d", i), Labels: []refdata.EntryLabel{label}}
 	}
 	service, by := c.handler.config.Service, refdata.Actor{Subject: "steward"}
-	run := must(service.DryRunImport(t.Context(), by, "unit", in)).Import
-	must(service.CommitImport(t.Context(), by, refdata.ImportRef{ValueSet: "unit", ID: run.ID}, refdata.CommitInput{Checksum: run.Checksum}))
+	run := must(service.DryRunImport(t.Context(), by, "unit", in))(t).Import
+	must(service.CommitImport(t.Context(), by, refdata.ImportRef{ValueSet: "unit", ID: run.ID}, refdata.CommitInput{Checksum: run.Checksum}))(t)
 	return c
 }
 
@@ -58,7 +58,7 @@ func listed(t *testing.T, body io.Reader) (n int, next string) {
 		}
 		Meta struct{ NextCursor string }
 	}
-	if err := json.Unmarshal(must(io.ReadAll(body)), &list); err != nil {
+	if err := json.Unmarshal(must(io.ReadAll(body))(t), &list); err != nil {
 		t.Fatal(err)
 	}
 	for i, c := range list.Data.Codes {
@@ -99,7 +99,7 @@ func TestALongListIsCompressedForThoseWhoAsk(t *testing.T) {
 		}
 		var body io.Reader = got.Body
 		if want == "gzip" {
-			body = must(gzip.NewReader(body))
+			body = must(gzip.NewReader(body))(t)
 		}
 		if n, _ := listed(t, body); n != 5000 {
 			t.Errorf("%q gives %d codes", accepted, n)

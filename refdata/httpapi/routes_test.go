@@ -199,7 +199,7 @@ func TestEveryRouteWorksOnOneConnection(t *testing.T) {
 	c := newClient(t)
 	config := c.pool.Config()
 	config.MaxConns = 1
-	pool := must(pgxpool.NewWithConfig(t.Context(), config))
+	pool := must(pgxpool.NewWithConfig(t.Context(), config))(t)
 	t.Cleanup(pool.Close)
 	c = c.node(pool)
 	eachRoute(c, func(r route, s sample) {
@@ -215,7 +215,7 @@ func TestEveryRouteWorksOnOneConnection(t *testing.T) {
 
 func TestRoutesAreThoseDescribed(t *testing.T) {
 	t.Parallel()
-	spec := must(openapi3.NewLoader().LoadFromData(must(openAPIJSON())))
+	spec := must(openapi3.NewLoader().LoadFromData(must(openAPIJSON())(t)))(t)
 	if err := spec.Validate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -275,7 +275,7 @@ func TestKeysOfBodiesAreThoseDescribed(t *testing.T) {
 		"Mapping":         patch.KnownPatchFields[listfile.Mapping](),
 		"CommitInput":     patch.KnownPatchFields[refdata.CommitInput](),
 	} {
-		described := slices.Sorted(maps.Keys(must(description()).Components.Schemas[name].Value.Properties))
+		described := slices.Sorted(maps.Keys(must(description())(t).Components.Schemas[name].Value.Properties))
 		slices.Sort(keys)
 		if !slices.Equal(keys, described) {
 			t.Errorf("%s takes %v and is described with %v", name, keys, described)
@@ -286,12 +286,12 @@ func TestKeysOfBodiesAreThoseDescribed(t *testing.T) {
 func TestSampleBodiesAreThoseDescribed(t *testing.T) {
 	t.Parallel()
 	eachRoute(newClient(t), func(r route, s sample) {
-		body := must(description()).Paths.Value(r.path).GetOperation(r.method).RequestBody
+		body := must(description())(t).Paths.Value(r.path).GetOperation(r.method).RequestBody
 		if (body == nil) != (s.body == "") {
 			t.Fatalf("%s: the sample and the description disagree on whether it has a body", r.pattern)
 		}
 		if body != nil {
-			if err := body.Value.Content.Get("application/json").Schema.Value.VisitJSON(decoded(s.body)); err != nil {
+			if err := body.Value.Content.Get("application/json").Schema.Value.VisitJSON(decoded(t, s.body)); err != nil {
 				t.Errorf("%s: %v", r.pattern, err)
 			}
 		}

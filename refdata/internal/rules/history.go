@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -23,18 +24,14 @@ func ListOf(in reftype.ImportInput) List {
 	return List{Codes: in.Codes, Duplicates: in.Duplicates, ImportOptions: in.ImportOptions}
 }
 
-// A Release is the list of a committed import.
-type Release struct {
-	ID uuid.UUID
-	List
-}
-
 // History is what a layer's earlier imports mean for the next. The zero History has
 // none, and then the file wins everywhere.
 type History struct {
-	// Releases reads the lists that the next is merged with: the whole one, then the partial
-	// ones from the oldest. Each has the entries of the given codes alone.
-	Releases func(codes map[string]bool) ([]Release, error)
+	// Releases are the imports that the next is merged with: the last whole one, if there
+	// is one, and then others from the oldest.
+	Releases []uuid.UUID
+	// Load reads a release's list, with the entries of the given codes alone.
+	Load func(release uuid.UUID, codes map[string]bool) (List, error)
 	// EffectiveDates are those of the committed imports.
 	EffectiveDates []reftype.Date
 	// LeftAlone are codes that the import's dry run has promised not to change.
@@ -64,29 +61,107 @@ func (h History) lastEffect() layer.Instant {
 	return h.effective[len(h.effective)-1]
 }
 
-// A release is a [Release] in the form that a merge reads.
+// A release is a committed list in the form that a merge reads.
 type release struct {
-	id      uuid.UUID
 	partial bool
 	entries map[string][]candidate // by code, one for each period
 }
 
-// entriesOf reads what each release said of some codes.
-func (h History) entriesOf(codes map[string]bool, rules *codeRules) ([]release, error) {
-	if h.Releases == nil {
-		return nil, nil
+// readRelease reads what a release said of some codes.
+func (p *planner) readRelease(id uuid.UUID, merges map[string]*codeMerge) (release, error) {
+	codes := make(map[string]bool, len(merges))
+	for code := range merges {
+		codes[code] = true
 	}
-	lists, err := h.Releases(codes)
+	list, err := p.history.Load(id, codes)
 	if err != nil {
-		return nil, err
+		return release{}, err
 	}
-	releases := make([]release, len(lists))
+	r := release{partial: list.Partial, entries: make(map[string][]candidate, len(list.Codes))}
 	var ignored refuse.Faults // they were checked when they were committed
-	for i, list := range lists {
-		releases[i] = release{id: list.ID, partial: list.Partial, entries: map[string][]candidate{}}
-		for group := range byCode(rules.candidates(list.Codes)) {
-			releases[i].entries[group[0].Code] = rules.collapse(group, list.Duplicates, &ignored)
+	for group := range byCode(p.rules.candidates(list.Codes)) {
+		r.entries[group[0].Code] = p.rules.collapse(group, list.Duplicates, &ignored)
+	}
+	return r, nil
+}
+
+// recall tells each merge, by code, what the earlier releases said, and whether there are any to merge with.
+func (p *planner) recall(merges map[string]*codeMerge) error {
+	for _, m := range merges {
+		m.fileWins = true
+	}
+	switch {
+	case len(p.history.Releases) == 0:
+		return nil
+	case p.Partial:
+		return p.recallAll(merges)
+	}
+	last, err := p.readRelease(p.history.Releases[0], merges)
+	if err != nil {
+		return err
+	}
+	if last.partial {
+		return p.recallAdded(merges, p.history.Releases) // there has been no whole one
+	}
+	lacking := map[string]*codeMerge{}
+	for code, m := range merges {
+		m.fileWins = p.Overwrite
+		if entries := last.entries[code]; len(entries) > 0 {
+			m.earlier = append(m.earlier, entries)
+		} else {
+			lacking[code] = m
 		}
 	}
-	return releases, nil
+	return p.recallAdded(lacking, p.history.Releases[1:])
+}
+
+// recallAll is for a partial list, which is merged with every release.
+func (p *planner) recallAll(merges map[string]*codeMerge) error {
+	for _, id := range p.history.Releases {
+		r, err := p.readRelease(id, merges)
+		if err != nil {
+			return err
+		}
+		for code, m := range merges {
+			m.fileWins = p.Overwrite
+			if entries := r.entries[code]; len(entries) > 0 {
+				m.earlier = append(m.earlier, entries)
+			}
+		}
+	}
+	return nil
+}
+
+// recallAdded is for the codes of a whole list that the last one lacked. One that partial
+// lists have added is merged with those. One that an older whole list had is not: the
+// publisher has dropped it, and now brings it back.
+func (p *planner) recallAdded(merges map[string]*codeMerge, releases []uuid.UUID) error {
+	maps.DeleteFunc(merges, func(_ string, m *codeMerge) bool { return len(m.wanted) == 0 })
+	added := slices.Collect(maps.Values(merges))
+	for _, id := range slices.Backward(releases) {
+		if len(merges) == 0 {
+			break
+		}
+		r, err := p.readRelease(id, merges)
+		if err != nil {
+			return err
+		}
+		for code, entries := range r.entries {
+			m := merges[code]
+			if r.partial {
+				m.earlier = slices.Insert(m.earlier, 0, entries)
+			} else {
+				m.earlier = nil
+			}
+			if !r.partial || id == m.stored[0].Origin {
+				delete(merges, code) // no older release matters
+			}
+		}
+	}
+	for _, m := range added {
+		if len(m.earlier) > 0 {
+			m.fileWins = p.Overwrite
+		}
+	}
+	return nil
 }

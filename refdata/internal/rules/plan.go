@@ -183,37 +183,16 @@ func (p *planner) mergeDiffering() error {
 	if len(p.differing) == 0 {
 		return nil
 	}
-	codes := make(map[string]bool, len(p.differing))
-	for _, m := range p.differing {
-		codes[m.code] = true
+	slices.SortFunc(p.differing, func(a, b codeMerge) int { return strings.Compare(a.code, b.code) })
+	merges := make(map[string]*codeMerge, len(p.differing))
+	for i := range p.differing {
+		merges[p.differing[i].code] = &p.differing[i]
 	}
-	releases, err := p.history.entriesOf(codes, p.rules)
-	if err != nil {
+	if err := p.recall(merges); err != nil {
 		return err
 	}
-	slices.SortFunc(p.differing, func(a, b codeMerge) int { return strings.Compare(a.code, b.code) })
 	for _, m := range p.differing {
-		bases := m.basesAmong(releases)
-		m.fileWins = p.Overwrite || len(bases) == 0
-		for _, release := range bases {
-			if entries := release.entries[m.code]; len(entries) > 0 {
-				m.earlier = append(m.earlier, entries)
-			}
-		}
 		p.accept(m.merge(p.faults))
-	}
-	return nil
-}
-
-// basesAmong picks the releases that a code is merged with. To a whole list, what partial
-// ones did is an edit to keep, unless one of them has added a code that it now lists.
-func (m *codeMerge) basesAmong(releases []release) []release {
-	addedIt := func(r release) bool { return r.partial && r.id == m.stored[0].Origin }
-	if m.Partial || len(m.wanted) > 0 && slices.ContainsFunc(releases, addedIt) {
-		return releases
-	}
-	if len(releases) > 0 && !releases[0].partial {
-		return releases[:1]
 	}
 	return nil
 }

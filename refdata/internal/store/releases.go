@@ -63,22 +63,24 @@ func (all CommittedImports) EndWith(fingerprint string) bool {
 	return fingerprint != "" && (has(all.Last(reftype.ImportOptions{})) || has(all.Last(reftype.ImportOptions{Partial: true})))
 }
 
-// maxPartialBases bounds the partial imports that a further one is merged with.
-const maxPartialBases = 100
+// maxEarlierImports bounds the imports, beside the last whole one, that a further one is merged with.
+const maxEarlierImports = 100
 
-// BasisFor picks what an import is merged with. A whole list is merged with the last whole
-// one and the partial ones since, a partial list with all of those, and an export with nothing.
+// BasisFor picks what an import is merged with: the last whole list and the partial ones, or
+// for an export nothing. A whole list also needs the earlier whole ones if there are partial
+// ones, to tell the codes that those have added from the codes that the publisher has dropped.
 func (all CommittedImports) BasisFor(options reftype.ImportOptions) (basis Basis) {
 	whole := all.Last(reftype.ImportOptions{})
-	sinceWhole := true
+	needsWholeOnes := !options.Partial && all.Last(reftype.ImportOptions{Partial: true}) != nil
 	seen := map[string]bool{}
 	for _, i := range all {
 		if !i.Effective.IsZero() && !slices.Contains(basis.EffectiveDates, i.Effective) {
 			basis.EffectiveDates = append(basis.EffectiveDates, i.Effective)
 		}
-		sinceWhole = sinceWhole && (whole == nil || whole.ID != i.ID)
-		serves := (options.Partial || sinceWhole) && !options.Export && i.Partial && !i.Export && !i.Undercut
-		if serves && !seen[i.Checksum] && len(seen) < maxPartialBases {
+		if options.Export || i.Export || i.Undercut || seen[i.Checksum] || len(seen) == maxEarlierImports {
+			continue
+		}
+		if i.Partial || needsWholeOnes && i.Checksum != whole.Checksum {
 			seen[i.Checksum] = true
 			basis.Releases = append(basis.Releases, i.ID)
 		}
@@ -92,7 +94,7 @@ func (all CommittedImports) BasisFor(options reftype.ImportOptions) (basis Basis
 
 // Basis is what, beside its list and the layer's version, decides an import's plan.
 type Basis struct {
-	Releases       []uuid.UUID    `json:"releases,omitempty"` // the imports that it is merged with, oldest first
+	Releases       []uuid.UUID    `json:"releases,omitempty"` // the last whole import, and then others from the oldest
 	EffectiveDates []reftype.Date `json:"effectiveDates,omitempty"`
 	SetVersion     int64          `json:"setVersion,omitzero"` // of the baseline under a tenant's import
 }
