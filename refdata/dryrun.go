@@ -47,7 +47,7 @@ func (s *Service) checkList(ctx context.Context, valueSet string, in ImportInput
 	in.Links = undeclared(base.Set, in.Links)
 	err = rules.CheckImport(in, base.Set)
 	if layers.Own != nil {
-		err = cmp.Or(rules.CheckTenantImport(in, base.Set), err)
+		err = cmp.Or(rules.CheckTenantImport(base.Set), err)
 	} else {
 		err = cmp.Or(refuseTenantView(in), err)
 	}

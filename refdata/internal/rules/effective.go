@@ -11,7 +11,7 @@ import (
 // applyEffectiveDate turns the plan's changes into ones that leave all earlier dates alone.
 func (p *planner) applyEffectiveDate() {
 	plan := &p.result
-	dating := datedPlan{from: p.asOf()}
+	dating := datedPlan{from: p.asOf(), tenant: plan.Tenant}
 	for _, c := range plan.Changes {
 		shownBefore := len(dating.shown)
 		dating.add(c)
@@ -24,6 +24,10 @@ func (p *planner) applyEffectiveDate() {
 	plan.Shown = dating.shown
 
 	p.faults.Row = 0
+	if len(dating.unsplit) > 0 {
+		p.faults.Add("effective", "an override has one period, so it cannot change from a date; "+
+			"load the list without a date, or leave these as they are: %s", refuse.NameCodes(dating.unsplit))
+	}
 	if len(dating.late) > 0 {
 		p.faults.Add("effective", "%s is before a stored change to %s; cancel that change, or choose a later date",
 			p.Effective, refuse.NameCodes(slices.Compact(dating.late)))
@@ -36,8 +40,10 @@ func (p *planner) applyEffectiveDate() {
 // A datedPlan is changes that hold from one instant on.
 type datedPlan struct {
 	from           layer.Instant
+	tenant         bool // the changes are to a tenant's layer
 	changes, shown []layer.Change
 	late           []string // codes that would change in a period that starts later
+	unsplit        []string // overrides that would need a second period
 }
 
 func (d *datedPlan) add(c layer.Change) {
@@ -56,6 +62,8 @@ func (d *datedPlan) add(c layer.Change) {
 	}
 }
 
+func (d *datedPlan) isOverride(r *layer.Row) bool { return d.tenant && r.IsOverride() }
+
 func (d *datedPlan) write(c layer.Change) {
 	d.changes = append(d.changes, c)
 	d.shown = append(d.shown, c)
@@ -63,11 +71,13 @@ func (d *datedPlan) write(c layer.Change) {
 
 // end takes a period out of force from the date.
 func (d *datedPlan) end(c layer.Change) {
-	if c.Before.To <= d.from || c.Before.Deprecated <= d.from {
+	// An override's end would end the code for the tenant. Its withdrawal lets the baseline answer.
+	withdraws := d.isOverride(c.Before) && c.Kind() == reftype.ChangeDeprecated
+	if c.Before.To <= d.from && !withdraws || c.Before.Deprecated <= d.from {
 		return
 	}
 	ended := layer.Change{Before: c.Before, After: c.Before.Detached(), Line: c.Line, Ends: c.Kind() == reftype.ChangeDeprecated}
-	if c.Before.From < d.from {
+	if c.Before.From < d.from && !withdraws {
 		ended.After.To = d.from
 	} else {
 		// A window cannot be empty, so a period that starts on the date is deprecated from its start.
@@ -92,6 +102,10 @@ func (d *datedPlan) change(c layer.Change) {
 		}
 		return
 	}
+	if d.isOverride(stored) {
+		d.restore(c)
+		return
+	}
 	closed, opened := splitAt(stored, *c.After, d.from)
 	closed.Line = c.Line
 	opened.Line = c.Line
@@ -101,4 +115,16 @@ func (d *datedPlan) change(c layer.Change) {
 	}
 	d.changes = append(d.changes, opened)
 	d.shown = append(d.shown, layer.Change{Before: stored, After: opened.After, Line: c.Line})
+}
+
+// restore takes back an override's withdrawal from the date or later. Any other change to it
+// would show on earlier dates too.
+func (d *datedPlan) restore(c layer.Change) {
+	restored := *c.Before
+	restored.Restore()
+	if c.Before.Deprecated >= d.from && layer.Differences(&restored, c.After) == 0 {
+		d.write(c)
+	} else {
+		d.unsplit = append(d.unsplit, c.Code())
+	}
 }

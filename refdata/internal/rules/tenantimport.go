@@ -35,12 +35,9 @@ func (l Layers) Version() int64 {
 }
 
 // CheckTenantImport refuses a tenant's import that is wrong as a whole.
-func CheckTenantImport(in reftype.ImportInput, set reftype.ValueSet) error {
+func CheckTenantImport(set reftype.ValueSet) error {
 	if !set.OverridePolicy.AllowsOverride() && !set.OverridePolicy.AllowsExtension() {
 		return refuse.With(reftype.ErrPolicyForbids, "the policy of value set %q, %s, allows a tenant no codes", set.Key, set.OverridePolicy)
-	}
-	if !in.Effective.IsZero() {
-		return refuse.Invalid("effective", "is for the baseline alone; give the tenant's codes dates of their own")
 	}
 	return nil
 }
@@ -53,39 +50,39 @@ func (list wantedList) planTenant(layers Layers, now layer.Instant, f *refuse.Fa
 	}
 	// A tenant's export has only what is in force and selected, so a code that it lacks is not thereby dropped.
 	list.Partial = list.Partial || list.Export
-	target := newTenantTarget(layers, rules, now)
-	target.export = list.Export
-	p := planner{wantedList: list, target: target, set: layers.Base.Set, rules: rules, now: now, faults: f}
+	p := planner{wantedList: list, set: layers.Base.Set, rules: rules, now: now, faults: f, result: Plan{Tenant: true}}
+	target := &tenantTarget{Layers: layers, rules: rules, now: now, asOf: p.asOf(), export: list.Export}
+	target.index()
+	p.target = target
 	plan, err := p.plan()
 	if err == nil {
-		plan.Tenant = true
 		plan.Replaced = nil // nobody else refers to a tenant's codes
 	}
 	return plan, err
 }
 
 // A tenantTarget is a tenant's layer as a list sees it: each code is either the periods
-// of an extension or one override, of the baseline period that is nearest to now.
+// of an extension or one override, of the baseline period that is nearest to asOf.
 type tenantTarget struct {
 	Layers
 	rules  *codeRules
 	now    layer.Instant
-	export bool // the list is the tenant's view, and so repeats the baseline
+	asOf   layer.Instant // at which the list describes the codes
+	export bool          // the list is the tenant's view, and so repeats the baseline
 
 	codes []string // in order
 	rows  map[string]layer.Periods
 }
 
-func newTenantTarget(layers Layers, rules *codeRules, now layer.Instant) *tenantTarget {
-	t := &tenantTarget{Layers: layers, rules: rules, now: now, rows: map[string]layer.Periods{}}
-	for r := range layers.Own.All() {
+func (t *tenantTarget) index() {
+	t.rows = map[string]layer.Periods{}
+	for r := range t.Own.All() {
 		if _, seen := t.rows[r.Code]; !seen {
 			t.rows[r.Code] = t.rowsOf(r.Code)
 			t.codes = append(t.codes, r.Code)
 		}
 	}
 	slices.Sort(t.codes)
-	return t
 }
 
 func (t *tenantTarget) rowsOf(code string) layer.Periods {
@@ -96,7 +93,7 @@ func (t *tenantTarget) rowsOf(code string) layer.Periods {
 	if len(base) == 0 || inUse {
 		return extensions
 	}
-	if override := layer.OverrideToEdit(base, own, t.now); override != nil {
+	if override := layer.OverrideToEdit(base, own, t.asOf); override != nil {
 		return layer.Periods{*override}
 	}
 	if provenanceOf(extensions) == reftype.ProvenanceImport {
@@ -130,7 +127,7 @@ func (t *tenantTarget) lay(e *reftype.Entry, stored *layer.Row, scratch []reftyp
 		return next
 	}
 	if stored == nil {
-		next.Origin = periods.Nearest(t.now).ID
+		next.Origin = periods.Nearest(t.asOf).ID
 	}
 	if stored == nil || e.Replace || !e.SortOrder.IsAbsent() {
 		if stored != nil {
@@ -146,7 +143,7 @@ func (t *tenantTarget) check(r *layer.Row, f *refuse.Faults) {
 	if base != nil {
 		r.Heading = r.Heading && !base.Heading
 		if t.export {
-			dropInherited(r, t.rows[r.Code].Find(r.ID), t.Base.Periods(r.Code).Nearest(t.now))
+			dropInherited(r, t.rows[r.Code].Find(r.ID), t.Base.Periods(r.Code).Nearest(t.asOf))
 		}
 	}
 	t.rules.collectFaults(r, base, f)
@@ -182,7 +179,7 @@ func (t *tenantTarget) repeatsBaseline(e *reftype.Entry) bool {
 	if !t.export || len(own) == 0 || !own[0].IsOverride() {
 		return false
 	}
-	if !own[0].IsDeprecated() && own[0].From <= t.now {
+	if !own[0].IsDeprecated() && own[0].From <= t.asOf {
 		return false
 	}
 	r := t.lay(e, nil, nil, new(refuse.Faults))
