@@ -28,6 +28,7 @@ type Config struct {
 	// MaxStaleness is how long after its last contact with the server the Port answers. Default 24 h.
 	MaxStaleness time.Duration
 	// CacheBytes bounds the estimated size of what is held in memory. Default 1 GiB.
+	// CacheDir has all of that, and a quarter as much again of other tenants' overlays.
 	CacheBytes int64
 	// HTTPClient is for TLS settings or a proxy. It must allow a request to take a minute.
 	HTTPClient *http.Client

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -34,6 +35,8 @@ type disk struct {
 	folder    string // empty while none is in use
 	header    feed.Header
 	confirmed time.Time // when the files' times were last set
+	swept     time.Time
+	written   atomic.Int64 // the room of the files written since
 }
 
 func newDisk(config Config) *disk { return &disk{config: config} }
@@ -49,6 +52,14 @@ func layerName(key layer.Key) string {
 		return nameFor("baseline", key.Set)
 	}
 	return nameFor("overlay", key.Set, key.Tenant)
+}
+
+func namesOf(layers map[layer.Key]layer.Stamp) map[string]bool {
+	names := map[string]bool{}
+	for key := range layers {
+		names[layerName(key)] = true
+	}
+	return names
 }
 
 func (d *disk) tokenName() string { return nameFor("token", d.config.URL, d.config.Token) }
@@ -135,10 +146,7 @@ func (d *disk) useKeeping(h feed.Header, held map[layer.Key]layer.Stamp) error {
 }
 
 func removeLayers(folder string, except map[layer.Key]layer.Stamp) {
-	kept := map[string]bool{}
-	for key := range except {
-		kept[layerName(key)] = true
-	}
+	kept := namesOf(except)
 	files, _ := os.ReadDir(folder) // then there are none
 	for _, file := range files {
 		if !strings.HasPrefix(file.Name(), "token-") && !kept[file.Name()] {
@@ -160,7 +168,8 @@ func (d *disk) confirm(h feed.Header, memory *cache.Cache) (missing []layer.Key)
 		return d.folder != "" && os.Chtimes(filepath.Join(d.folder, name), now, now) == nil
 	}
 	changed := !touch(d.tokenName()) || h.Continuity != d.header.Continuity || len(h.Lost) > 0
-	if !changed && now.Sub(d.confirmed) < min(time.Minute, d.config.MaxStaleness/10) {
+	sweepDue := now.Sub(d.swept) > sweepEvery || d.written.Load() > d.spareBytes()/4
+	if !changed && !sweepDue && now.Sub(d.confirmed) < min(time.Minute, d.config.MaxStaleness/10) {
 		return nil
 	}
 	d.confirmed = now
@@ -172,6 +181,9 @@ func (d *disk) confirm(h feed.Header, memory *cache.Cache) (missing []layer.Key)
 		if !touch(layerName(key)) {
 			missing = append(missing, key)
 		}
+	}
+	if sweepDue {
+		d.sweep(held, now)
 	}
 	return missing
 }
@@ -216,6 +228,7 @@ func (d *disk) keep(next feed.Copy, sent arrival) {
 	default:
 		content = feed.Difference(feed.None(next.Key), next).Encode()
 	}
+	d.written.Add(roomFor(int64(len(content))))
 	err := writeSealed(path, content)
 	d.report(err)
 	if err != nil {

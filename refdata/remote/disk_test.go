@@ -3,6 +3,7 @@ package remote_test
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -184,4 +185,40 @@ func TestCopiesOutlastTheRevocationOfAnotherToken(t *testing.T) {
 	})
 	n.link.Refuse()
 	open(t, rotated).want("acme", "Kilo")
+}
+
+func TestCopiesThatAreNotInUseAreBounded(t *testing.T) {
+	n := newWorld(t)
+	config := withCopies(t, n, "")
+	config.CacheBytes = 1 << 20 // a quarter of it is 64 small files
+	overlays := func() []string {
+		paths, err := filepath.Glob(filepath.Join(config.CacheDir, "*", "overlay-*"))
+		check(t, err)
+		return paths
+	}
+	first := open(t, config)
+	for i := range 70 {
+		first.want(fmt.Sprint("tenant ", i), "Kilogram")
+	}
+	first.Close()
+	lastHour := time.Now().Add(-time.Hour)
+	for _, path := range overlays() {
+		check(t, os.Chtimes(path, lastHour, lastHour))
+	}
+
+	config.Preload = []string{set}
+	config.PreloadTenants = []string{"acme"}
+	config.MaxStaleness = 4 * time.Hour
+	second := open(t, config)
+	n.relabel("edited")
+	eventually(t, "the one in use and 64 others are left", func() bool { return len(overlays()) == 65 })
+	second.Close()
+
+	config.MaxStaleness = 30 * time.Minute
+	third := open(t, config)
+	n.relabel("edited again")
+	eventually(t, "those too old to answer from are removed", func() bool { return len(overlays()) == 1 })
+	third.Close()
+	n.link.Refuse()
+	open(t, config).want("acme", "Kilo")
 }
