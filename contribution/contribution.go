@@ -76,38 +76,31 @@ func Declarations(modules ...Module) (all []refdata.Declaration, err error) {
 		_, err := refdata.NewStatic(all...) // it follows the links between them
 		faults = append(faults, err)
 	}
-	return refdata.TargetsFirst(all, func(d refdata.Declaration) refdata.ValueSetInput { return d.ValueSetInput }), errors.Join(faults...)
+	return all, errors.Join(faults...)
 }
 
 // syncActor is who the audit trail says made a sync's changes.
 var syncActor = refdata.Actor{Subject: "contribution-sync"}
 
-// Sync makes the database say what the modules declare, one transaction for each
-// value set, and nothing if Check fails. It is safe to repeat. It deprecates codes
+// Sync makes the database say what the modules declare, in one transaction, and
+// changes nothing if Check fails. It is safe to repeat. It deprecates codes
 // that are no longer declared, and reports and leaves alone what the module does
 // not own. A set that is no longer declared at all stays as it is.
 func Sync(ctx context.Context, service *refdata.Service, modules ...Module) ([]refdata.SyncReport, error) {
-	return each(modules, func(d refdata.Declaration) (refdata.SyncReport, error) { return service.Sync(ctx, syncActor, d) })
-}
-
-// Plan reports what Sync would do, and changes nothing.
-func Plan(ctx context.Context, service *refdata.Service, modules ...Module) ([]refdata.SyncReport, error) {
-	return each(modules, func(d refdata.Declaration) (refdata.SyncReport, error) { return service.PlanSync(ctx, d) })
-}
-
-func each(modules []Module, step func(refdata.Declaration) (refdata.SyncReport, error)) (reports []refdata.SyncReport, err error) {
 	all, err := Declarations(modules...)
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range all {
-		report, err := step(d)
-		if err != nil {
-			return reports, fmt.Errorf("module %q, value set %q: %w", d.Module, d.Key, err)
-		}
-		reports = append(reports, report)
+	return service.SyncAll(ctx, syncActor, all)
+}
+
+// Plan reports what Sync would do, refuses what it would refuse, and changes nothing.
+func Plan(ctx context.Context, service *refdata.Service, modules ...Module) ([]refdata.SyncReport, error) {
+	all, err := Declarations(modules...)
+	if err != nil {
+		return nil, err
 	}
-	return reports, nil
+	return service.PlanSyncAll(ctx, all)
 }
 
 // StaticPort returns a [refdata.ReferenceDataPort] that needs no database, for

@@ -1,15 +1,8 @@
 package refdata
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
 	"github.com/acuan/acuan/refdata/internal/refuse"
@@ -35,9 +28,6 @@ type ApplyOptions struct {
 	// AllowMassDeprecation is as in [CommitInput].
 	AllowMassDeprecation bool
 }
-
-// applyWait bounds the wait for another node's Apply, which may load long lists.
-const applyWait = 5 * time.Minute
 
 // Apply creates or updates the sets and imports their lists, all in one transaction.
 // It records nothing where nothing differs, so any number of nodes may call it as they
@@ -111,55 +101,25 @@ func (s *Service) prepare(ctx context.Context, wanted WantedSet) (*dueSet, error
 	return nil, nil
 }
 
-// allOrNothing runs fn on a Service that is bound to one transaction, or to a savepoint of the caller's.
-func (s *Service) allOrNothing(ctx context.Context, fn func(context.Context, *Service) error) error {
-	if s.bound != nil {
-		return pgx.BeginFunc(ctx, s.bound.tx, func(tx pgx.Tx) error {
-			inner := s.WithTx(tx)
-			if err := fn(ctx, inner); err != nil {
-				return err
-			}
-			maps.Copy(s.bound.written, inner.bound.written)
-			return nil
-		})
-	}
-	var bound *Service
-	attempt := func(ctx context.Context) error {
-		return s.source.InTransaction(ctx, maxWait, func(tx pgx.Tx) error {
-			bound = s.WithTx(tx)
-			return fn(ctx, bound)
-		})
-	}
-	for began := time.Now(); ; {
-		err := s.WhenFree(ctx, attempt)
-		if err == nil {
-			bound.Committed()
-		}
-		if _, held := errors.AsType[store.Held](err); !held || time.Since(began) > applyWait {
-			return store.Translate(err)
-		}
-	}
-}
-
 func (s *Service) applyDue(ctx context.Context, by Actor, due []*dueSet, options ApplyOptions) error {
-	// Every node locks in the same order, so none waits for another in a circle.
-	slices.SortFunc(due, func(a, b *dueSet) int { return cmp.Compare(a.Key, b.Key) })
-	for _, set := range due {
-		err := s.lockSet(ctx, store.SetLock{By: by, ValueSet: set.Key}, func(w *store.SetWrite) error {
-			set.was = w.Set
+	keys := make([]string, len(due))
+	for i, set := range due {
+		keys[i] = set.Key
+	}
+	stored, err := s.lockAll(ctx, by, keys)
+	if err != nil {
+		return err
+	}
+	return s.postponingLinks(ctx, func() error {
+		for _, set := range targetsFirst(due, func(set *dueSet) ValueSetInput { return set.ValueSetInput }) {
+			set.was = stored[set.Key]
 			*set.report = SyncReport{ValueSet: set.Key}
-			return nil
-		})
-		if err != nil {
-			return err
+			if err := s.applySet(ctx, by, set, options); err != nil {
+				return blameSet(set.Key, err)
+			}
 		}
-	}
-	for _, set := range TargetsFirst(due, func(set *dueSet) ValueSetInput { return set.ValueSetInput }) {
-		if err := s.applySet(ctx, by, set, options); err != nil {
-			return blameSet(set.Key, err)
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // applySet holds a set's stored codes to its new schema only at the end, since its
@@ -228,20 +188,4 @@ func (s *Service) checkApplied(ctx context.Context, set *dueSet) error {
 	was.Version = next.Version
 	was.UpdatedAt = next.UpdatedAt
 	return s.checkDefinition(ctx, s.db(), rules.Redefinition{Was: was, Next: next}, nil)
-}
-
-// blameSet says which of many sets an error is about, in each of its faults too.
-func blameSet(key string, err error) error {
-	refusal, ok := errors.AsType[*Error](err)
-	if !ok {
-		return fmt.Errorf("value set %q: %w", key, err)
-	}
-	blamed := Error{
-		Code: refusal.Code, Message: fmt.Sprintf("value set %q: %s", key, refusal.Message), Cause: refusal.Cause,
-		Faults: slices.Clone(refusal.Faults), FaultCount: refusal.FaultCount,
-	}
-	for i := range blamed.Faults {
-		blamed.Faults[i].Field = key + ": " + blamed.Faults[i].Field
-	}
-	return &blamed
 }

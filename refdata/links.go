@@ -3,7 +3,6 @@ package refdata
 import (
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -30,93 +29,11 @@ func (s *Service) guardLinks(w *store.Write, tenant string, wait time.Duration) 
 
 // check takes all the changes of the write, and the set as it is about to be saved.
 func (g linkGuard) check(ctx context.Context, changes []layer.Change) error {
-	if err := g.checkDeclared(ctx, changes); err != nil {
-		return err
-	}
-	if err := g.checkWritten(ctx, changes); err != nil {
+	check := linkCheck{service: g.service, db: g.write.Tx, was: g.was, set: g.write.Set, tenant: g.tenant, changes: changes, guard: &g}
+	if err := check.run(ctx); err != nil {
 		return err
 	}
 	return g.checkDeleted(ctx, changes)
-}
-
-// hold keeps a set's codes from being deleted until the transaction ends. It returns
-// the places in all of which a code has to exist.
-func (g linkGuard) hold(ctx context.Context, target string) ([]store.DB, error) {
-	if target == g.write.Set.Key {
-		return []store.DB{g.write.Tx}, nil // its own lock does that
-	}
-	holder := g.tenant
-	if holder == "" {
-		holder = "set " + g.write.Set.Key
-	}
-	return g.service.source.LockLinks(ctx, g.write.Tx, store.LinkLock{Target: target, Holder: holder, Wait: g.wait})
-}
-
-func (g linkGuard) checkWritten(ctx context.Context, changes []layer.Change) error {
-	if g.write.Set.Links.IsZero() {
-		return nil
-	}
-	links := rules.LinksWritten(g.write.Set.Links, slices.Values(changes))
-	dangling, err := g.finder(g.tenant, changes).dangling(ctx, links)
-	if err != nil {
-		return err
-	}
-	return rules.RefuseDangling(dangling, nil)
-}
-
-func (g linkGuard) finder(tenant string, pending []layer.Change) targetFinder {
-	return targetFinder{layer: layer.Key{Set: g.write.Set.Key, Tenant: tenant}, pending: pending, open: g.hold}
-}
-
-// checkDeclared refuses a new link to a set that does not exist, or one that stored rows do not fit.
-func (g linkGuard) checkDeclared(ctx context.Context, changes []layer.Change) error {
-	if g.write.Set.Links == g.was.Links {
-		return nil
-	}
-	added := rules.AddedLinks(g.was.Links, g.write.Set.Links)
-	err := checkTargetSets(ctx, g.write.Tx, g.write.Set.Key, added)
-	if err != nil || added.IsZero() || g.was.Version == 0 {
-		return err
-	}
-	stored, err := g.service.baselineOf(ctx, g.write.Tx, g.was)
-	if err != nil {
-		return err
-	}
-	dangling, err := g.finder("", changes).dangling(ctx, rules.LinksIn(added, rules.WithChanges(stored, changes).All()))
-	if err != nil {
-		return err
-	}
-	var f refuse.Faults
-	for link := range dangling {
-		f.Add("links", "%s", link.Dangles())
-	}
-	err = store.EachTenant(ctx, g.write.Tx, g.was.Key, func(tenant string, own *layer.Overlay) error {
-		dangling, err := g.finder(tenant, changes).dangling(ctx, rules.LinksIn(added, own.All()))
-		for link := range dangling {
-			// The refusal is for a steward, so it names nothing of a tenant's own.
-			f.Add("links", "a tenant's %q holds what is not a code of value set %q", link.Attribute, link.Set)
-			break
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return f.Err()
-}
-
-func checkTargetSets(ctx context.Context, db store.DB, own string, links Links) error {
-	var f refuse.Faults
-	for attribute, target := range links.All() {
-		exists, err := store.SetExists(ctx, db, target)
-		if err != nil {
-			return err
-		}
-		if !exists && target != own {
-			f.Add("links", "%q leads to value set %q, which does not exist; create that first", attribute, target)
-		}
-	}
-	return f.Err()
 }
 
 // checkDeleted refuses to delete the last period of a code that is linked to.
@@ -180,39 +97,4 @@ func (g linkGuard) codesGone(ctx context.Context, changes []layer.Change) (map[s
 		}
 	}
 	return gone, nil
-}
-
-// A targetFinder looks for the targets of one layer's links.
-type targetFinder struct {
-	layer   layer.Key
-	pending []layer.Change // to the set itself, whose links may lead to codes that come with them
-	// open returns the places in all of which a set's code has to exist.
-	open func(ctx context.Context, set string) ([]store.DB, error)
-}
-
-// dangling yields the links that lead to no code.
-func (t targetFinder) dangling(ctx context.Context, links iter.Seq[rules.Link]) (iter.Seq[rules.Link], error) {
-	targets := rules.TargetsOf(links)
-	if own := targets[t.layer.Set]; own != nil {
-		for _, c := range t.pending {
-			if c.After != nil {
-				delete(own, c.Code())
-			}
-		}
-	}
-	missing := rules.CodesBySet{}
-	for _, set := range slices.Sorted(maps.Keys(targets)) {
-		views, err := t.open(ctx, set)
-		if err != nil {
-			return missing.Among(links), err
-		}
-		codes, err := store.MissingCodes(ctx, views, layer.Key{Set: set, Tenant: t.layer.Tenant}, slices.Collect(maps.Keys(targets[set])))
-		if err != nil {
-			return missing.Among(links), err
-		}
-		if len(codes) > 0 {
-			missing[set] = codes
-		}
-	}
-	return missing.Among(links), nil
 }

@@ -37,15 +37,9 @@ func (s *Service) checkListLinks(ctx context.Context, key layer.Key, set ValueSe
 		return refuse.Invalid("links", "value set %q has no link %s, and only a steward can declare one",
 			set.Key, refuse.NameCodes(slices.Sorted(maps.Keys(in.Links.Map()))))
 	}
-	if err := checkTargetSets(ctx, s.db(), set.Key, in.Links); err != nil {
-		return err
-	}
-	open := func(context.Context, string) ([]store.DB, error) { return []store.DB{s.db()}, nil }
-	dangling, err := targetFinder{layer: key, pending: changes, open: open}.dangling(ctx, rules.LinksWritten(links, slices.Values(changes)))
-	if err != nil {
-		return err
-	}
-	return rules.RefuseDangling(dangling, in.File)
+	check := linkCheck{service: s, db: s.db(), was: set, set: set, tenant: key.Tenant, changes: changes, file: in.File}
+	check.set.Links = links
+	return check.run(ctx)
 }
 
 // maxListedLinks bounds Diff.Links.
@@ -86,6 +80,8 @@ func declareLinks(ctx context.Context, step *importStep, changes []layer.Change)
 	if err := w.CheckLinks(ctx, changes); err != nil {
 		return err
 	}
+	// The codes need fit the link only once the import is in.
+	w.CheckLinks = func(context.Context, []layer.Change) error { return nil }
 	if _, err := w.SaveSet(ctx, entry); err != nil {
 		return err
 	}

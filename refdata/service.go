@@ -84,6 +84,8 @@ type Service struct {
 type boundTx struct {
 	tx      pgx.Tx
 	written map[layer.Key]layer.Stamp
+	// postponed collects the checks of links while several sets are written together.
+	postponed *[]linkCheck
 }
 
 // New returns a Service on a migrated database (see package migrations). Besides

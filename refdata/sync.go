@@ -3,9 +3,11 @@ package refdata
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/refuse"
 	"github.com/acuan/acuan/refdata/internal/rules"
 	"github.com/acuan/acuan/refdata/internal/store"
 )
@@ -26,14 +28,99 @@ func (r SyncReport) Changed() bool {
 	return r.SetCreated || r.SetUpdated || r.Diff.Changed()
 }
 
-// PlanSync reports what [Service.Sync] would do.
+// PlanSync reports what [Service.Sync] would do, and refuses what it would refuse.
 func (s *Service) PlanSync(ctx context.Context, d Declaration) (SyncReport, error) {
+	plan, err := s.planUnlocked(ctx, d)
+	if err != nil {
+		return plan.report, err
+	}
+	return plan.report, s.checkPlannedLinks(ctx, plan, nil)
+}
+
+// PlanSyncAll is [Service.PlanSync] for [Service.SyncAll].
+func (s *Service) PlanSyncAll(ctx context.Context, declarations []Declaration) ([]SyncReport, error) {
+	if _, err := keysOf(declarations); err != nil {
+		return nil, err
+	}
+	plans := make([]syncPlan, len(declarations))
+	planned := map[string][]layer.Change{}
+	for i, d := range declarations {
+		plan, err := s.planUnlocked(ctx, d)
+		if err != nil {
+			return nil, blameSet(d.Key, err)
+		}
+		plans[i] = plan
+		planned[d.Key] = plan.changes
+	}
+	reports := make([]SyncReport, len(plans))
+	for i, plan := range plans {
+		if err := s.checkPlannedLinks(ctx, plan, planned); err != nil {
+			return nil, blameSet(plan.set.Key, err)
+		}
+		reports[i] = plan.report
+	}
+	return reports, nil
+}
+
+func (s *Service) planUnlocked(ctx context.Context, d Declaration) (syncPlan, error) {
 	stored, err := s.GetValueSet(ctx, d.Key)
 	if err != nil && !errors.Is(err, ErrNotFound) {
-		return SyncReport{}, err
+		return syncPlan{}, err
 	}
 	plan, err := s.planSync(ctx, s.db(), rules.Declaration(d), stored, time.Now())
-	return plan.report, store.Translate(err)
+	return plan, store.Translate(err)
+}
+
+// checkPlannedLinks takes the changes to the other sets of the same sync.
+func (s *Service) checkPlannedLinks(ctx context.Context, plan syncPlan, planned map[string][]layer.Change) error {
+	if !plan.report.Changed() {
+		return nil
+	}
+	check := linkCheck{service: s, db: s.db(), was: plan.was, set: plan.set, changes: plan.changes, planned: planned}
+	return store.Translate(check.run(ctx))
+}
+
+// SyncAll is [Service.Sync] for several sets in one transaction, so they may link to
+// each other. The reports are in the order of the declarations.
+func (s *Service) SyncAll(ctx context.Context, by Actor, declarations []Declaration) ([]SyncReport, error) {
+	keys, err := keysOf(declarations)
+	if err != nil || len(keys) == 0 {
+		return nil, err
+	}
+	reports := make([]SyncReport, len(declarations))
+	err = s.allOrNothing(ctx, func(ctx context.Context, bound *Service) error {
+		if _, err := bound.lockAll(ctx, by, keys); err != nil {
+			return err
+		}
+		return bound.postponingLinks(ctx, func() error {
+			for _, d := range targetsFirst(declarations, func(d Declaration) ValueSetInput { return d.ValueSetInput }) {
+				report, err := bound.Sync(ctx, by, d)
+				if err != nil {
+					return blameSet(d.Key, err)
+				}
+				reports[slices.Index(keys, d.Key)] = report
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reports, nil
+}
+
+// keysOf refuses a declaration whose own fields are at fault, or that repeats a key.
+func keysOf(declarations []Declaration) (keys []string, err error) {
+	for _, d := range declarations {
+		if _, err := rules.Declaration(d).ValueSet(); err != nil {
+			return nil, blameSet(d.Key, err)
+		}
+		if slices.Contains(keys, d.Key) {
+			return nil, blameSet(d.Key, refuse.Invalid("key", "is given twice"))
+		}
+		keys = append(keys, d.Key)
+	}
+	return keys, nil
 }
 
 // Sync makes a value set what its declaration says. It is safe to repeat,
@@ -69,6 +156,7 @@ func (s *Service) Sync(ctx context.Context, by Actor, d Declaration) (SyncReport
 // A syncPlan is what a sync would store.
 type syncPlan struct {
 	report  SyncReport
+	was     ValueSet // as it is stored
 	set     ValueSet
 	changes []layer.Change
 }
@@ -76,6 +164,7 @@ type syncPlan struct {
 // planSync compares a declaration with stored, whose Version is 0 if there is no such set.
 func (s *Service) planSync(ctx context.Context, db store.DB, d rules.Declaration, stored ValueSet, now time.Time) (plan syncPlan, err error) {
 	plan.report = SyncReport{ValueSet: d.Key, SetCreated: stored.Version == 0}
+	plan.was = stored
 	plan.set, err = d.ValueSet()
 	if err != nil {
 		return plan, err

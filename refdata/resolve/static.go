@@ -73,7 +73,8 @@ func (s Static) Resolver() (*Resolver, error) {
 		source.sets[d.Key] = b
 	}
 	for _, d := range s.Sets {
-		if err := rules.CheckLinksAmong(source.sets[d.Key], source.sets); err != nil {
+		b := source.sets[d.Key]
+		if err := rules.CheckLinksAmong(rules.LinksIn(b.Set.Links, b.All()), source.sets, nil); err != nil {
 			return nil, fmt.Errorf("value set %q: %w", d.Key, err)
 		}
 	}
@@ -136,7 +137,11 @@ func (s static) addTenant(id string, tenant StaticTenant) error {
 		}
 	}
 	for set, l := range layers {
-		s.overlays[layer.Key{Set: set, Tenant: id}] = l.Overlay()
+		own := l.Overlay()
+		if err := rules.CheckLinksAmong(rules.LinksIn(l.Base.Set.Links, own.All()), s.sets, layers); err != nil {
+			return fmt.Errorf("value set %q: %w", set, err)
+		}
+		s.overlays[layer.Key{Set: set, Tenant: id}] = own
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -134,13 +135,14 @@ func RefuseDangling(links iter.Seq[Link], file *reftype.SourceFile) error {
 	return f.Err()
 }
 
-// CheckLinksAmong checks the links between sets that are all at hand. One to another set is left to its first write.
-func CheckLinksAmong(b layer.Baseline, sets map[string]layer.Baseline) error {
-	links := LinksIn(b.Set.Links, b.All())
+// CheckLinksAmong checks the links of a set's rows where all is in memory. own has a tenant's
+// layers by set, and is nil for a baseline. A link to a set that is not at hand is left to its first write.
+func CheckLinksAmong(links iter.Seq[Link], sets map[string]layer.Baseline, own map[string]*TenantLayer) error {
 	missing := TargetsOf(links)
 	for key, codes := range missing {
-		target, atHand := sets[key]
-		maps.DeleteFunc(codes, func(code string, _ bool) bool { return !atHand || len(target.Periods(code)) > 0 })
+		base, atHand := sets[key]
+		target := cmp.Or(own[key], &TenantLayer{Base: base})
+		maps.DeleteFunc(codes, func(code string, _ bool) bool { return !atHand || target.has(code) })
 	}
 	return RefuseDangling(missing.Among(links), nil)
 }

@@ -20,7 +20,7 @@ import (
 type LinkLock struct {
 	Target string
 	// Holder is the tenant that links or deletes, or for a baseline the set that links.
-	// It is empty to delete from the baseline.
+	// It is empty to have the lock alone, as a deletion from the baseline must.
 	Holder string
 	Wait   time.Duration
 }
