@@ -65,19 +65,33 @@ func TestReadmeProgramResolvesACode(t *testing.T) {
 	}
 }
 
+// documentedAddress is where the docs' examples expect the server.
+const documentedAddress = "http://127.0.0.1:3080"
+
+// loadAList returns the README's commands, for a shell that already has acuan on its PATH.
+func loadAList(t *testing.T) string {
+	t.Helper()
+	const definition = `acuan() { go run ./examples/server "$@"; }`
+	return strings.Replace(block(t, "README.md", "sh", definition), definition, "", 1)
+}
+
+// against points a script of the docs at the test's own server, and makes it fail if a request does.
+func against(t *testing.T, serverURL, script string) string {
+	t.Helper()
+	if strings.Count(script, "://") != strings.Count(script, documentedAddress) {
+		t.Fatalf("the script names a server other than %s:\n%s", documentedAddress, script)
+	}
+	const strictCurl = `curl() { command curl --fail --silent --show-error "$@"; echo; }`
+	return strictCurl + "\n" + strings.ReplaceAll(script, documentedAddress, serverURL)
+}
+
 func TestReadmeLoadsAList(t *testing.T) {
 	t.Parallel()
-	const address, definition = "http://127.0.0.1:3080", `acuan() { go run ./examples/server "$@"; }`
-	script := block(t, "README.md", "sh", definition)
-	if strings.Count(script, "://") != strings.Count(script, address) {
-		t.Fatalf("the script names a server other than %s:\n%s", address, script)
-	}
 	env := []string{"ACUAN_DATA_DIR=" + filepath.Join(t.TempDir(), "data")}
 	server := proctest.Start(t, env)
 	wantText(t, server.Log(), "curl", "/reference-data")
 
-	script = strings.NewReplacer(definition, `curl() { command curl --fail --silent --show-error "$@"; echo; }`, address, server.URL()).Replace(script)
-	out := shell(t, inCheckout(t, "."), env, script)
+	out := shell(t, inCheckout(t, "."), env, against(t, server.URL(), loadAList(t)))
 	wantText(t, out, "Tempo 30 hari")
 	_, answers, _ := strings.Cut(out, `{"success"`)
 	now, before, _ := strings.Cut(answers, `{"success"`)
