@@ -27,8 +27,9 @@ type Engine struct {
 	store  Store
 	config Config
 
-	mu      sync.Mutex
-	running map[Digest]*run // lets local duplicates wait without asking the store
+	mu       sync.Mutex
+	running  map[Digest]*run // lets local duplicates wait without asking the store
+	sweepDue bool
 }
 
 // New returns an Engine that keeps its records in store.
@@ -155,7 +156,14 @@ func (e *Engine) storeFailed(ctx context.Context, c *call, err error, duplicate 
 func (e *Engine) remember(r *run) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if displaced := e.running[r.id]; displaced != nil {
+		go displaced.scheduleRenewal() // the sweep will not find it
+	}
 	e.running[r.id] = r
+	if r.leased && !e.sweepDue {
+		e.sweepDue = true
+		time.AfterFunc(e.sweepDelay(), e.sweep)
+	}
 }
 
 // committed keeps a run's duplicates from being refused while its AfterCommit functions

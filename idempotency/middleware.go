@@ -171,9 +171,21 @@ func (e *Engine) findKey(r *http.Request, body *spool) (key string) {
 
 // serveCopy hands next a copy of r with another context and, if one is given, a spooled body.
 func serveCopy(ctx context.Context, next http.Handler, w http.ResponseWriter, r *http.Request, body *spool) {
-	inner := r.WithContext(ctx)
+	new(requestCopy).serve(ctx, next, w, r, body)
+}
+
+// A requestCopy is the room that serveCopy needs. A recorder has its own, which saves
+// two of the allocations that row S10 of the benchmark counts.
+type requestCopy struct {
+	request http.Request
+	body    spoolReader
+}
+
+func (c *requestCopy) serve(ctx context.Context, next http.Handler, w http.ResponseWriter, r *http.Request, body *spool) {
+	c.request = *r.WithContext(ctx)
+	inner := &c.request
 	if body != nil {
-		inner.Body = body.open()
+		inner.Body = body.openWith(&c.body)
 	}
 	defer func() {
 		// net/http removes the uploads of the original request only.

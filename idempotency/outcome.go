@@ -23,7 +23,7 @@ func (e *Engine) execute(w http.ResponseWriter, r *http.Request, next http.Handl
 			rec.abandon()
 		}
 	}()
-	serveCopy(run, next, rec, r, body)
+	rec.request.serve(run, next, rec, r, body)
 	returned = true
 
 	var refusal *Error

@@ -16,10 +16,11 @@ var errResponseOver = errors.New("idempotency: the middleware has already sent t
 // A recorder holds a handler's response back until its record is stored. A handler that
 // flushes turns it into a stream, of which a copy is kept.
 type recorder struct {
-	w      http.ResponseWriter
-	run    *run
-	client context.Context
-	outer  []headerField
+	w       http.ResponseWriter
+	run     *run
+	client  context.Context
+	outer   []headerField
+	request requestCopy
 
 	status int
 	body   spool

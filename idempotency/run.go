@@ -18,6 +18,7 @@ type run struct {
 	engine        *Engine
 	claim         Claim // nil when running unprotected
 	transactional bool
+	leased        bool // its claim needs renewing
 	storeErr      error
 	detached      context.Context // the caller's values alone
 	cancel        context.CancelCauseFunc
@@ -42,16 +43,16 @@ func (e *Engine) start(ctx context.Context, c *call, claim Claim, asked time.Tim
 	if deadline, ok := ctx.Deadline(); ok {
 		r.Context, r.stopDeadline = context.WithDeadline(r.Context, deadline)
 	}
-	e.remember(r)
-	if claim == nil {
-		return r
+	if claim != nil {
+		r.Context, r.transactional = claim.Bind(r.Context)
 	}
-	r.Context, r.transactional = claim.Bind(r.Context)
-	if !r.transactional {
-		r.mu.Lock()
+	if claim != nil && !r.transactional {
 		r.leaseEnds = asked.Add(e.config.Lease)
-		r.renewal = time.AfterFunc(e.config.Lease/3-time.Since(asked), r.renew)
-		r.mu.Unlock()
+		r.leased = true
+	}
+	e.remember(r)
+	if r.leased && time.Since(asked) > e.sweepDelay() {
+		r.scheduleRenewal() // the sweep would come too late
 	}
 	return r
 }
@@ -135,31 +136,4 @@ func (r *run) isKept() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.kept
-}
-
-func (r *run) renew() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.finished {
-		return
-	}
-	// The work must learn that its lease is over even while the store does not answer.
-	lapse := time.AfterFunc(time.Until(r.leaseEnds), func() { r.cancel(ErrClaimLost) })
-	defer lapse.Stop()
-
-	config := &r.engine.config
-	asked := time.Now()
-	switch err := r.claim.Renew(r.detached); {
-	case err == nil:
-		r.leaseEnds = asked.Add(config.Lease)
-		r.renewal.Reset(config.Lease/3 - time.Since(asked))
-	case errors.Is(err, ErrClaimLost):
-		r.cancel(ErrClaimLost)
-	default:
-		config.Logger.WarnContext(r.detached, "idempotency: renewing a claim failed", "error", err)
-		if time.Until(r.leaseEnds) < config.Lease/10 {
-			r.cancel(ErrClaimLost)
-		}
-		r.renewal.Reset(config.Lease / 10)
-	}
 }

@@ -96,8 +96,11 @@ func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // open returns a reader of the whole body, independent of any other.
-func (s *spool) open() io.ReadCloser {
-	r := &spoolReader{*io.NewSectionReader(s, 0, s.size)}
+func (s *spool) open() io.ReadCloser { return s.openWith(new(spoolReader)) }
+
+// openWith is open for a caller that has room for the reader.
+func (s *spool) openWith(r *spoolReader) io.ReadCloser {
+	r.SectionReader = *io.NewSectionReader(s, 0, s.size)
 	if s.file != nil {
 		return io.NopCloser(bufio.NewReaderSize(r, diskBuffer))
 	}
