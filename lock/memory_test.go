@@ -24,5 +24,5 @@ func TestMemoryStoreHandsOver(t *testing.T) {
 }
 
 func TestNamesLeaveNothingBehind(t *testing.T) {
-	stresstest.Names(t, lock.NewMemoryStore(), 200_000)
+	stresstest.Names(t, lock.NewMemoryStore(), stresstest.MemoryNames)
 }

@@ -95,7 +95,7 @@ func (s suite) longHold(t *testing.T) {
 	for range 5 {
 		waiters = append(waiters, s.client(t, "waiter").enqueue(t, req))
 	}
-	time.Sleep(5 * time.Second) // longer than any place lasts unless it is refreshed
+	time.Sleep(4 * time.Second) // longer than any place lasts unless it is refreshed
 	for _, waiter := range waiters {
 		rig.Must(t, holder.Release())
 		next := rig.Granted(t, waiter) // one that overtook it would keep the lock

@@ -45,6 +45,7 @@ func TestFaults(t *testing.T) {
 	server := stresstest.Server{Addr: redis.Addr(), Connect: func(t *testing.T, addr string) lock.Store {
 		options := redis.Options()
 		options.InitAddress = []string{addr}
+		options.ConnWriteTimeout = stresstest.StoreTimeout + time.Second // how soon a stalled connection is replaced
 		return newStore(t, redistest.Connect(t, options))
 	}}
 	rig.Together(t, map[string]func(*testing.T){

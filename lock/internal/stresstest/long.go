@@ -4,5 +4,5 @@ package stresstest
 
 const faultsPerClient = 20
 
-// ServerNames is how many names to put through a store on a server.
-const ServerNames = 200_000
+// How many names to put through a store on a server, and through one in memory.
+const ServerNames, MemoryNames = 200_000, 200_000

@@ -4,5 +4,5 @@ package stresstest
 
 const faultsPerClient = 6
 
-// ServerNames is how many names to put through a store on a server.
-const ServerNames = 2000
+// How many names to put through a store on a server, and through one in memory.
+const ServerNames, MemoryNames = 2000, 20_000
