@@ -28,7 +28,7 @@ func (l *Locker) acquire(ctx context.Context, req Request, ifHeld ifHeld) (*Leas
 	}
 	// Every caller needs mu, so as much as possible is prepared before it is taken.
 	own := l.turnFor(req, ifHeld)
-	lease := &Lease{locker: l, parent: ctx}
+	lease := &Lease{locker: l, parent: ctx, decided: make(chan struct{})}
 
 	l.mu.Lock()
 	if l.closed {
@@ -41,23 +41,19 @@ func (l *Locker) acquire(ctx context.Context, req Request, ifHeld ifHeld) (*Leas
 		t.register()
 	}
 	t.join(lease)
-	// A call to the store is never cut short, or it might take the lock after we have
-	// cleaned up. So only a caller who cannot leave makes the calls itself, which
-	// spares it a goroutine: about a quarter more locks a second in benchmark S13.
-	inline := t == own && ctx.Done() == nil && req.MaxWait == 0
-	if !inline {
-		lease.decided = make(chan struct{})
-	}
 	l.mu.Unlock()
 
-	if inline {
-		t.claimUntilDone()
-	} else {
-		if t == own {
-			go t.claimUntilDone()
-		}
-		lease.await(ctx, req.MaxWait)
+	// A call to the store is never cut short, or it might take the lock after we have
+	// cleaned up. So only a caller who cannot leave makes the call itself, which spares
+	// it a goroutine: about a quarter more locks a second in benchmark S13.
+	switch {
+	case t != own: // it has joined a turn that asks already
+	case ctx.Done() == nil && req.MaxWait == 0:
+		t.ask()
+	default:
+		t.askInBackground()
 	}
+	lease.await(ctx, req.MaxWait)
 
 	l.observeAttempt(req.Namespace, own.opened, lease.refusal)
 	if lease.refusal != nil {

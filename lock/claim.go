@@ -6,48 +6,44 @@ import (
 	"time"
 )
 
-// claimUntilDone asks the store until the turn, which is registered, has the lock
-// or has no waiters left. It runs without Locker.mu.
-func (t *turn) claimUntilDone() {
-	l := t.locker
-	defer l.running.Done()
-	listening := false
-	for {
-		answer, sent, err := t.ask()
-		l.mu.Lock()
-		if err == nil && answer.Serial > 0 && len(t.waiters) > 0 {
-			t.takeGrant(answer.Serial, sent)
-			break
-		}
-		pause := t.recordRefusal(answer, err)
-		if len(t.waiters) > 0 {
-			if !listening {
-				listening = true
-				l.startListening()
-			}
-			t.sleep(pause)
-		}
-		if len(t.waiters) == 0 {
-			mayBeInStore := err != nil || answer.Serial > 0 || t.claim.Wait > 0
-			t.abandon(mayBeInStore)
-			break
-		}
-		if t.takeHandOver() {
-			break
-		}
-		l.mu.Unlock()
+// phase is how far a turn has come in getting its lock. A turn has a goroutine only
+// while it is asking. In the queue it waits for a message or for its timer.
+type phase uint8
+
+const (
+	asking phase = iota // a claim is under way
+	queued              // it has been refused, and will ask again
+	done                // it has the lock, or has given up
+)
+
+// ask makes the turn's claim and acts on the answer. It runs without Locker.mu.
+func (t *turn) ask() {
+	answer, sent, err := t.sendClaim()
+	t.locker.mu.Lock()
+	defer t.locker.mu.Unlock()
+	if err == nil && answer.Serial > 0 && len(t.waiters) > 0 {
+		t.takeLock(answer.Serial, sent, t.claim.TTL)
+		return
 	}
-	if listening {
-		l.stopListening()
+	t.mayBeInStore = err != nil || answer.Serial > 0 || t.claim.Wait > 0
+	pause := t.recordRefusal(answer, err)
+	t.phase = queued
+	if len(t.waiters) > 0 && !t.listening {
+		t.listening = true
+		t.locker.startListening()
 	}
-	l.mu.Unlock()
+	if t.woken || len(t.waiters) == 0 {
+		t.wakeUp()
+		return
+	}
+	t.setTimer(pause)
 }
 
 var errLateGrant = errors.New("its answer took longer than the TTL")
 
-// ask makes the turn's claim, without Locker.mu. A lease counts from when the claim
-// was sent, since the store's count cannot have begun earlier.
-func (t *turn) ask() (answer Answer, sent time.Time, err error) {
+// sendClaim runs without Locker.mu. A lease counts from when the claim was sent,
+// since the store's count cannot have begun earlier.
+func (t *turn) sendClaim() (answer Answer, sent time.Time, err error) {
 	ctx := context.Background()
 	err = retryQuickly(ctx, func() error {
 		sent = time.Now()
@@ -58,29 +54,6 @@ func (t *turn) ask() (answer Answer, sent time.Time, err error) {
 		return err
 	})
 	return answer, sent, err
-}
-
-// takeGrant gives the lock to the first waiter, after the store has granted a claim.
-func (t *turn) takeGrant(serial int64, sent time.Time) {
-	t.confirm(sent, t.claim.TTL)
-	t.serveFirst(serial)
-}
-
-// takeHandOver gives the lock to the first waiter if a release has handed it to the
-// turn, and reports whether it did. This spares a hot key a round trip at each change
-// of owner (benchmark S12).
-//
-// Such a lock lasts as long as the turn's place would have. Every claim of the turn
-// was sent after it opened, so that is at least Wait from then, however late the news
-// is. A turn that has used up much of that asks again, and so gets a whole TTL.
-func (t *turn) takeHandOver() bool {
-	if t.handedSerial == 0 || time.Since(t.opened) >= t.claim.Wait/10 {
-		return false
-	}
-	t.provisional = true
-	t.confirm(t.opened, t.claim.Wait)
-	t.serveFirst(t.handedSerial)
-	return true
 }
 
 // recordRefusal keeps an answer that gave no lease, refuses the waiters if it is
@@ -109,36 +82,59 @@ func (t *turn) recordRefusal(answer Answer, err error) time.Duration {
 	return refresh
 }
 
-// sleep gives up Locker.mu until the turn is woken or the pause is over.
-func (t *turn) sleep(pause time.Duration) {
-	if !t.woken {
-		wake := make(chan struct{})
-		t.wake = wake
-		t.locker.mu.Unlock()
-		select {
-		case <-wake:
-		case <-time.After(pause):
-		}
-		t.locker.mu.Lock()
+// wakeUp makes a turn in the queue take its next step. One that is asking takes it
+// once it has its answer.
+func (t *turn) wakeUp() {
+	switch {
+	case t.phase != queued:
+		t.woken = true
+	case len(t.waiters) == 0:
+		t.abandon()
+	case t.canTakeHandOver():
+		t.provisional = true
+		t.takeLock(t.handedSerial, t.opened, t.claim.Wait)
+	default:
+		t.phase = asking
+		t.woken = false
+		t.stopTimer()
+		t.askInBackground()
 	}
-	t.woken = false
-	t.wake = nil
 }
 
-// wakeUp ends the turn's sleep, or its next one.
-func (t *turn) wakeUp() {
-	t.woken = true
-	if t.wake != nil {
-		close(t.wake)
-		t.wake = nil
-	}
+// canTakeHandOver reports whether a release has handed the turn a lock that it can use
+// without asking. This spares a hot key a round trip at each change of owner (benchmark S12).
+//
+// Such a lock lasts as long as the turn's place would have. Every claim of the turn
+// was sent after it opened, so that is at least Wait from then, however late the news
+// is. A turn that has used up much of that asks again, and so gets a whole TTL.
+func (t *turn) canTakeHandOver() bool {
+	return t.handedSerial > 0 && time.Since(t.opened) < t.claim.Wait/10
+}
+
+// takeLock gives the first waiter a lock that the store keeps for ttl from no earlier than since.
+func (t *turn) takeLock(serial int64, since time.Time, ttl time.Duration) {
+	t.stopWaiting()
+	t.confirm(since, ttl)
+	t.answered = since
+	t.nextFence = serial * maxShare // a fence for each caller that may share the turn
+	t.serveNext()
 }
 
 // abandon ends a turn that nobody waits for. A lock or a place that it may have in
 // the store is removed in the background; failing that, it runs out.
-func (t *turn) abandon(mayBeInStore bool) {
-	t.unregister()
-	if mayBeInStore {
+func (t *turn) abandon() {
+	if t.mayBeInStore {
 		t.locker.running.Go(func() { _, _ = t.locker.store.Release(context.Background(), t.claim.Hold) })
 	}
+	t.stopTimer()
+	t.unregister()
+	t.stopWaiting()
+}
+
+func (t *turn) stopWaiting() {
+	t.phase = done
+	if t.listening {
+		t.locker.stopListening()
+	}
+	t.locker.running.Done()
 }

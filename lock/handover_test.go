@@ -143,6 +143,32 @@ func TestALeaseThatWasHandedOverEndsBeforeItsLockLapses(t *testing.T) {
 	})
 }
 
+func TestAWaiterWhoseMessageIsLostGetsTheLockAtItsNextRefresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newHandOverScene(t, rig.Request(time.Hour, "k"), time.Hour)
+		began := time.Now()
+		lease := s.handOver(t)
+		if took := time.Since(began); took > time.Second || lease.Fence() <= s.holder.Fence() {
+			t.Fatalf("after %s it got the fence %d, which follows %d", took, lease.Fence(), s.holder.Fence())
+		}
+		s.wantWholeTTL(t)
+	})
+}
+
+func TestAWaiterThatLeavesBeforeTheNewsFreesTheLockAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		req := rig.Request(time.Hour, "k")
+		req.MaxWait = 100 * time.Millisecond
+		s := newHandOverScene(t, req, time.Hour)
+		rig.Must(t, s.holder.Release())
+		rig.WantError(t, (<-s.waiter).Err, lock.ErrNotAcquired, context.DeadlineExceeded)
+		synctest.Wait()
+		if status := rig.Status(t, s.other, req); status.Held {
+			t.Fatalf("the key is still %+v", status)
+		}
+	})
+}
+
 func TestLateNewsOfAHandOverGivesNoLease(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newHandOverScene(t, rig.Request(time.Hour, "k"), 10*time.Second)

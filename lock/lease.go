@@ -14,7 +14,7 @@ type Lease struct {
 	parent context.Context // for its values
 
 	// These are final once the lease is granted or refused.
-	decided  chan struct{} // closed then; nil if the caller asks the store itself
+	decided  chan struct{} // closed then
 	refusal  error
 	turn     *turn
 	fence    int64
@@ -147,7 +147,7 @@ func (s *Lease) Release() error {
 	if successor != nil {
 		// It must be in the queue before the lock is free. If this fails, it only loses its place.
 		_, _ = l.store.Acquire(ctx, successor.claim)
-		defer func() { go successor.claimUntilDone() }()
+		defer successor.askInBackground()
 	}
 	released, repeated, err := l.release(ctx, t.claim.Hold)
 	if err != nil {
@@ -215,12 +215,6 @@ func (s *Lease) run(ctx context.Context, fn func(context.Context, *Lease) error)
 		}
 	}()
 	return fn(s.ctx, s)
-}
-
-func (s *Lease) announceDecision() {
-	if s.decided != nil {
-		close(s.decided)
-	}
 }
 
 // end needs Locker.mu, given up through unlock.

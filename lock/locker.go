@@ -21,13 +21,15 @@ type Locker struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
+	idleRunners chan *turn // those that are idle receive from it
+
 	// mu guards the fields below, and the changing fields of every turn and
 	// lease. Code that can end a lease gives it up through unlock.
 	mu        sync.Mutex
 	closed    bool
 	turns     shrinkingMap[string, *turn] // by token
 	shareable shrinkingMap[uint64, *turn] // the latest turn of each request, by shareHash
-	untimed   []*turn                     // granted within the last timerDelay; nil once released
+	untimed   []*turn                     // granted within the last timerDelay
 	listener  listener
 	events    []Event // for the observer, once mu is free
 }
@@ -42,7 +44,10 @@ func New(store Store, config Config) (*Locker, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Locker{store: store, config: config, id: newToken("")[:ListenerLength], ctx: ctx, cancel: cancel}, nil
+	return &Locker{
+		store: store, config: config, id: newToken("")[:ListenerLength],
+		ctx: ctx, cancel: cancel, idleRunners: make(chan *turn),
+	}, nil
 }
 
 // Acquire waits for the lock until ctx ends or req.MaxWait has passed. The

@@ -20,9 +20,10 @@ func (t *turn) confirm(sent time.Time, ttl time.Duration) {
 	t.validUntil = until
 	t.provisional = t.provisional && ttl < t.claim.TTL
 	if t.holder == nil && t.claim.TTL >= minPlace { // a new lock, with time to spare
-		t.locker.setTimerSoon(t)
+		t.stopTimer()
+		t.locker.scheduleSoon(t)
 	} else {
-		t.setTimer()
+		t.schedule()
 	}
 }
 
@@ -31,8 +32,7 @@ func (t *turn) confirm(sent time.Time, ttl time.Duration) {
 // about a twentieth of its work, which it needs for twice the peer's rate in benchmark S13.
 const timerDelay = 10 * time.Millisecond
 
-func (l *Locker) setTimerSoon(t *turn) {
-	t.untimedIndex = len(l.untimed)
+func (l *Locker) scheduleSoon(t *turn) {
 	l.untimed = append(l.untimed, t)
 	if len(l.untimed) > 1 {
 		return
@@ -41,32 +41,34 @@ func (l *Locker) setTimerSoon(t *turn) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		for _, t := range l.untimed {
-			if t != nil && t.timer == nil {
-				t.setTimer()
+			if t.holder != nil {
+				t.schedule()
 			}
 		}
 		l.untimed = nil
 	})
 }
 
-func (t *turn) stopTimer() {
-	if t.timer == nil {
-		t.locker.untimed[t.untimedIndex] = nil
-	} else {
-		t.timer.Stop()
-	}
-}
-
-// setTimer sets the turn's timer for its next renewal, or for its end.
-func (t *turn) setTimer() {
+// schedule sets a holder's timer for its next renewal, or for its end.
+func (t *turn) schedule() {
 	next := time.Until(t.validUntil)
 	if t.renews { // when two thirds of a TTL are left
 		next -= trusted(t.claim.TTL) - t.claim.TTL/3
 	}
+	t.setTimer(next)
+}
+
+func (t *turn) setTimer(after time.Duration) {
 	if t.timer == nil {
-		t.timer = time.AfterFunc(next, t.tick)
+		t.timer = time.AfterFunc(after, t.tick)
 	} else {
-		t.timer.Reset(next)
+		t.timer.Reset(after)
+	}
+}
+
+func (t *turn) stopTimer() {
+	if t.timer != nil {
+		t.timer.Stop()
 	}
 }
 
@@ -83,18 +85,23 @@ func (t *turn) checkClock() bool {
 	return t.holder != nil
 }
 
-// tick runs on the turn's timer, without Locker.mu. It sets the timer again
-// before it renews, so a renewal that hangs holds up neither the next attempt
-// nor the end of the lease.
+// tick runs on the turn's timer, without Locker.mu. A turn in the queue asks again,
+// and a holder renews. That sets the timer again first, so a renewal that hangs holds
+// up neither the next attempt nor the end of the lease.
 func (t *turn) tick() {
 	l := t.locker
 	l.mu.Lock()
+	if t.phase == queued {
+		t.wakeUp()
+		l.unlock()
+		return
+	}
 	if !t.checkClock() || !t.renews {
 		l.unlock()
 		return
 	}
 	deadline := t.validUntil
-	t.timer.Reset(min(t.claim.TTL/10, time.Second, time.Until(deadline)))
+	t.setTimer(min(t.claim.TTL/10, time.Second, time.Until(deadline)))
 	l.running.Add(1)
 	defer l.running.Done()
 	l.unlock()

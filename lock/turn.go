@@ -27,30 +27,31 @@ const (
 // its methods need Locker.mu.
 type turn struct {
 	locker    *Locker
-	claim     Claim // only claimUntilDone changes it, and only its Ticket
+	claim     Claim // only ask changes it, and only its Ticket
 	renews    bool
 	opened    time.Time // before its first claim was sent
 	shareHash uint64    // of its shareKey; zero if nobody may join
 	joined    int
 	waiters   []*Lease
+	phase     phase
+	timer     *time.Timer // for its next claim, its next renewal or its end
 
 	// While it waits.
 	answered     time.Time // when the store last did
 	blocker      Status
 	failure      error // of the last claim
 	handedSerial int64 // positive once a release has handed it the lock
-	woken        bool
-	wake         chan struct{}
+	woken        bool  // while it was asking
+	listening    bool
+	mayBeInStore bool // with a lock or a place
 
 	// While it holds.
-	holder       *Lease
-	nextFence    int64
-	confirmed    time.Time // when the last grant or renewal was asked for
-	validUntil   time.Time
-	timer        *time.Timer // nil at first; see timerDelay
-	untimedIndex int         // in Locker.untimed, while timer is nil
-	provisional  bool        // it was handed over, and has not had its whole TTL yet
-	exposed      bool        // the holder has seen the token or changed the TTL
+	holder      *Lease
+	nextFence   int64
+	confirmed   time.Time // when the last grant or renewal was asked for
+	validUntil  time.Time
+	provisional bool // it was handed over, and has not had its whole TTL yet
+	exposed     bool // the holder has seen the token or changed the TTL
 }
 
 // shareKey is equal for requests that the store could not tell apart.
@@ -93,14 +94,14 @@ func (t *turn) admits(later *turn) bool {
 	return t.joined < maxShare && later.opened.Sub(t.opened) < shareWindow && t.shareKey() == later.shareKey()
 }
 
-// register makes the turn known to the Locker. The caller must run claimUntilDone.
+// register makes the turn known to the Locker. The caller must run its ask.
 func (t *turn) register() {
 	l := t.locker
 	l.turns.put(t.claim.Token, t)
 	if t.shareHash != 0 {
 		l.shareable.put(t.shareHash, t)
 	}
-	l.running.Add(1)
+	l.running.Add(1) // until stopWaiting
 }
 
 // unregister makes the Locker forget the turn.
@@ -118,13 +119,6 @@ func (t *turn) join(lease *Lease) {
 	t.waiters = append(t.waiters, lease)
 }
 
-// serveFirst begins the turn's hold on the lock. Each serial is worth maxShare fences.
-func (t *turn) serveFirst(serial int64) {
-	t.nextFence = serial * maxShare
-	t.answered = t.confirmed
-	t.serveNext()
-}
-
 func (t *turn) serveNext() {
 	t.holder = t.waiters[0]
 	t.waiters = t.waiters[1:]
@@ -133,7 +127,7 @@ func (t *turn) serveNext() {
 	if t.locker.config.Observe != nil {
 		t.holder.acquired = time.Now()
 	}
-	t.holder.announceDecision()
+	close(t.holder.decided)
 }
 
 // canPassOn reports whether the next waiter can take over the lock as it
@@ -145,14 +139,14 @@ func (t *turn) canPassOn() bool {
 func (t *turn) failWaiters(err error) {
 	for _, lease := range t.waiters {
 		lease.refusal = err
-		lease.announceDecision()
+		close(lease.decided)
 	}
 	t.waiters = nil
 	t.wakeUp()
 }
 
 // finish ends the holder's lease and the turn. Any waiters move to a new turn
-// at the front of the queue, whose claimUntilDone the caller must run.
+// at the front of the queue, whose ask the caller must run.
 func (t *turn) finish(cause error, outcome Outcome) (successor *turn) {
 	t.holder.end(cause, outcome)
 	t.holder = nil
@@ -177,7 +171,7 @@ func (t *turn) finish(cause error, outcome Outcome) (successor *turn) {
 // giveUp is finish for a caller that leaves the store as it is.
 func (t *turn) giveUp(cause error, outcome Outcome) {
 	if successor := t.finish(cause, outcome); successor != nil {
-		go successor.claimUntilDone()
+		successor.askInBackground()
 	}
 }
 
