@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
 
 	"github.com/acuan/acuan/contribution"
 	"github.com/acuan/acuan/refdata"
@@ -75,11 +78,19 @@ func (out *printer) syncReport(r refdata.SyncReport) {
 
 // syncOrWarn syncs the embedded database. With any other that is the operator's step.
 func (p *program) syncOrWarn(ctx context.Context, service *refdata.Service) error {
+	if err := contribution.Check(p.app.Contributions...); err != nil {
+		return err
+	}
 	sync := contribution.Plan
 	if p.embedded() {
 		sync = contribution.Sync
 	}
 	reports, err := sync(ctx, service, p.app.Contributions...)
+	// What a sync lacks, such as a list to link to, may be something to load through this server.
+	if errors.Is(err, refdata.ErrInvalid) && !p.embedded() {
+		p.logger.Warn("a sync is due, and the stored data does not allow it yet", "error", err)
+		return nil
+	}
 	var due []string
 	for _, r := range reports {
 		if r.OwnedBy != "" {
@@ -94,12 +105,20 @@ func (p *program) syncOrWarn(ctx context.Context, service *refdata.Service) erro
 	return err
 }
 
-// declaring returns the modules that declare a set, each with that set alone.
+// declaring returns the declarations of a set and of those that it links to, each in a module of its own.
 func declaring(modules []contribution.Module, key string) (found []contribution.Module) {
-	for _, module := range modules {
-		for _, set := range module.ValueSets {
-			if set.Key == key {
-				found = append(found, contribution.Module{Name: module.Name, ValueSets: []contribution.ValueSet{set}})
+	seen := map[string]bool{}
+	for keys := []string{key}; len(keys) > 0; keys = keys[1:] {
+		if seen[keys[0]] {
+			continue
+		}
+		seen[keys[0]] = true
+		for _, module := range modules {
+			for _, set := range module.ValueSets {
+				if set.Key == keys[0] {
+					found = append(found, contribution.Module{Name: module.Name, ValueSets: []contribution.ValueSet{set}})
+					keys = slices.AppendSeq(keys, maps.Values(set.Links))
+				}
 			}
 		}
 	}

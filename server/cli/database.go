@@ -141,7 +141,7 @@ func (p *program) service(ctx context.Context) (*refdata.Service, *pgxpool.Pool,
 }
 
 // serviceFor returns a Service for work on one set. On the embedded database it
-// syncs that set first, if the program declares it.
+// syncs that set and its links' targets first, if the program declares it.
 func (p *program) serviceFor(ctx context.Context, set string) (*refdata.Service, *pgxpool.Pool, error) {
 	service, pool, err := p.service(ctx)
 	if err == nil && p.embedded() {
