@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/server"
@@ -51,20 +49,14 @@ func (c apiClient) change(method, path, body string) (id string) {
 	return id
 }
 
-// everyRow returns each table of the database as text, as a superuser sees it.
-func everyRow(t *testing.T, pool *pgxpool.Pool) map[string]string {
-	t.Helper()
-	super := pgtest.Super(t, pool)
-	rows, _ := super.Query(t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = 'acuan'`)
-	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	must(t, err)
-	tables := map[string]string{}
-	for _, name := range names {
-		var text string
-		must(t, super.QueryRow(t.Context(), `SELECT coalesce(string_agg(r::text, ' '), '') FROM acuan.`+name+` r`).Scan(&text))
-		tables[name] = text
+// linesWith returns the lines of a dump that have a word, as text or among bytes.
+func linesWith(dump, word string) (found []string) {
+	for line := range strings.Lines(dump) {
+		if strings.Contains(line, word) || strings.Contains(line, hex.EncodeToString([]byte(word))) {
+			found = append(found, line)
+		}
 	}
-	return tables
+	return found
 }
 
 func TestTenantExportAndErase(t *testing.T) {
@@ -108,16 +100,19 @@ func TestTenantExportAndErase(t *testing.T) {
 		t.Errorf("the export is not all that the tenant has: %s", text)
 	}
 
+	sh.ok("import", "unit", file(t, "zebra.csv", "code,name\nzebra-bag,zebra third\n"), "--tenant", "zebra-corp")
+	contains(t, pgtest.Dump(t, pool).SQL(t), "zebra first", "zebra.csv", hex.EncodeToString([]byte("zebra second")))
 	contains(t, sh.fails("tenant", "erase", "zebra-corp").stderr, "--yes")
-	contains(t, sh.ok("tenant", "erase", "zebra-corp", "--yes"), "1 code in 1 value set, 3 audit records and 2 tokens")
-	for table, rows := range everyRow(t, pool) {
-		if strings.Contains(rows, "zebra") || strings.Contains(rows, hex.EncodeToString([]byte("zebra"))) {
-			t.Errorf("table %s still has the tenant's text: %s", table, rows)
-		}
+	contains(t, sh.ok("tenant", "erase", "zebra-corp", "--yes"), "1 code in 1 value set, 4 audit records and 2 tokens")
+	dump := pgtest.Dump(t, pool).SQL(t)
+	if left := linesWith(dump, "zebra"); len(left) > 0 {
+		t.Errorf("a dump still has the tenant's text: %q", left)
 	}
 	lacks(t, sh.ok("token", "list"), "revoked")
-	contains(t, everyRow(t, pool)["code_references"], "(unit,G,")
-	lacks(t, everyRow(t, pool)["code_references"], "KG", box)
+	_, references, _ := strings.Cut(dump, "COPY acuan.code_references")
+	references, _, _ = strings.Cut(references, `\.`)
+	contains(t, references, "unit\tG\t")
+	lacks(t, references, "KG", box)
 
 	// A new token of that tenant and subject finds nothing in the node's memory or among its stored responses.
 	returning := signIn("zebra-corp", "zebra-ann")

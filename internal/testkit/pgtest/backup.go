@@ -2,6 +2,7 @@ package pgtest
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -23,6 +24,16 @@ func Dump(tb testing.TB, pool *pgxpool.Pool) Backup {
 	file := filepath.Join(tb.TempDir(), "dump")
 	must(tb, runClient(serverOf(pool), "pg_dump", "--format=custom", "--no-sync", "--file", file, SuperURL(pool)))
 	return Backup{pool: pool, file: file}
+}
+
+// SQL returns all that the dump holds, as a script.
+func (b Backup) SQL(tb testing.TB) string {
+	tb.Helper()
+	script := b.file + ".txt"
+	must(tb, runClient(serverOf(b.pool), "pg_restore", "--file", script, b.file))
+	text, err := os.ReadFile(script)
+	must(tb, err)
+	return string(text)
 }
 
 // lockEverything would deadlock with busy clients, as a restore does, so it cancels
