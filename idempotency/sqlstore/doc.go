@@ -6,8 +6,9 @@
 // it to idempotency.New. The work writes through the *sql.Tx that [Tx] returns. Both packages use
 // one table, so they share their keys.
 //
-// A first request adds no round trip to the transaction, unless a tracing library wraps the driver.
+// A first request adds no round trip to the transaction, unless a tracing library wraps lib/pq.
 //
-// A store keeps one connection of the pool, with which it ends the transactions of stopped
-// nodes. Claims leave another free, for work that needs a second.
+// A store holds one connection, with which it ends the transactions of stopped nodes, and one
+// during each call of idempotency.Keep. It raises the pool's limit by as many. Claims leave one
+// of the host's connections free, for work that needs a second.
 package sqlstore

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"flag"
 	"log/slog"
 	"strconv"
 	"strings"
@@ -27,7 +28,10 @@ import (
 	"github.com/acuan/acuan/internal/testkit/relay"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // the contract mostly sleeps; the command line still wins
+	pgtest.Main(m)
+}
 
 func init() {
 	sql.Register("wrapped pgx", sqltest.Wrapped{Driver: stdlib.GetDefaultDriver()})

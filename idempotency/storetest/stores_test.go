@@ -1,6 +1,7 @@
 package storetest_test
 
 import (
+	"flag"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -15,7 +16,10 @@ import (
 	"github.com/acuan/acuan/internal/testkit/redistest"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // the contract mostly sleeps; the command line still wins
+	pgtest.Main(m)
+}
 
 func newMemory(t *testing.T) *idempotency.MemoryStore {
 	t.Helper()

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/acuan/acuan/idempotency"
@@ -30,8 +31,8 @@ const (
 	// The time left is a number, since the text of a time depends on the session's DateStyle.
 	// It names the newest column, so that a missing migration stops the work before it starts.
 	readSQL = `
-		SELECT id = $3, fingerprint = $2, result, date_part('epoch', expires_at - clock_timestamp())
-		FROM acuan.idempotency_records WHERE id IN ($1, $3) AND (true OR owner IS NULL)`
+		SELECT id, fingerprint, result, date_part('epoch', expires_at - clock_timestamp())
+		FROM acuan.idempotency_records WHERE id IN ($1, $2) AND (true OR owner IS NULL)`
 
 	// pg_locks shows a lock's key as two unsigned halves; objsubid tells the two kinds of key apart.
 	heldForOtherSQL = `
@@ -124,31 +125,29 @@ func (c *claim) acquire(ctx context.Context) (err error) {
 
 // A row is one of readSQL. Its fields stay zero if there is none.
 type row struct {
-	isStandIn   bool
-	sameRequest pgtype.Bool
-	result      []byte
-	secondsLeft float64
+	id, fingerprint uuid.UUID // pgtype.UUID does not scan what lib/pq gives
+	result          []byte
+	secondsLeft     float64
 }
 
 func (r row) isLive() bool { return r.secondsLeft > 0 }
 
 // stored is what the table has for a key.
-type stored struct{ record, standIn, scanned row }
-
-func (s *stored) sortScanned() {
-	if s.scanned.isStandIn {
-		s.standIn = s.scanned
-	} else {
-		s.record = s.scanned
-	}
-}
+type stored struct{ record, standIn row }
 
 func (c *claim) readInto(s *stored) Statement {
+	var next row
 	return Statement{
-		SQL:      readSQL,
-		Args:     []any{uuid(c.attempt.ID), uuid(c.attempt.Fingerprint), uuid(standInID(c.attempt.ID))},
-		Into:     []any{&s.scanned.isStandIn, &s.scanned.sameRequest, &s.scanned.result, &s.scanned.secondsLeft},
-		AfterRow: s.sortScanned,
+		SQL:  readSQL,
+		Args: []any{asUUID(c.attempt.ID), asUUID(standInID(c.attempt.ID))},
+		Into: []any{&next.id, &next.fingerprint, &next.result, &next.secondsLeft},
+		AfterRow: func() {
+			if idempotency.Digest(next.id) == c.attempt.ID {
+				s.record = next
+			} else {
+				s.standIn = next
+			}
+		},
 	}
 }
 
@@ -162,11 +161,11 @@ func (c *claim) begin(ctx context.Context) (idempotency.Answer, error) {
 	}
 	switch {
 	case found.record.isLive():
-		return answerFrom(found.record), nil
+		return c.answerFrom(found.record), nil
 	case found.standIn.isLive():
 		return c.answerFromStandIn(found.standIn), nil
 	case c.started.Valid:
-		c.expired = found.record.sameRequest.Valid
+		c.expired = found.record.id != uuid.Nil
 		return idempotency.Answer{State: idempotency.StateAcquired, Claim: c}, nil
 	}
 
@@ -179,20 +178,20 @@ func (c *claim) begin(ctx context.Context) (idempotency.Answer, error) {
 	// That holder may only be on its way to a refusal, because this attempt's own first
 	// request has committed since the read.
 	err = c.conn.Run(ctx, c.readInto(&found))
-	return answerFrom(found.record), err
+	return c.answerFrom(found.record), err
 }
 
 func (c *claim) answerFromStandIn(r row) idempotency.Answer {
-	if r.sameRequest.Bool && !c.started.Valid {
+	answer := c.answerFrom(r)
+	if answer.State == idempotency.StateCompleted && !c.started.Valid {
 		return idempotency.Answer{State: idempotency.StateInFlight} // the record may yet commit
 	}
-	answer := answerFrom(r)
 	answer.Remaining = 0 // its result may yet change, so no cache is to copy it
 	return answer
 }
 
-func answerFrom(r row) idempotency.Answer {
-	if !r.isLive() || !r.sameRequest.Bool {
+func (c *claim) answerFrom(r row) idempotency.Answer {
+	if !r.isLive() || idempotency.Digest(r.fingerprint) != c.attempt.Fingerprint {
 		return idempotency.Answer{State: idempotency.StateConflict}
 	}
 	remaining := time.Duration(r.secondsLeft * float64(time.Second))
@@ -224,14 +223,14 @@ func (c *claim) recordArgs(id idempotency.Digest, result []byte) []any {
 	if named := c.owner.Load(); named != nil {
 		owner = *named
 	}
-	return append(make([]any, 0, 6), uuid(id), uuid(c.attempt.Fingerprint), c.attempt.TTL.Microseconds(), result, uuid(owner))
+	return append(make([]any, 0, 6), asUUID(id), asUUID(c.attempt.Fingerprint), c.attempt.TTL.Microseconds(), result, asUUID(owner))
 }
 
 func (c *claim) Complete(ctx context.Context, result []byte) error {
 	args := append(c.recordArgs(c.attempt.ID, result), c.started.Int64)
 	last := []Statement{{SQL: insertSQL, Args: args}}
 	if c.expired {
-		last = slices.Insert(last, 0, Statement{SQL: deleteExpiredSQL, Args: []any{uuid(c.attempt.ID)}})
+		last = slices.Insert(last, 0, Statement{SQL: deleteExpiredSQL, Args: []any{asUUID(c.attempt.ID)}})
 	}
 	bounded, cancel := context.WithTimeout(ctx, c.store.config.CommitTimeout)
 	defer cancel()
@@ -258,7 +257,7 @@ func (c *claim) end(ctx context.Context) error {
 	return c.conn.Release(ctx)
 }
 
-func uuid(d idempotency.Digest) pgtype.UUID { return pgtype.UUID{Bytes: d, Valid: true} }
+func asUUID(d idempotency.Digest) pgtype.UUID { return pgtype.UUID{Bytes: d, Valid: true} }
 
 // int32At makes 32 bits of a digest into one half of a lock's key.
 func int32At(digest []byte) int32 {

@@ -23,5 +23,5 @@ func Erase(owner string) Statement {
 			UPDATE acuan.idempotency_records SET result = '', owner = ` + nobodySQL + ` WHERE owner = $1 OR owner IS NULL),
 		old_markers AS (
 			DELETE FROM acuan.idempotency_records WHERE expires_at = 'infinity')` + addMarkerSQL
-	return Statement{SQL: eraseSQL, Args: []any{uuid(digestOf(owner))}}
+	return Statement{SQL: eraseSQL, Args: []any{asUUID(digestOf(owner))}}
 }
