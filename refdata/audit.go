@@ -17,7 +17,8 @@ type AuditQuery struct {
 	Paging
 	ValueSet string
 	Code     string // needs ValueSet; includes the imports that changed the code
-	Actor    string
+	Actor    string // a subject
+	Person   string // a subject, or the name that it had
 }
 
 // ListAudit returns audit records, newest first.
@@ -35,7 +36,7 @@ func (s *Service) readAudit(ctx context.Context, viewer Viewer, q AuditQuery, li
 	if q.Code != "" && q.ValueSet == "" {
 		return none, refuse.Invalid("valueSet", "is required with code")
 	}
-	return store.ReadAudit(ctx, s.db(), viewer, store.AuditFilter{ValueSet: q.ValueSet, Code: q.Code, Actor: q.Actor}, p)
+	return store.ReadAudit(ctx, s.db(), viewer, store.AuditFilter{ValueSet: q.ValueSet, Code: q.Code, Actor: q.Actor, Person: q.Person}, p)
 }
 
 var auditWording = map[string]struct{ action, severity string }{
@@ -70,7 +71,7 @@ func auditRecordOf(e store.JournalEntry) AuditRecord {
 		ResourceType: resourceType(e), ResourceID: e.Resource, ValueSet: e.Payload.Key, Tenant: e.Tenant, SetVersion: e.Version,
 		Message:    subject + " " + strings.ReplaceAll(verb, "-", " "),
 		Attributes: e.Payload, Before: e.Before, After: e.After,
-		TenantID: e.By.TenantID, Actor: e.By.Subject, CorrelationID: e.By.CorrelationID, CreatedAt: e.At,
+		TenantID: e.By.TenantID, Actor: e.By.Subject, ActorName: e.By.Name, CorrelationID: e.By.CorrelationID, CreatedAt: e.At,
 	}
 }
 

@@ -100,7 +100,7 @@ func (s *Service) saveDryRun(ctx context.Context, by Actor, checked checkedList)
 	}
 	p := checked.plan
 	i := &checked.Import
-	i.CheckedBy = by.Subject
+	i.NoteCheck(by)
 	checked.By = by
 	var diff Diff
 	err := s.mutate(ctx, by, func(tx pgx.Tx) (written, error) {

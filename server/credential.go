@@ -81,9 +81,9 @@ func (k kind) issue(ctx context.Context, tx pgx.Tx, revision int64, id uuid.UUID
 	if !c.expires.IsZero() {
 		expires = &c.expires
 	}
-	_, err := tx.Exec(ctx, `INSERT INTO acuan.credentials (hash, id, kind, parent, tenant_id, subject, role, expires_at, revision)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		hash[:], id.String(), k.name, c.parent, c.who.TenantID, c.who.Subject, string(c.who.Roles[0]), expires, revision)
+	_, err := tx.Exec(ctx, `INSERT INTO acuan.credentials (hash, id, kind, parent, tenant_id, subject, role, expires_at, revision, name)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		hash[:], id.String(), k.name, c.parent, c.who.TenantID, c.who.Subject, string(c.who.Roles[0]), expires, revision, c.who.Name)
 	return secret, err
 }
 

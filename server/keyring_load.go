@@ -111,7 +111,7 @@ func (k *keyring) revokeAgain(ctx context.Context, hashes [][]byte) error {
 // read returns the credentials that meet a condition. Of a revoked one it keeps only that.
 func (k *keyring) read(ctx context.Context, where string, argument any) (map[digest]credential, error) {
 	found := map[digest]credential{}
-	rows, _ := k.pool.Query(ctx, `SELECT hash, parent, tenant_id, subject, role, expires_at, revoked_at IS NOT NULL
+	rows, _ := k.pool.Query(ctx, `SELECT hash, parent, tenant_id, subject, name, role, expires_at, revoked_at IS NOT NULL
 		FROM acuan.credentials WHERE `+where, argument)
 	var (
 		hash    []byte
@@ -119,7 +119,7 @@ func (k *keyring) read(ctx context.Context, where string, argument any) (map[dig
 		role    access.Role
 		expires *time.Time
 	)
-	_, err := pgx.ForEachRow(rows, []any{&hash, &c.parent, &c.who.TenantID, &c.who.Subject, &role, &expires, &c.revoked}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&hash, &c.parent, &c.who.TenantID, &c.who.Subject, &c.who.Name, &role, &expires, &c.revoked}, func() error {
 		if c.revoked {
 			found[digest(hash)] = credential{revoked: true}
 			return nil

@@ -17,9 +17,9 @@ import (
 )
 
 // OIDC makes the server accept the JWTs of an OpenID Connect provider as bearer
-// tokens, beside its own. The claim "sub" is the subject. A token that says that
-// it is an ID token is refused, and so within two minutes is one whose key the
-// provider has withdrawn.
+// tokens, beside its own. The claim "sub" is the subject, and the first of "name",
+// "preferred_username" and "email" is its name. A token that says that it is an ID
+// token is refused, and so within two minutes is one whose key the provider has withdrawn.
 //
 // A claim is named in full, or by a path with dots such as "realm_access.roles".
 type OIDC struct {

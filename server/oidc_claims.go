@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,7 +24,7 @@ func (c OIDC) principal(subject string, claims jsontext.Value) (access.Principal
 			return access.Principal{}, errors.New("it is an ID token, which proves a sign-in to a client; send the access token")
 		}
 	}
-	who := access.Principal{Subject: subject, TenantID: tenantOf(claim(claims, c.TenantClaim))}
+	who := access.Principal{Subject: subject, Name: personalName(claims), TenantID: tenantOf(claim(claims, c.TenantClaim))}
 	if who.TenantID == "" {
 		return access.Principal{}, fmt.Errorf("the claim %s is missing, or is not one text or number", c.TenantClaim)
 	}
@@ -36,6 +37,18 @@ func (c OIDC) principal(subject string, claims jsontext.Value) (access.Principal
 		}
 	}
 	return who, errors.Join(checkName("sub", who.Subject), checkName(c.TenantClaim, who.TenantID))
+}
+
+// personalName is the first of the standard claims for a name that is fit to show, or "".
+func personalName(claims jsontext.Value) string {
+	const longest = 200 // characters, as for any actor's name
+	for _, key := range []string{"name", "preferred_username", "email"} {
+		name := strings.TrimSpace(textOf(claim(claims, key)))
+		if checkName(key, name) == nil && utf8.RuneCountInString(name) <= longest {
+			return name
+		}
+	}
+	return ""
 }
 
 // tenantOf takes text or a number, alone or as the only item of a list.

@@ -19,6 +19,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/admin"
 	"github.com/acuan/acuan/server"
 )
 
@@ -201,4 +202,26 @@ func TestOIDCKeyThatIsWithdrawnStopsWorking(t *testing.T) {
 	eventually(t, patience, "tokens of the old key are refused", func() bool {
 		return n.get(oneCode, used).status == 401 && n.get(oneCode, unused).status == 401
 	})
+}
+
+func TestThePagesNameAPersonByTheProvidersClaims(t *testing.T) {
+	t.Parallel()
+	provider := newIssuer(t)
+	n := start(t, provider.config())
+	for want, given := range map[string]claims{
+		"Ayu Lestari":     {"name": "Ayu Lestari", "preferred_username": "ayu.l"},
+		"ayu.l":           {"name": " ", "preferred_username": "ayu.l", "email": "ayu@example.com"},
+		"ayu@example.com": {"name": "Ayu\x00", "preferred_username": 7, "email": "ayu@example.com"},
+		"ayu":             {},
+	} {
+		session, err := n.Sessions().Begin(t.Context(), provider.sign(given))
+		must(t, err)
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://localhost/admin/reference-data/value-sets", nil)
+		request.AddCookie(&http.Cookie{Name: admin.SessionCookie, Value: session})
+		page := httptest.NewRecorder()
+		n.ServeHTTP(page, request)
+		if !strings.Contains(page.Body.String(), ">"+want+"</bdi>") {
+			t.Errorf("the page (%d) does not name %q", page.Code, want)
+		}
+	}
 }

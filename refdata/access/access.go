@@ -19,6 +19,8 @@ type Principal struct {
 	TenantID string
 	Subject  string // a stable name of the user or program, never its token
 	Roles    []Role
+	// Name is optional. The admin pages and the audit trail show it for a Subject that is only an id.
+	Name string
 }
 
 // Can reports whether one of the principal's roles grants the permission.
@@ -34,7 +36,7 @@ func (p Principal) ReadsAllTenants() bool { return slices.Contains(p.Roles, AllT
 
 // Actor is the principal as the maker of a change.
 func (p Principal) Actor(correlationID string) reftype.Actor {
-	return reftype.Actor{TenantID: p.TenantID, Subject: p.Subject, CorrelationID: correlationID}
+	return reftype.Actor{TenantID: p.TenantID, Subject: p.Subject, Name: p.Name, CorrelationID: correlationID}
 }
 
 // Viewer is the principal as a reader of events, audit records and history.

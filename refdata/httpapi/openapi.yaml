@@ -1584,6 +1584,7 @@ components:
         export: {type: boolean, description: "The list is an export that comes back: a steward's own edit, also of hand-made codes."}
         links: {$ref: "#/components/schemas/Links", description: "Declared by the commit, except where the set has a link of that name."}
         checkedBy: {type: [string, "null"]}
+        actorNames: {type: object, additionalProperties: {type: string}, description: "By subject, the names of those who took a step, where the sign-in gave one."}
         committedBy: {type: string}
         committedAt: {$ref: "#/components/schemas/Instant"}
         rolledBackBy: {type: string}
@@ -1738,5 +1739,6 @@ components:
         after: {type: [object, "null"], additionalProperties: true}
         tenantId: {type: [string, "null"]}
         actorTenantUserId: {type: [string, "null"]}
+        actorName: {type: string, description: "The actor's name at the time, if the sign-in gave one."}
         correlationId: {type: [string, "null"]}
         createdAt: {$ref: "#/components/schemas/Instant"}

@@ -5,4 +5,5 @@ type Actor struct {
 	TenantID      string // required for tenant codes and selections
 	Subject       string // the user or program; required
 	CorrelationID string
+	Name          string // what people call the Subject; optional
 }

@@ -85,6 +85,7 @@ type AuditRecord struct {
 	After         JSON         `json:"after"`
 	TenantID      string       `json:"tenantId"`
 	Actor         string       `json:"actorTenantUserId"`
+	ActorName     string       `json:"actorName,omitzero"` // at the time, if the sign-in gave one
 	CorrelationID string       `json:"correlationId"`
 	CreatedAt     time.Time    `json:"createdAt"`
 }

@@ -139,6 +139,8 @@ type Import struct {
 	RolledBackAt time.Time `json:"rolledBackAt,omitzero"`
 	DiscardedBy  string    `json:"discardedBy,omitzero"`
 	DiscardedAt  time.Time `json:"discardedAt,omitzero"`
+	// ActorNames has the names of those subjects whose sign-in gave one.
+	ActorNames map[string]string `json:"actorNames,omitzero"`
 }
 
 // ImportStatus is how far an import has come.

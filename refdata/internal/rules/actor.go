@@ -38,6 +38,7 @@ func CheckActor(a reftype.Actor) error {
 	if f.Count == 0 && len(a.Subject) > limits.Actor {
 		f.Add("actor", "must be at most %d bytes", limits.Actor)
 	}
+	f.Text("actorName", a.Name, limits.Name)
 	f.Text("correlationId", a.CorrelationID, limits.Actor)
 	return cmp.Or(CheckTenant(a.TenantID), f.Err())
 }

@@ -53,7 +53,7 @@ func EraseTenant(ctx context.Context, tx pgx.Tx, by reftype.Actor, tenant string
 		record := JournalEntry{Type: reftype.EventTenantErased, Resource: erased.ID, Codes: []string{}, By: by, At: now}
 		return send(ctx, tx, func(b *pgx.Batch) {
 			record.queue(b, reftype.ValueSet{})
-			b.Queue(`UPDATE acuan.journal SET (tenant_id, actor, correlation_id) = ('', $2, '') WHERE tenant_id = $1`, tenant, erasedActor)
+			b.Queue(`UPDATE acuan.journal SET (tenant_id, actor, actor_name, correlation_id) = ('', $2, NULL, '') WHERE tenant_id = $1`, tenant, erasedActor)
 			b.Queue(`UPDATE acuan.continuity SET generation = generation + 1`)
 			b.Queue(`SELECT set_config('lock_timeout', $1, true)`, ownTimeout)
 		})

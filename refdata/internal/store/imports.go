@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/google/uuid"
@@ -38,27 +39,36 @@ func (i *Import) terms() pgtype.Text {
 }
 
 // noteStep says who led the import to a status, and when.
-func (i *Import) noteStep(event reftype.EventType, actor string, at time.Time) {
+func (i *Import) noteStep(event reftype.EventType, by reftype.Actor, at time.Time) {
+	if by.Name != "" {
+		names := map[string]string{}
+		maps.Copy(names, i.ActorNames)
+		names[by.Subject] = by.Name
+		i.ActorNames = names
+	}
 	switch event {
 	case reftype.EventImportCommitted:
-		i.CommittedBy = actor
+		i.CommittedBy = by.Subject
 		i.CommittedAt = at
 	case reftype.EventImportRolledBack:
-		i.RolledBackBy = actor
+		i.RolledBackBy = by.Subject
 		i.RolledBackAt = at
 	case dryRunDiscarded:
-		i.DiscardedBy = actor
+		i.DiscardedBy = by.Subject
 		i.DiscardedAt = at
 	default:
-		i.CheckedBy = actor
+		i.CheckedBy = by.Subject
 	}
 }
+
+// NoteCheck says who made the dry run.
+func (i *Import) NoteCheck(by reftype.Actor) { i.noteStep(dryRunValidated, by, i.CreatedAt) }
 
 // selectImports selects those of the layer.
 func (l layerSQL) selectImports() string {
 	return `SELECT id, status, source_provenance, coalesce(file::text, ''), checksum, diff::text,
-		rejection_reason, base_version, created_at, updated_at, coalesce(terms::text, ''), kinds, actors, times
-	FROM ` + l.imports + ` i, LATERAL (SELECT array_agg(kind) kinds, array_agg(actor) actors, array_agg(at) times
+		rejection_reason, base_version, created_at, updated_at, coalesce(terms::text, ''), kinds, actors, names, times
+	FROM ` + l.imports + ` i, LATERAL (SELECT array_agg(kind) kinds, array_agg(actor) actors, array_agg(coalesce(actor_name, '')) names, array_agg(at) times
 		FROM ` + l.journal + ` WHERE ` + l.owned + ` AND resource_id = i.id AND kind LIKE 'import.%') steps
 	WHERE ` + l.owned
 }
@@ -66,17 +76,17 @@ func (l layerSQL) selectImports() string {
 func scanImport(rows pgx.CollectableRow) (Import, error) {
 	var i Import
 	var file, diff, termsText reftype.JSON
-	var kinds, actors []string
+	var kinds, actors, names []string
 	var times []time.Time
 	err := rows.Scan((*idTarget)(&i.ID), &i.Status, &i.SourceProvenance, (*string)(&file), &i.Checksum, (*string)(&diff),
-		&i.RejectionReason, &i.BaseVersion, &i.CreatedAt, &i.UpdatedAt, (*string)(&termsText), &kinds, &actors, &times)
+		&i.RejectionReason, &i.BaseVersion, &i.CreatedAt, &i.UpdatedAt, (*string)(&termsText), &kinds, &actors, &names, &times)
 	if err != nil {
 		return i, err
 	}
 	i.CreatedAt = i.CreatedAt.UTC()
 	i.UpdatedAt = i.UpdatedAt.UTC()
 	for n, kind := range kinds {
-		i.noteStep(reftype.EventType(eventPrefix+kind), actors[n], times[n].UTC())
+		i.noteStep(reftype.EventType(eventPrefix+kind), reftype.Actor{Subject: actors[n], Name: names[n]}, times[n].UTC())
 	}
 	var terms storedTerms
 	err = errors.Join(decode(file, &i.File), decode(diff, &i.DiffSummary), decode(termsText, &terms))
@@ -222,7 +232,7 @@ func (w *Write) advance(key layer.Key, i *Import, status reftype.ImportStatus) f
 		before := i.Status
 		i.Status = status
 		i.UpdatedAt = w.Now
-		i.noteStep(importEvents[status], w.By.Subject, w.Now)
+		i.noteStep(importEvents[status], w.By, w.Now)
 		l := sqlOf(key)
 		assignments := `(status, diff, base_version, updated_at, terms) = (@status, @diff::text::json, @base, @now, @terms::text::json)`
 		if status == reftype.ImportDiscarded {

@@ -77,8 +77,8 @@ func (e JournalEntry) queue(b *pgx.Batch, set reftype.ValueSet) {
 	}
 	e.Payload.ValueSetID = set.ID
 	e.Payload.Key = set.Key
-	b.Queue(`INSERT INTO `+table+` (id, tenant_id, set_key, version, kind, resource_id, codes, actor, correlation_id, payload, before, after, at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10::text::json, $11::text::json, $12::text::json, $13)`,
+	b.Queue(`INSERT INTO `+table+` (id, tenant_id, set_key, version, kind, resource_id, codes, actor, correlation_id, payload, before, after, at, actor_name)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10::text::json, $11::text::json, $12::text::json, $13, nullif($14, ''))`,
 		nullID(layer.NewID()), e.By.TenantID, set.Key, pgtype.Int8{Int64: e.Version, Valid: e.Version > 0}, kindOf(e.Type), nullID(e.Resource),
-		e.Codes, e.By.Subject, e.By.CorrelationID, string(Snapshot(&e.Payload)), nullText(e.Before), nullText(e.After), e.At)
+		e.Codes, e.By.Subject, e.By.CorrelationID, string(Snapshot(&e.Payload)), nullText(e.Before), nullText(e.After), e.At, e.By.Name)
 }

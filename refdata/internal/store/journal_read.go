@@ -13,7 +13,8 @@ import (
 // AuditFilter picks journal entries. An empty field picks all. Code needs ValueSet.
 type AuditFilter struct {
 	ValueSet, Code, Actor string
-	OwnTenant             bool // of the baseline's entries, only those by the viewer's tenant
+	Person                string // a subject or a name
+	OwnTenant             bool   // of the baseline's entries, only those by the viewer's tenant
 }
 
 // ReadAudit returns a page of the entries that the viewer may see, newest first.
@@ -34,6 +35,12 @@ func ReadAudit(ctx context.Context, db DB, viewer reftype.Viewer, filter AuditFi
 	if filter.Actor != "" {
 		query.where += ` AND actor = @actor`
 		query.arguments["actor"] = searchKey(filter.Actor)
+	}
+	if filter.Person != "" {
+		query.where += ` AND (actor = @person OR actor_name = @person)`
+		query.arguments["person"] = searchKey(filter.Person)
+	}
+	if filter.Actor != "" || filter.Person != "" {
 		query.arguments["enough"] = math.MaxInt32
 		if !viewer.Steward {
 			query.baseline += ` AND false` // filtering would show who changed the baseline
@@ -65,7 +72,7 @@ func (q *journalQuery) ofSet(key string) {
 
 // journal adds a query, which must be sent as the viewer's tenant.
 func (r *Reads) journal(q *journalQuery) *[]JournalEntry {
-	columns := `seq, id, tenant_id, coalesce(version, 0), kind, resource_id, actor, correlation_id, payload::text, at, `
+	columns := `seq, id, tenant_id, coalesce(version, 0), kind, resource_id, actor, coalesce(actor_name, ''), correlation_id, payload::text, at, `
 	if q.withSnapshots {
 		columns += `coalesce(before::text, ''), coalesce(after::text, '')`
 	} else {
@@ -87,7 +94,7 @@ func (r *Reads) journal(q *journalQuery) *[]JournalEntry {
 func (q *journalQuery) scan(rows pgx.CollectableRow) (e JournalEntry, err error) {
 	var kind, payload string
 	err = rows.Scan(&e.Tenant, &e.Seq, (*idTarget)(&e.ID), &e.By.TenantID, &e.Version, &kind, (*idTarget)(&e.Resource),
-		&e.By.Subject, &e.By.CorrelationID, &payload, &e.At, (*string)(&e.Before), (*string)(&e.After))
+		&e.By.Subject, &e.By.Name, &e.By.CorrelationID, &payload, &e.At, (*string)(&e.Before), (*string)(&e.After))
 	if err != nil {
 		return e, err
 	}
