@@ -2,6 +2,7 @@ package refdata
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/google/uuid"
 
@@ -25,6 +26,24 @@ func (s *Service) CountCodes(ctx context.Context, set ValueSet) (CodeCounts, err
 		return counts, bytesEach * len(counts.Labelled)
 	})
 	return b.AdjustCounts(inTable), nil
+}
+
+// NumberOfCodes is the total of [Service.CountCodes] for a list of sets: it loads no set into memory.
+func (s *Service) NumberOfCodes(ctx context.Context, set ValueSet) (int, error) {
+	stamp := layer.SetStamp(set)
+	if s.cache.Has(layer.Key{Set: set.Key}, stamp) {
+		counts, err := s.CountCodes(ctx, set)
+		return counts.Codes, err
+	}
+	key := cache.DerivedKey{Kind: "number of codes", Name: fmt.Sprint(set.Key, " ", stamp)}
+	if count, known := cache.Kept[int](s.cache, key); known {
+		return count, nil
+	}
+	count, countedAt, err := store.CountCodes(ctx, s.db(), set.Key)
+	if err == nil && countedAt == stamp {
+		cache.Keep(s.cache, key, count, 0)
+	}
+	return count, err
 }
 
 // DescribeCode returns every period of a code and the tenant's rows of it, each with

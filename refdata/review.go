@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"iter"
-	"slices"
-	"strings"
 
 	"github.com/acuan/acuan/refdata/internal/cache"
 	"github.com/acuan/acuan/refdata/internal/layer"
@@ -30,7 +26,7 @@ type Review struct {
 
 	shown  []layer.Change
 	layers rules.Layers
-	text   func() changeText
+	text   func() layer.ChangeText
 }
 
 // reviewVersion rises with any change to what an import is planned against.
@@ -91,21 +87,21 @@ func (s *Service) ReviewImport(ctx context.Context, ref ImportRef) (Review, erro
 	review.shown = plan.Shown
 	key := planKey(i)
 	key.Kind = "text of an import plan"
-	review.text = func() changeText {
-		return cache.Build(s.cache, key, func() (changeText, int) { return textOf(plan.Shown) })
+	review.text = func() layer.ChangeText {
+		return cache.Build(s.cache, key, func() (layer.ChangeText, int) { return layer.TextOf(plan.Shown) })
 	}
 	return review, nil
 }
 
 // Matching returns the review with only the changes whose code or label has a text
-// in it, in any case. Its DiffSummary.Counts are of those.
+// in it, whatever the case and accents. Its DiffSummary.Counts are of those.
 func (r Review) Matching(text string) Review {
 	if text == "" || r.text == nil {
 		return r
 	}
 	var counts DiffCounts
 	var matches []layer.Change
-	for i := range r.text().containing(strings.ToLower(text)) {
+	for i := range r.text().Containing(text) {
 		c := r.shown[i]
 		matches = append(matches, c)
 		switch c.Kind() {
@@ -123,6 +119,17 @@ func (r Review) Matching(text string) Review {
 	return r
 }
 
+// CodesDeprecated counts the codes that the import deprecates. Its DiffSummary counts their periods.
+func (r Review) CodesDeprecated() int {
+	codes := map[string]bool{}
+	for _, c := range r.shown {
+		if c.Kind() == ChangeDeprecated {
+			codes[c.Code()] = true
+		}
+	}
+	return len(codes)
+}
+
 // Changes returns a page of the changes. An override's is what its tenant sees before and after.
 func (r Review) Changes(q ChangeQuery) (Page[Change], error) {
 	if r.layers.Own == nil {
@@ -137,46 +144,4 @@ func (r Review) Changes(q ChangeQuery) (Page[Change], error) {
 		}
 	}
 	return page, err
-}
-
-// changeText is the codes and labels of a list of changes, in lower case, for searching them in one scan.
-type changeText struct {
-	text string
-	ends []int // of each change's part
-}
-
-func textOf(changes []layer.Change) (changeText, int) {
-	var text strings.Builder
-	ends := make([]int, len(changes))
-	for i, c := range changes {
-		fmt.Fprint(&text, strings.ToLower(c.Code()), "\x00")
-		for _, row := range []*layer.Row{c.Before, c.After} {
-			if row == nil {
-				continue
-			}
-			for _, label := range row.Labels {
-				fmt.Fprint(&text, strings.ToLower(label.Label), "\x00")
-			}
-		}
-		ends[i] = text.Len()
-	}
-	const bytesEach = 8
-	return changeText{text.String(), ends}, text.Cap() + bytesEach*len(ends)
-}
-
-// containing yields the places of the changes that have a text.
-func (t changeText) containing(wanted string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for start := 0; ; {
-			at := strings.Index(t.text[start:], wanted)
-			if at < 0 {
-				return
-			}
-			place, _ := slices.BinarySearch(t.ends, start+at+1)
-			if !yield(place) {
-				return
-			}
-			start = t.ends[place]
-		}
-	}
 }

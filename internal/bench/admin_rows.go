@@ -49,12 +49,27 @@ func (l lists) adminPagesOf(key string, pairs [][2]string) []adminPage {
 		{"imports", at("/imports", nil), false},
 		{"an import's changes", at("/imports/view", url.Values{"id": {imported}}), false},
 		{"a search in an import's changes", at("/imports/view", url.Values{"id": {imported}, "q": {code.Code}}), true},
+		{"a search for a name in an import's changes", at("/imports/view", url.Values{"id": {imported}, "q": {pairs[0][1]}}), true},
 		{"the tenant's imports", at("/tenant-imports", nil), false},
 		{"the tenant's view", at("/tenant-codes", nil), false},
 		{"the selection", at("/tenant-codes/selection", nil), false},
 		{"the audit trail", at("/audit", nil), false},
 		{"the audit trail of a code", at("/audit", url.Values{"code": {code.Code}}), false},
 	}
+}
+
+// listOfSets counts the villages as the list of sets does on a node that has not read them, beside loading them.
+func (l lists) listOfSets() {
+	set, err := l.GetValueSet(l.Context(), "villages")
+	l.Must(err)
+	counting := func() float64 {
+		return 1e3 * l.onColdNode(func(cold lists) { l.Must(errorOf(cold.NumberOfCodes(l.Context(), set))) })
+	}
+	loading := func() float64 {
+		return 1e3 * l.onColdNode(func(cold lists) { l.Must(errorOf(cold.CountCodes(l.Context(), set))) })
+	}
+	m := l.Medians(3, counting, loading)
+	l.TimesLess("ms to count 83,762 codes for the list of sets on a cold node, against loading them", m[0], m[1], 2)
 }
 
 // adminPages serves each page of the villages beside the same page of their first 200.
@@ -92,5 +107,6 @@ func adminPages(b *B) {
 		m := b.Medians(7, func() float64 { return millis(page) }, func() float64 { return millis(small[i]) })
 		b.Within("ms for the page of "+page.name+", 83,762 codes against 200", m[0], m[1], 3)
 	}
+	l.listOfSets()
 	b.AtMost("kB of the largest page", float64(largest)/1000, 150)
 }

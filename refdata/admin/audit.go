@@ -21,6 +21,7 @@ type auditRow struct {
 	Text    string // what was done
 	URL     string // of what it was done to
 	Effects []effect
+	From    string // the date from which an import takes effect, if it has one
 }
 
 // An effect is the fields that changed in one period, or in a record that has no periods.
@@ -32,7 +33,7 @@ type effect struct {
 func showAudit(v *visit) error {
 	q := refdata.AuditQuery{
 		Paging: v.paging(), ValueSet: strings.TrimSpace(v.query.Get("valueSet")),
-		Code: strings.TrimSpace(v.query.Get("code")), Actor: strings.TrimSpace(v.query.Get("actor")),
+		Code: strings.TrimSpace(v.query.Get("code")), Person: strings.TrimSpace(v.query.Get("actor")),
 	}
 	page := auditPage{frame: v.frame("Audit trail", "/audit"), NeedsSet: q.Code != "" && q.ValueSet == ""}
 	if !page.NeedsSet {
@@ -61,6 +62,7 @@ func (page *auditPage) read(q refdata.AuditQuery) error {
 			calendars[set.Key], _ = calendarOf(set) // without its zone, a calendar writes UTC and says so
 		}
 		row := auditRow{AuditRecord: record, Text: auditText(record)}
+		row.From = calendars[record.ValueSet].date(record.Attributes.ChangeFrom)
 		row.URL, err = page.subjectURL(record)
 		if err != nil {
 			return err
@@ -84,8 +86,10 @@ func auditText(r refdata.AuditRecord) string {
 		return "A tenant's data erased"
 	}
 	subject := words(strings.TrimPrefix(r.ResourceType, "reference_"))
-	verb := r.Message[strings.LastIndex(r.Message, " "+r.ValueSet+" ")+len(r.ValueSet)+2:]
+	verb := r.Message[strings.LastIndex(r.Message, " ")+1:]
 	switch {
+	case r.Action == "rollback":
+		verb = "rolled back"
 	case r.Attributes.Cancelled:
 		return "Planned change to " + r.Attributes.Code + " cancelled"
 	case r.Attributes.Code != "" && !r.Attributes.ChangeFrom.IsZero():

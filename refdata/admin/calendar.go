@@ -29,6 +29,9 @@ func calendarOf(set refdata.ValueSet) (calendar, error) {
 // start writes the beginning of a window, as a day if it is a day's first instant.
 func (c calendar) start(t time.Time) string { return c.write(t, t) }
 
+// date writes the first instant of a date, and nothing for the zero one.
+func (c calendar) date(d refdata.Date) string { return c.start(d.Start(cmp.Or(c.zone, time.UTC))) }
+
 // end writes the end of a window, as the last day within it if it is a day's first instant.
 func (c calendar) end(t time.Time) string { return c.write(t, t.Add(-time.Millisecond)) }
 

@@ -140,8 +140,9 @@ func withoutCommonEnds(before, after []rune) (string, string) {
 	return cut(before), cut(after)
 }
 
-// selectionExcerpt gives the codes that left a selection and those that joined it. No selection means all codes.
-func selectionExcerpt(before, after string) (left, joined string) {
+// selectionExcerpt gives both selections or, where they are long, their sizes and differences. No selection means all codes.
+func selectionExcerpt(before, after string) (from, to string) {
+	const short = 10
 	was := splitAt(before, "\n")
 	now := splitAt(after, "\n")
 	switch {
@@ -149,8 +150,17 @@ func selectionExcerpt(before, after string) (left, joined string) {
 		return "all codes", "only " + listCodes(now)
 	case len(now) == 0:
 		return "only " + listCodes(was), "all codes"
+	case len(was) <= short && len(now) <= short:
+		return "only " + listCodes(was), "only " + listCodes(now)
 	}
-	return listCodes(without(was, now)), listCodes(without(now, was))
+	var differences []string
+	if added := without(now, was); len(added) > 0 {
+		differences = append(differences, "added "+listCodes(added))
+	}
+	if removed := without(was, now); len(removed) > 0 {
+		differences = append(differences, "removed "+listCodes(removed))
+	}
+	return count(len(was), "code"), count(len(now), "code") + ": " + strings.Join(differences, "; ")
 }
 
 // without is the codes that a sorted list lacks.

@@ -82,7 +82,7 @@ func (v *visit) periodForm(verb string) (*form, refdata.Code, error) {
 		return nil, p, err
 	}
 	f := v.newForm(verb+" "+p.Code, "/codes", v.formValues(p), p.Version)
-	f.Subject = labelOf(p.Period, v.locale())
+	f.about(p.Period)
 	f.Submit = verb + " code"
 	f.Cancel = v.codeURL(p.Code, "")
 	f.blockIf(p.ManagedByDescriptor, "The module "+v.set.OwnerModule+" declares this code, and it alone can change it.")
@@ -118,6 +118,12 @@ func showDeprecateCode(v *visit) error {
 		return err
 	}
 	f.Intro = "It can no longer be chosen, from now on. It is not deleted: earlier dates still resolve."
+	if p.ValidFrom.After(time.Now()) {
+		f.Intro = "This period will not come into force. It is not deleted, and earlier periods stay as they are."
+	}
+	if !p.ValidTo.IsZero() {
+		f.Intro += " Any later period of the code, planned or in force, is deprecated with it."
+	}
 	f.Danger = true
 	f.blockIf(!p.DeprecatedAt.IsZero(), "This code has been deprecated already. Its history says by whom, and why.")
 	f.add("", "", row(reasonField),

@@ -13,6 +13,7 @@ import (
 type form struct {
 	frame
 	Subject    refdata.Label // the label of the code that it is about
+	Period     string        // the dates of that code's period, if it has any
 	Intro      string
 	ForTenant  bool // otherwise it says that it affects every tenant
 	Groups     []group
@@ -77,6 +78,14 @@ func (v *visit) newForm(title, tab string, stored values, version int64) *form {
 func (f *form) blockIf(blocked bool, why string) {
 	if blocked && f.Blocked == "" {
 		f.Blocked = why
+	}
+}
+
+// about says which code the form is for, and which of its periods.
+func (f *form) about(p refdata.Period) {
+	f.Subject = labelOf(p, f.v.locale())
+	if !p.ValidFrom.IsZero() || !p.ValidTo.IsZero() {
+		f.Period = f.Window(p.ValidFrom, p.ValidTo)
 	}
 }
 

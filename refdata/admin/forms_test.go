@@ -133,8 +133,8 @@ func TestStaleConfirmationDoesNotUndoARestore(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	form := s.as("acme steward").open(periodPage("/codes/deprecate", s.code("kg")))
-	must(s.service.DeprecateCode(s.ctx, someone, ref("kg"), refdata.Deprecation{Reason: "a slip"}))
-	must(s.service.RestoreCode(s.ctx, someone, ref("kg")))
+	must(s.service.DeprecateCode(s.ctx, someone, ref("kg"), refdata.Deprecation{Reason: "a slip"}))(t)
+	must(s.service.RestoreCode(s.ctx, someone, ref("kg")))(t)
 	form.submit("reason", "unused").is(http.StatusConflict).says("Someone else changed this", "unused")
 	equal(t, "the code", s.seenBy("", "kg"), "Kilogram")
 }
@@ -148,7 +148,7 @@ func TestSetFormGoesStaleOnlyByItsOwnFields(t *testing.T) {
 	form.submit("name", "Measures").follow().says("Saved.")
 
 	form = steward.open(inUnits("/value-sets/edit"))
-	must(s.service.UpdateValueSet(s.ctx, someone, "units", refdata.ValueSetPatch{Name: patch.Value("Weights")}))
+	must(s.service.UpdateValueSet(s.ctx, someone, "units", refdata.ValueSetPatch{Name: patch.Value("Weights")}))(t)
 	form.submit("description", "For trade").is(http.StatusConflict).says("Measures → Weights").submit().follow().says("Weights units For trade")
 }
 
@@ -187,7 +187,7 @@ func TestSelection(t *testing.T) {
 		submit("codes", " kg \r\n\r\n").follow().says("selection of 1 code").lacks("Mass")
 	editor.open(inUnits("/tenant-codes", "show", "baseline")).says("Mass Mass not selected")
 	stale.submit("codes", "mass").is(http.StatusConflict).blames("codes", "both")
-	equal(t, "the selection", strings.Join(must(s.service.GetSelection(s.ctx, "acme", "units")).Codes, " "), "kg")
+	equal(t, "the selection", strings.Join(must(s.service.GetSelection(s.ctx, "acme", "units"))(t).Codes, " "), "kg")
 	view.click("Choose the selection").submit("codes", "").follow().says("Mass")
 	editor.open(inUnits("/audit")).says("Selected codes only kg → all codes")
 }

@@ -7,8 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
 
 // Handler is the pages. It is safe for concurrent use and needs no closing.
@@ -21,6 +24,8 @@ type Handler struct {
 	assets    map[string]asset
 	engine    *idempotency.Engine
 	origins   http.CrossOriginProtection
+
+	tenantParses *semaphore.Weighted
 }
 
 // duplicateWait lets a second click wait for the commit of the largest import.
@@ -33,6 +38,7 @@ func New(config Config) (*Handler, error) {
 		return nil, err
 	}
 	h := &Handler{config: config, root: strings.TrimSuffix(config.Prefix, "/"), routes: routes()}
+	h.tenantParses = semaphore.NewWeighted(web.TenantParses)
 	var err error
 	// Only Do is used, which is given the scope with each call.
 	h.engine, err = idempotency.New(config.Store, idempotency.Config{

@@ -108,7 +108,7 @@ func newSignInSite(t *testing.T, tokens sessions) user {
 
 func (p page) signedIn() page {
 	p.t.Helper()
-	cookie := must(http.ParseSetCookie(p.is(http.StatusSeeOther).Header().Get("Set-Cookie")))
+	cookie := must(http.ParseSetCookie(p.is(http.StatusSeeOther).Header().Get("Set-Cookie")))(p.t)
 	equal(p.t, "the cookie", [3]any{cookie.HttpOnly, cookie.SameSite, cookie.Path}, [3]any{true, http.SameSiteLaxMode, "/admin"})
 	p.user = p.with("Cookie", admin.SessionCookie+"="+cookie.Value)
 	return p.follow()
@@ -129,7 +129,7 @@ func TestSignInWithATokenAndOut(t *testing.T) {
 	equal(t, "where htmx is sent", codes.with("HX-Request", "true").get(inUnits("/codes")).Header().Get("HX-Redirect"), "/admin/login")
 
 	overTLS := stranger.post("https://example.com/admin/login", url.Values{"token": {"other"}})
-	equal(t, "a secure cookie", must(http.ParseSetCookie(overTLS.Header().Get("Set-Cookie"))).Secure, true)
+	equal(t, "a secure cookie", must(http.ParseSetCookie(overTLS.Header().Get("Set-Cookie")))(t).Secure, true)
 }
 
 func TestSignInLeadsOnlyToOwnPages(t *testing.T) {
@@ -160,7 +160,7 @@ func TestOneTimeLink(t *testing.T) {
 
 func TestConfigIsChecked(t *testing.T) {
 	t.Parallel()
-	store := must(idempotency.NewMemoryStore(idempotency.MemoryConfig{}))
+	store := must(idempotency.NewMemoryStore(idempotency.MemoryConfig{}))(t)
 	t.Cleanup(store.Close)
 	service := new(refdata.Service)
 	for field, config := range map[string]admin.Config{

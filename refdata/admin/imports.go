@@ -122,18 +122,27 @@ func showImport(v *visit) error {
 }
 
 // Changes is how many periods the import changes.
-func (p importPage) Changes() int {
-	counts := p.Review.DiffSummary.Counts
+func (p importPage) Changes() int { return changesIn(p.Review.Import) }
+
+func changesIn(i refdata.Import) int {
+	counts := i.DiffSummary.Counts
 	return counts.Created + counts.Updated + counts.Deprecated
 }
+
+// Effective is the date from which the import holds.
+func (p importPage) Effective() string { return p.v.calendar.date(p.Review.Effective) }
 
 // Unseen names the codes that keep the import from being committed.
 func (p importPage) Unseen() string { return listCodes(p.Review.Unseen) }
 
+const shownEdits = 200
+
+// Unlisted is how many of some edits the page has no room for.
+func (importPage) Unlisted(edits int) int { return max(edits-shownEdits, 0) }
+
 // Edits returns the first of a steward's edits, with their dates in the set's zone.
 func (p importPage) Edits(edits []refdata.FieldEdit) []refdata.FieldEdit {
-	const most = 200
-	edits = slices.Clone(edits[:min(len(edits), most)])
+	edits = slices.Clone(edits[:min(len(edits), shownEdits)])
 	for i, edit := range edits {
 		write := map[string]func(time.Time) string{"validFrom": p.v.calendar.start, "validTo": p.v.calendar.end}[edit.Field]
 		for _, value := range []*string{&edits[i].Stored, &edits[i].File} {
@@ -165,20 +174,13 @@ func showRollback(v *visit) error {
 	if err != nil {
 		return err
 	}
-	counts := i.DiffSummary.Counts
 	f := v.newForm("Roll back the import of "+nameOf(i), v.importsTab(), nil, 0)
 	f.ForTenant = v.ownImports
-	if counts.Created > 0 {
-		f.Intro = "This removes the " + count(counts.Created, "code") + " that it created. "
-	}
-	if changed := counts.Updated + counts.Deprecated; changed > 0 {
-		f.Intro += "This puts back the " + count(changed, "code") + " that it updated or deprecated. "
-	}
-	f.Intro += "The history stays."
+	f.Intro = "This takes back its " + count(changesIn(i), "change") + ": what it created is removed, and what it updated or deprecated is put back. The history stays."
 	f.Submit = "Roll back"
 	f.Danger = true
 	f.Cancel = v.importURL("")
-	f.blockIf(i.Status == refdata.ImportRolledBack, person(cmp.Or(i.RolledBackBy, "Someone"))+" has rolled this import back already.")
+	f.blockIf(i.Status == refdata.ImportRolledBack, cmp.Or(stepBy(i, i.RolledBackBy).Name, "Someone")+" has rolled this import back already.")
 	f.blockIf(i.Status != refdata.ImportCommitted, "This import has not been committed, so there is nothing to roll back.")
 	return f.render()
 }

@@ -96,7 +96,7 @@ func TestAnExportComesBackUnchanged(t *testing.T) {
 	s := newSite(t)
 	steward := s.as("acme steward")
 	steward.check("code,name,label_ar,description,valid_from,size\na,One,واحد,First,2020-01-01,3\nb,Two,,,,\n", "meta", "size").submit().follow()
-	must(s.service.DeprecateCode(s.ctx, someone, ref("b"), refdata.Deprecation{Reason: "unused"}))
+	must(s.service.DeprecateCode(s.ctx, someone, ref("b"), refdata.Deprecation{Reason: "unused"}))(t)
 	equal(t, "metadata", s.code("a").Metadata, `{"size":"3"}`)
 	for _, format := range []string{"CSV", "Excel workbook", "JSON"} {
 		export := steward.open(inUnits("/codes")).click(format)
@@ -113,7 +113,7 @@ func TestLargeUploadsLeaveNoFile(t *testing.T) {
 	t.Setenv("TMPDIR", dir)
 	file := list("code,name", 100_000)
 	steward.upload("/imports/preview", file, nil).is(http.StatusOK)
-	equal(t, "files left", len(must(os.ReadDir(dir))), 0)
+	equal(t, "files left", len(must(os.ReadDir(dir))(t)), 0)
 
 	t.Setenv("TMPDIR", dir+"/missing")
 	steward.upload("/imports/preview", file, nil).is(http.StatusInternalServerError)
@@ -142,7 +142,7 @@ func TestOfTwoDroppedFilesNoneIsTakenForTheList(t *testing.T) {
 	var body bytes.Buffer
 	w := multipart.NewWriter(&body)
 	for _, name := range []string{"a-m.csv", "n-z.csv"} {
-		must(io.WriteString(must(w.CreateFormFile("file", name)), "code,label\nA,a\n"))
+		must(io.WriteString(must(w.CreateFormFile("file", name))(t), "code,label\nA,a\n"))(t)
 	}
 	_ = w.Close()
 	newSite(t).as("acme steward").with("Content-Type", w.FormDataContentType()).

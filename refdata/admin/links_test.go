@@ -10,9 +10,9 @@ func TestLinksAreDeclaredChosenAndFollowedBothWays(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	steward := s.as("acme steward")
-	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "unece", Name: "UNECE"}))
+	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "unece", Name: "UNECE"}))(t)
 	for _, code := range []string{"KGM", "GRM"} {
-		must(s.service.CreateCode(s.ctx, someone, "unece", refdata.CodeInput{Code: code, Labels: english("The " + code)}))
+		must(s.service.CreateCode(s.ctx, someone, "unece", refdata.CodeInput{Code: code, Labels: english("The " + code)}))(t)
 	}
 	steward.open(inUnits("/value-sets/edit")).submit("newLink", "un").blames("links", "Choose the set").
 		submit("links", "unece").follow().says("Link un unece")
@@ -34,8 +34,8 @@ func TestAFileDeclaresALinkAndAReviewListsThoseInTheWay(t *testing.T) {
 	s := newSite(t)
 	steward := s.as("acme steward")
 	steward.check("code,name\na,One\nb,Two\nc,Three\n").submit().follow()
-	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "goods", Name: "Goods", Links: map[string]string{"unit": "units"}}))
-	must(s.service.CreateCode(s.ctx, someone, "goods", refdata.CodeInput{Code: "rice", Labels: english("Rice"), Metadata: `{"unit":"c"}`}))
+	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "goods", Name: "Goods", Links: map[string]string{"unit": "units"}}))(t)
+	must(s.service.CreateCode(s.ctx, someone, "goods", refdata.CodeInput{Code: "rice", Labels: english("Rice"), Metadata: `{"unit":"c"}`}))(t)
 	steward.check("code,name\na,One\nb,Two\n").says("1 link to codes that it deprecates", "goods rice → c")
 	steward.check("code,sold\nkg,rice\n", "partial", "on", "link", "sold", "linkKey", "goods").says("declares a link", "Metadata (goods)").submit().follow()
 	steward.open(inUnits("/codes/view", "code", "kg")).says("To goods rice Rice")

@@ -13,9 +13,9 @@ const currencySchema = `{"type":"object","required":["minor"],"properties":{
 func TestAFlatSchemaGivesEachKeyAField(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "money", Name: "Money", ValidationSchema: currencySchema}))
+	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "money", Name: "Money", ValidationSchema: currencySchema}))(t)
 	stored := func() refdata.JSON {
-		return must(s.service.GetCode(s.ctx, refdata.CodeRef{ValueSet: "money", Code: "IDR"})).Metadata
+		return must(s.service.GetCode(s.ctx, refdata.CodeRef{ValueSet: "money", Code: "IDR"}))(t).Metadata
 	}
 	code := s.as("acme steward").open(base+"/codes/new?valueSet=money").says("Minor units (required)", "Other metadata").
 		submit("code", "IDR", "labels.en", "Rupiah", "metadata.minor", "two").blames("metadata.minor", "a number").

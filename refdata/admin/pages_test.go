@@ -26,13 +26,13 @@ func TestCodesAreATreeUntilSearched(t *testing.T) {
 		t.Errorf("the rows under a code are\n%s", rows)
 	}
 
-	must(s.service.DeprecateCode(s.ctx, someone, ref("mass"), refdata.Deprecation{Reason: "flat"}))
+	must(s.service.DeprecateCode(s.ctx, someone, ref("mass"), refdata.Deprecation{Reason: "flat"}))(t)
 	reader.open(inUnits("/codes")).says("Mass deprecated")
 	reader.open(inUnits("/codes", "inForce", "1")).says("Kilogram").lacks("Mass")
 	reader.get(inUnits("/codes", "asOf", "soon")).is(http.StatusBadRequest).says("not a date")
 	reader.get(base + "/codes?valueSet=nope").is(http.StatusNotFound).says("nope")
 
-	must(s.service.DeprecateValueSet(s.ctx, someone, "units", "gone"))
+	must(s.service.DeprecateValueSet(s.ctx, someone, "units", "gone"))(t)
 	reader.open(inUnits("/codes", "parent", "mass")).click("kg").says("Kilogram")
 }
 
@@ -66,20 +66,20 @@ func newHostileSite(t *testing.T) *site {
 	by := refdata.Actor{TenantID: hostile, Subject: hostile}
 	labels := []refdata.Label{{Locale: "en", Label: hostile, Description: hostile}}
 	text := refdata.JSON(`"` + strings.ReplaceAll(hostile, `"`, `\"`) + `"`)
-	must(s.service.CreateValueSet(s.ctx, by, refdata.ValueSetInput{Key: "fixed", Name: hostile, Description: hostile, ValidationSchema: `{"title":` + text + `}`}))
-	must(s.service.CreateCode(s.ctx, by, "fixed", refdata.CodeInput{Code: "one", Labels: labels}))
-	must(s.service.CreateValueSet(s.ctx, by, refdata.ValueSetInput{Key: "gone", Name: hostile}))
-	must(s.service.DeprecateValueSet(s.ctx, by, "gone", hostile))
+	must(s.service.CreateValueSet(s.ctx, by, refdata.ValueSetInput{Key: "fixed", Name: hostile, Description: hostile, ValidationSchema: `{"title":` + text + `}`}))(t)
+	must(s.service.CreateCode(s.ctx, by, "fixed", refdata.CodeInput{Code: "one", Labels: labels}))(t)
+	must(s.service.CreateValueSet(s.ctx, by, refdata.ValueSetInput{Key: "gone", Name: hostile}))(t)
+	must(s.service.DeprecateValueSet(s.ctx, by, "gone", hostile))(t)
 	code := s.add(refdata.CodeInput{Code: hostile, Labels: labels, Metadata: `{"a":` + text + `}`})
 	s.add(refdata.CodeInput{Code: "javascript:alert(1)", Parent: hostile, Labels: labels})
-	must(s.service.DeprecateCode(s.ctx, by, ref("kg"), refdata.Deprecation{Reason: hostile, SupersededByCodeID: code.ID}))
-	must(s.service.CreateTenantCode(s.ctx, by, refdata.TenantCodeInput{ValueSet: "units", BaseCodeID: code.ID, Code: hostile, Labels: labels}))
-	own := must(s.service.CreateTenantCode(s.ctx, by, refdata.TenantCodeInput{ValueSet: "units", Code: "own" + hostile, Labels: labels}))
-	must(s.service.DeprecateTenantCode(s.ctx, by, own.ID, hostile))
-	must(s.service.SelectCodes(s.ctx, by, "units", []string{hostile, "mass"}))
+	must(s.service.DeprecateCode(s.ctx, by, ref("kg"), refdata.Deprecation{Reason: hostile, SupersededByCodeID: code.ID}))(t)
+	must(s.service.CreateTenantCode(s.ctx, by, refdata.TenantCodeInput{ValueSet: "units", BaseCodeID: code.ID, Code: hostile, Labels: labels}))(t)
+	own := must(s.service.CreateTenantCode(s.ctx, by, refdata.TenantCodeInput{ValueSet: "units", Code: "own" + hostile, Labels: labels}))(t)
+	must(s.service.DeprecateTenantCode(s.ctx, by, own.ID, hostile))(t)
+	must(s.service.SelectCodes(s.ctx, by, "units", []string{hostile, "mass"}))(t)
 	cell := strings.ReplaceAll(hostile, `"`, `""`)
 	s.as("acme steward").check("code,name\n\"new" + cell + "\",\"" + cell + "\"\n").submit().follow()
-	must(s.service.DryRunImport(s.ctx, by, "units", refdata.ImportInput{SourceProvenance: hostile, Codes: []refdata.Entry{{Code: "new" + hostile, Deprecated: true}}}))
+	must(s.service.DryRunImport(s.ctx, by, "units", refdata.ImportInput{SourceProvenance: hostile, Codes: []refdata.Entry{{Code: "new" + hostile, Deprecated: true}}}))(t)
 	return s
 }
 
@@ -109,7 +109,7 @@ func (u user) crawl() (routes []string) {
 			u.t.Fatalf("a page refers to %s", queue[0])
 		}
 		p := u.open(queue[0])
-		if route, ok := strings.CutPrefix(must(url.Parse(queue[0])).Path, base); ok {
+		if route, ok := strings.CutPrefix(must(url.Parse(queue[0]))(u.t).Path, base); ok {
 			routes = append(routes, route)
 		}
 		if strings.HasPrefix(p.Header().Get("Content-Type"), "text/html") {
@@ -123,10 +123,9 @@ func (u user) crawl() (routes []string) {
 }
 
 var (
-	readerRoutes = []string{"/audit", "/codes", "/codes/export", "/codes/view", "/tenant-codes", "/tenant-codes/export", "/value-sets"}
+	readerRoutes = []string{"/audit", "/codes", "/codes/export", "/codes/view", "/tenant-codes", "/tenant-codes/export", "/tenant-imports", "/value-sets"}
 	editorRoutes = slices.Concat(readerRoutes, []string{
 		"/tenant-codes/edit", "/tenant-codes/extend", "/tenant-codes/override", "/tenant-codes/restore", "/tenant-codes/selection", "/tenant-codes/withdraw",
-		"/tenant-imports",
 	})
 	stewardRoutes = slices.Concat(editorRoutes, []string{
 		"/codes/change", "/codes/deprecate", "/codes/edit", "/codes/new", "/codes/restore", "/imports", "/imports/rollback", "/imports/view",

@@ -53,15 +53,3 @@ func (v *visit) pager(nextCursor string) pager {
 	}
 	return p
 }
-
-// everyPage reads a list to its end.
-func everyPage[T any](list func(refdata.Paging) (refdata.Page[T], error)) (all []T, err error) {
-	for paging := (refdata.Paging{Limit: refdata.MaxPage}); ; {
-		page, err := list(paging)
-		all = append(all, page.Items...)
-		if err != nil || page.NextCursor == "" {
-			return all, err
-		}
-		paging.Cursor = page.NextCursor
-	}
-}

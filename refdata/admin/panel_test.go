@@ -74,7 +74,7 @@ func TestAHeaderRowIsChosenAndEveryRowIsAccountedFor(t *testing.T) {
 	preview = steward.upload("/imports/preview", file, preview.fields("headerRow", "2", "sameFile", "1"))
 	preview.checked(file, "joinedCode", "{Land}-{Nr}", "label", "Naam", "where", "Soort", "whereTest", "!=", "whereValues", "stad",
 		"deprecated", "Staat", "deprecatedValues", "oud", "keepOrder", "on").
-		says("2 created", "BE-01", "Status deprecated", "Of 5 rows, 2 became codes", "1 title", "1 filtered")
+		says("2 created", "BE-01", "Status deprecated", "Of 5 rows: 2 used", "1 title", "1 filtered")
 	again := steward.upload("/imports/preview", file, nil).fields()
 	equal(t, "what is remembered", [4]string{again.Get("joinedCode"), again.Get("whereTest"), again.Get("whereValues"), again.Get("deprecatedValues")},
 		[4]string{"{Land}-{Nr}", "!=", "stad", "oud"})

@@ -48,8 +48,8 @@ func TestASearchGoesOnAfterSigningInAgain(t *testing.T) {
 func TestEachPageSaysWhatTheRoleMayNotDo(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "open", Name: "Open", OverridePolicy: refdata.PolicyExtend}))
-	must(s.service.CreateCode(s.ctx, someone, "open", refdata.CodeInput{Code: "a", Labels: english("A")}))
+	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "open", Name: "Open", OverridePolicy: refdata.PolicyExtend}))(t)
+	must(s.service.CreateCode(s.ctx, someone, "open", refdata.CodeInput{Code: "a", Labels: english("A")}))(t)
 	reader := s.as("acme reader")
 	editor := s.as("acme editor")
 	reader.open(base + "/tenant-codes").lacks("to change it")
@@ -61,7 +61,7 @@ func TestEachPageSaysWhatTheRoleMayNotDo(t *testing.T) {
 	}
 	editor.post(base+"/tenant-codes/selection?valueSet=open", map[string][]string{"_key": {"k"}, "codes": {"a"}}).is(http.StatusForbidden)
 
-	must(s.service.SelectCodes(s.ctx, someone, "units", []string{"mass"}))
+	must(s.service.SelectCodes(s.ctx, someone, "units", []string{"mass"}))(t)
 	reader.open(inUnits("/tenant-codes", "q", "mass")).lacks("outside")
 	reader.open(inUnits("/tenant-codes", "q", "kilo")).says("No code in the selection matches").click("Search the whole baseline").says("not selected")
 }
@@ -87,7 +87,7 @@ func TestASelectionIsPastedAsPeopleWriteItAndLifted(t *testing.T) {
 	}
 	editor := s.as("acme editor")
 	selected := func() string {
-		return strings.Join(must(s.service.GetSelection(s.ctx, "acme", "units")).Codes, "|")
+		return strings.Join(must(s.service.GetSelection(s.ctx, "acme", "units"))(t).Codes, "|")
 	}
 	for pasted, want := range map[string]string{"ID, MY, SG": "ID|MY|SG", "ID MY\tkg;": "ID|MY|kg", "a, b\r\nc d, SG": "SG|a, b|c d"} {
 		editor.open(inUnits("/tenant-codes/selection")).submit("codes", pasted).follow().says("Saved.")

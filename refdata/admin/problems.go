@@ -84,6 +84,23 @@ func faultsByKey(fault refdata.Fault) (faults []refdata.Fault) {
 	return faults
 }
 
+// wordCause words a refusal that another one names as its cause.
+func (v *visit) wordCause(cause *refdata.Error) string {
+	if len(cause.Faults) == 0 {
+		return v.wordPhrase(cause.Phrase, cause.Message)
+	}
+	const most = 10
+	first := cause.Faults[:min(len(cause.Faults), most)]
+	var items []string
+	for _, fault := range v.wordFaults(first) {
+		items = append(items, titleOf(fault.Field)+": "+fault.Problem)
+	}
+	if rest := cause.FaultCount - len(first); rest > 0 {
+		items = append(items, "and "+number(rest)+" more")
+	}
+	return strings.Join(items, "; ")
+}
+
 // wordPhrase gives fields their titles, and times the set's zone. Without a phrase, message needs neither.
 func (v *visit) wordPhrase(phrase *reftype.Phrase, message string) string {
 	if phrase == nil {
@@ -98,6 +115,8 @@ func (v *visit) wordPhrase(phrase *reftype.Phrase, message string) string {
 			args[i] = "“" + policyNames[arg] + "”"
 		case reftype.Window:
 			args[i] = v.calendar.span(arg)
+		case *refdata.Error:
+			args[i] = v.wordCause(arg)
 		case interface{ Time() time.Time }:
 			args[i] = v.calendar.start(arg.Time())
 		}

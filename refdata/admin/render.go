@@ -111,8 +111,7 @@ func (f frame) Action(route string, pairs ...string) (string, error) {
 
 // Size is the number of a set's codes.
 func (f frame) Size(set refdata.ValueSet) (int, error) {
-	counts, err := f.v.service.CountCodes(f.v.ctx, set)
-	return counts.Codes, err
+	return f.v.service.NumberOfCodes(f.v.ctx, set)
 }
 
 // Back is the address of the list that the visitor came from.
@@ -158,4 +157,4 @@ func (frame) NewKey() string { return uuid.NewString() }
 func (f frame) Window(from, to time.Time) string { return f.v.calendar.window(from, to) }
 
 // MaxFileMiB is the size of the largest file to import.
-func (frame) MaxFileMiB() int { return maxFileMiB }
+func (f frame) MaxFileMiB() int64 { return f.v.maxFileBytes() >> 20 }

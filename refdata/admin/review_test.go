@@ -92,7 +92,7 @@ func TestATenantsExportIsNotTakenForTheBaseline(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	steward := s.as("acme steward")
-	must(s.service.CreateTenantCode(s.ctx, someone, refdata.TenantCodeInput{ValueSet: "units", Code: "sack", Labels: english("Sack")}))
+	must(s.service.CreateTenantCode(s.ctx, someone, refdata.TenantCodeInput{ValueSet: "units", Code: "sack", Labels: english("Sack")}))(t)
 	for _, format := range []string{"CSV", "Excel workbook", "JSON"} {
 		export := steward.open(inUnits("/tenant-codes")).click(format).html
 		form := steward.upload("/imports/preview", export, nil).fields()

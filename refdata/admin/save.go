@@ -22,17 +22,22 @@ import (
 const (
 	maxFormBytes = 10 << 20 // the most that net/http parses
 	uploadMemory = 1 << 20  // a larger upload goes to a temporary file
-	maxFileMiB   = refdata.MaxImportBytes >> 20
 )
 
-var errFileTooLarge = pageError{http.StatusRequestEntityTooLarge, fmt.Sprintf("The file is larger than %d MiB, the most that one import takes.", maxFileMiB)}
+// maxFileBytes is the size of the largest file that the page's import takes.
+func (v *visit) maxFileBytes() int64 {
+	if v.ownImports {
+		return web.TenantFileBytes
+	}
+	return refdata.MaxImportBytes
+}
 
 func (v *visit) readForm(withFile bool) (err error) {
 	limit := int64(maxFormBytes)
 	tooLarge := pageError{http.StatusRequestEntityTooLarge, "The form is larger than 10 MiB."}
 	if withFile {
-		limit = refdata.MaxImportBytes + uploadMemory
-		tooLarge = errFileTooLarge
+		limit = v.maxFileBytes() + uploadMemory
+		tooLarge.message = fmt.Sprintf("The file is larger than %d MiB, the most that one import takes.", v.maxFileBytes()>>20)
 	}
 	if v.r.ContentLength > limit {
 		return tooLarge
@@ -59,6 +64,8 @@ func (v *visit) readForm(withFile bool) (err error) {
 	switch {
 	case withFile && v.upload() == nil:
 		return pageError{http.StatusBadRequest, "Choose a file first."}
+	case withFile && v.upload().Size > v.maxFileBytes():
+		return tooLarge
 	case withFile && len(v.r.MultipartForm.File["file"]) > 1:
 		return pageError{http.StatusBadRequest, "An import takes one file, with the whole list in it."}
 	}

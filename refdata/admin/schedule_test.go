@@ -22,7 +22,7 @@ func TestARenameFromADateKeepsTheRestAndCanBeCancelled(t *testing.T) {
 		submit("from", "1990", "labels.en", "Tonne").blames("from", "after 2000-01-01").
 		submit("from", "2990-07-01").follow().says("Planned change, from 2990-07-01", "Label (en) Ton → Tonne")
 
-	next := must(s.service.GetCode(s.ctx, refdata.CodeRef{ValueSet: "units", Code: "t", AsOf: refdata.Day(2990, 7, 1)}))
+	next := must(s.service.GetCode(s.ctx, refdata.CodeRef{ValueSet: "units", Code: "t", AsOf: refdata.Day(2990, 7, 1)}))(t)
 	equal(t, "the new label", next.Labels[0], refdata.Label{Locale: "en", Label: "Tonne", Description: "Metric"})
 	equal(t, "what carries over", [4]any{len(next.Labels), next.Parent, next.SortOrder, next.Metadata}, [4]any{2, "mass", int32(7), refdata.JSON(`{"kg":1000}`)})
 	equal(t, "today's label", s.seenBy("", "t"), "Ton")
@@ -47,7 +47,7 @@ func TestAPolicyAndASchemaAreEditedWhereTheCodesAllow(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	steward := s.as("acme steward")
-	must(s.service.CreateTenantCode(s.ctx, someone, refdata.TenantCodeInput{ValueSet: "units", Code: "sack", Labels: english("Sack")}))
+	must(s.service.CreateTenantCode(s.ctx, someone, refdata.TenantCodeInput{ValueSet: "units", Code: "sack", Labels: english("Sack")}))(t)
 	form := steward.open(inUnits("/value-sets/edit"))
 	form.submit("overridePolicy", "none").is(http.StatusBadRequest).blames("overridePolicy", "to “Use as it is”")
 	form.submit("validationSchema", `{"required":["symbol"]}`).blames("validationSchema", `"kg"`).lacks("validationSchema")
@@ -62,6 +62,6 @@ func TestACodeBecomesAHeading(t *testing.T) {
 	steward := s.as("acme steward")
 	steward.open(periodPage("/codes/edit", s.code("mass"))).submit("heading", "yes").follow().says("Heading yes")
 	steward.open(inUnits("/codes")).says("Mass heading")
-	must(s.service.UpdateCode(s.ctx, someone, ref("mass"), refdata.CodePatch{Heading: patch.Value(false)}))
+	must(s.service.UpdateCode(s.ctx, someone, ref("mass"), refdata.CodePatch{Heading: patch.Value(false)}))(t)
 	steward.open(inUnits("/codes")).lacks("heading")
 }

@@ -32,11 +32,15 @@ const base = "/admin/reference-data"
 
 var someone = refdata.Actor{TenantID: "acme", Subject: "someone"}
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+// must(call())(t) is the call's value, or ends the test with its error.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
 	}
-	return value
 }
 
 // A site is the pages on a database with the set "units", in which "kg" is under "mass".
@@ -65,10 +69,10 @@ func newSite(t *testing.T, adjust ...func(*admin.Config)) *site {
 	settings := database.Config()
 	settings.MaxConns = 1
 	settings.MinConns = 0
-	pool := must(pgxpool.NewWithConfig(t.Context(), settings))
+	pool := must(pgxpool.NewWithConfig(t.Context(), settings))(t)
 	t.Cleanup(pool.Close)
 	service := refdatatest.NewOn(t, pool, refdata.Config{})
-	store := must(pgstore.New(pool, pgstore.Config{}))
+	store := must(pgstore.New(pool, pgstore.Config{}))(t)
 	t.Cleanup(store.Close)
 	config := admin.Config{
 		Service: service, Store: store, Authenticator: access.AuthenticatorFunc(byHeader),
@@ -77,10 +81,10 @@ func newSite(t *testing.T, adjust ...func(*admin.Config)) *site {
 	for _, f := range adjust {
 		f(&config)
 	}
-	s := &site{t, t.Context(), service, must(admin.New(config)), pool, database}
+	s := &site{t, t.Context(), service, must(admin.New(config))(t), pool, database}
 	must(service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{
 		Key: "units", Name: "Units", OverridePolicy: refdata.PolicyExtendAndOverride, TimeZone: "Asia/Jakarta",
-	}))
+	}))(t)
 	s.add(refdata.CodeInput{Code: "mass", Labels: english("Mass")})
 	s.add(refdata.CodeInput{Code: "kg", Parent: "mass", Labels: english("Kilogram")})
 	return s
@@ -89,14 +93,14 @@ func newSite(t *testing.T, adjust ...func(*admin.Config)) *site {
 func english(label string) []refdata.Label { return []refdata.Label{{Locale: "en", Label: label}} }
 
 func (s *site) add(in refdata.CodeInput) refdata.Code {
-	return must(s.service.CreateCode(s.ctx, someone, "units", in))
+	return must(s.service.CreateCode(s.ctx, someone, "units", in))(s.t)
 }
 
 func ref(code string) refdata.CodeRef { return refdata.CodeRef{ValueSet: "units", Code: code} }
 
-func (s *site) code(code string) refdata.Code { return must(s.service.GetCode(s.ctx, ref(code))) }
+func (s *site) code(code string) refdata.Code { return must(s.service.GetCode(s.ctx, ref(code)))(s.t) }
 
-func (s *site) version() int64 { return must(s.service.GetValueSet(s.ctx, "units")).Version }
+func (s *site) version() int64 { return must(s.service.GetValueSet(s.ctx, "units"))(s.t).Version }
 
 // seenBy is a code's label for a tenant, or "" if it does not resolve.
 func (s *site) seenBy(tenant, code string) string {
@@ -166,7 +170,7 @@ func (u user) upload(route, content string, form url.Values) page {
 			_ = w.WriteField(name, text)
 		}
 	}
-	must(io.WriteString(must(w.CreateFormFile("file", "list.csv")), content))
+	must(io.WriteString(must(w.CreateFormFile("file", "list.csv"))(u.t), content))(u.t)
 	_ = w.Close()
 	p := u.with("Content-Type", w.FormDataContentType()).with("HX-Request", "true").send(http.MethodPost, inUnits(route), &body)
 	p.user = u

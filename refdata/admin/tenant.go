@@ -45,21 +45,6 @@ type tenantRow struct {
 	Overridable bool
 }
 
-// tenantCodes is the tenant's rows, withdrawn ones too, by code.
-func (v *visit) tenantCodes() (map[string][]refdata.TenantCode, error) {
-	if v.who.TenantID == "" {
-		return nil, nil
-	}
-	all, err := everyPage(func(paging refdata.Paging) (refdata.Page[refdata.TenantCode], error) {
-		return v.service.ListTenantCodes(v.ctx, v.who.TenantID, v.set.Key, refdata.CodeQuery{Paging: paging, IncludeDeprecated: true})
-	})
-	byCode := map[string][]refdata.TenantCode{}
-	for _, c := range all {
-		byCode[c.Code] = append(byCode[c.Code], c)
-	}
-	return byCode, err
-}
-
 // mayOverride reports whether a baseline period is open to an override, given the tenant's rows of its code.
 func (v *visit) mayOverride(period uuid.UUID, own []refdata.TenantCode) bool {
 	inTheWay := func(c refdata.TenantCode) bool {
@@ -84,23 +69,19 @@ func showTenantCodes(v *visit) error {
 	if err != nil {
 		return err
 	}
-	own, err := v.tenantCodes()
+	own, err := v.service.TenantRows(v.ctx, v.who.TenantID, v.set.Key)
 	if err != nil {
 		return err
 	}
 	var locales []string
-	for _, rows := range own {
-		for _, c := range rows {
-			for _, l := range c.Labels {
-				locales = append(locales, l.Locale)
-			}
-		}
+	if !v.partial() {
+		locales = own.Locales()
 	}
 	page.filters, err = v.filters(locales...)
 	if err != nil {
 		return err
 	}
-	codes, next, err := v.listedForTenant(opts)
+	codes, next, err := v.listedForTenant(own, opts)
 	if err != nil {
 		return err
 	}
@@ -110,7 +91,7 @@ func showTenantCodes(v *visit) error {
 		return err
 	}
 	for _, code := range codes {
-		row, err := v.tenantRow(code, own[code], page.Selection, opts)
+		row, err := v.tenantRow(code, own.Of(code), page.Selection, opts)
 		if err != nil {
 			return err
 		}
@@ -153,11 +134,11 @@ func (v *visit) matchesOutside(selection refdata.Selection, opts refdata.Options
 }
 
 // listedForTenant is one page of the codes that the parameter show asks for.
-func (v *visit) listedForTenant(opts refdata.Options) (codes []string, next string, err error) {
+func (v *visit) listedForTenant(own refdata.TenantRows, opts refdata.Options) (codes []string, next string, err error) {
 	tenant := v.who.TenantID
 	switch v.query.Get("show") {
 	case "own":
-		page, err := v.service.ListTenantCodes(v.ctx, tenant, v.set.Key, refdata.CodeQuery{Paging: v.paging(), IncludeDeprecated: true, Search: v.searchText()})
+		page, err := own.Search(v.searchText(), v.paging())
 		for _, c := range page.Items {
 			if !slices.Contains(codes, c.Code) {
 				codes = append(codes, c.Code)

@@ -48,7 +48,7 @@ func showNewOverride(v *visit) error {
 		return err
 	}
 	f := v.tenantForm("Override "+base.Code, "Create override", nil, 0)
-	f.Subject = labelOf(base.Period, v.locale())
+	f.about(base.Period)
 	f.Intro = "Fill in only what should differ from the baseline. The rest follows the baseline, also when that changes."
 	f.blockIf(!v.set.OverridePolicy.AllowsOverride(), noOverrides)
 	f.blockIf(!v.mayOverride(base.ID, overview.Own), "This tenant has its own version of this code already. Edit or restore that one.")
@@ -113,7 +113,7 @@ func (v *visit) tenantCodeForm(verb string) (*form, refdata.TenantCode, error) {
 		return nil, c, err
 	}
 	f := v.tenantForm(verb+" the "+tenantKind(c)+" "+c.Code, verb+" "+tenantKind(c), v.formValues(refdata.Code{Period: c.Period}), c.Version)
-	f.Subject = labelOf(c.Period, v.locale())
+	f.about(c.Period)
 	f.Cancel = v.ownCodeURL(c.Code, "")
 	return f, c, nil
 }

@@ -34,7 +34,7 @@ func TestASuccessorMustBeOfUse(t *testing.T) {
 	s := newSite(t)
 	s.add(refdata.CodeInput{Code: "kilo", Labels: english("Kilo")})
 	s.add(refdata.CodeInput{Code: "lb", Labels: english("Pound")})
-	must(s.service.DeprecateCode(s.ctx, someone, ref("kilo"), refdata.Deprecation{Reason: "twice", SupersededByCodeID: s.code("kg").ID}))
+	must(s.service.DeprecateCode(s.ctx, someone, ref("kilo"), refdata.Deprecation{Reason: "twice", SupersededByCodeID: s.code("kg").ID}))(t)
 	s.as("acme steward").open(periodPage("/codes/deprecate", s.code("lb"))).
 		submit("reason", "metric", "successor", "kilo").blames("successor", "its own successor is “kg”")
 }
@@ -52,7 +52,7 @@ func TestAFormThatCouldOnlyFailSaysWhy(t *testing.T) {
 		second.submit("reason", "second", "labels.en", "Second").is(http.StatusConflict).says("Nothing was saved", why).lacks("send the form again")
 		steward.open(target).says(why)
 	}
-	must(s.service.DeprecateValueSet(s.ctx, someone, "units", "gone"))
+	must(s.service.DeprecateValueSet(s.ctx, someone, "units", "gone"))(t)
 	steward.open(inUnits("/codes/new")).says("This set is deprecated").lacks("Create code")
 }
 
@@ -73,8 +73,8 @@ func TestAChangeIsNeverCutOff(t *testing.T) {
 func TestAnAuditOfASelectionSaysWhatWasInUse(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	must(s.service.SelectCodes(s.ctx, someone, "units", []string{"kg"}))
-	must(s.service.ClearSelection(s.ctx, someone, "units"))
+	must(s.service.SelectCodes(s.ctx, someone, "units", []string{"kg"}))(t)
+	must(s.service.ClearSelection(s.ctx, someone, "units"))(t)
 	s.as("acme reader").open(inUnits("/audit")).says("all codes → only kg", "only kg → all codes")
 }
 
@@ -86,9 +86,9 @@ func TestADatabaseThatRefusesConnectionsGetsAPage(t *testing.T) {
 	settings := pgtest.Super(t, s.database).Config().ConnConfig
 	name := settings.Database
 	settings.Database = "postgres"
-	super := must(pgx.ConnectConfig(s.ctx, settings))
+	super := must(pgx.ConnectConfig(s.ctx, settings))(t)
 	defer super.Close(context.Background())
-	must(super.Exec(s.ctx, `ALTER DATABASE `+pgx.Identifier{name}.Sanitize()+` ALLOW_CONNECTIONS false`))
+	must(super.Exec(s.ctx, `ALTER DATABASE `+pgx.Identifier{name}.Sanitize()+` ALLOW_CONNECTIONS false`))(t)
 	s.pool.Reset()
 	for _, p := range []page{steward.get(base + "/value-sets"), steward.get(inUnits("/codes")), form.submit("code", "g", "labels.en", "Gram")} {
 		p.is(http.StatusServiceUnavailable).says("The database is not answering")
@@ -105,11 +105,11 @@ func TestCountsAreOfCodesAndStatesAreTheResolvers(t *testing.T) {
 	reader.open(inUnits("/codes")).says("Codes 3", "English 100%")
 	reader.open(base + "/value-sets").says("Add and override 3")
 
-	must(s.service.CreateTenantCode(s.ctx, someone, refdata.TenantCodeInput{ValueSet: "units", BaseCodeID: s.code("t").ID, Code: "t", Labels: english("Ours")}))
-	must(s.service.DeprecateCode(s.ctx, someone, ref("t"), refdata.Deprecation{Reason: "unused"}))
+	must(s.service.CreateTenantCode(s.ctx, someone, refdata.TenantCodeInput{ValueSet: "units", BaseCodeID: s.code("t").ID, Code: "t", Labels: english("Ours")}))(t)
+	must(s.service.DeprecateCode(s.ctx, someone, ref("t"), refdata.Deprecation{Reason: "unused"}))(t)
 	reader.open(inUnits("/codes/view", "code", "t")).says("t Tonne deprecated").lacks("in force")
 
-	must(s.service.DeprecateValueSet(s.ctx, someone, "units", "gone"))
+	must(s.service.DeprecateValueSet(s.ctx, someone, "units", "gone"))(t)
 	reader.open(inUnits("/codes/view", "code", "kg")).says("set deprecated").lacks("in force")
 	reader.open(inUnits("/codes")).lacks("in force")
 }
@@ -118,7 +118,7 @@ func TestSetsAreSearchedAndCounted(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for i := range 60 {
-		must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: fmt.Sprint("list_", i), Name: fmt.Sprint("Daftar ", i)}))
+		must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: fmt.Sprint("list_", i), Name: fmt.Sprint("Daftar ", i)}))(t)
 	}
 	reader := s.as("acme reader")
 	reader.open(base + "/value-sets").says("61 value sets")
@@ -133,7 +133,7 @@ func TestErrorsAreInThePagesOwnWords(t *testing.T) {
 	steward := s.as("acme steward")
 	s.add(refdata.CodeInput{Code: "t", Labels: english("Ton"), ValidFrom: refdata.Day(1990, 1, 1), ValidTo: refdata.Day(1999, 12, 31)})
 	later := s.add(refdata.CodeInput{Code: "t", Labels: english("Tonne"), ValidFrom: refdata.Day(2000, 1, 1)})
-	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "money", Name: "Money", ValidationSchema: currencySchema}))
+	must(s.service.CreateValueSet(s.ctx, someone, refdata.ValueSetInput{Key: "money", Name: "Money", ValidationSchema: currencySchema}))(t)
 	id := uuid.NewString()
 	backwards := "code,name,from,to\na,A,2026-01-01,2025-01-01\n"
 	for _, p := range []page{

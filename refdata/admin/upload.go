@@ -19,6 +19,12 @@ const (
 )
 
 func (v *visit) withUpload(use func(listfile.File) error) error {
+	if v.ownImports {
+		if err := v.tenantParses.Acquire(v.ctx, 1); err != nil {
+			return err
+		}
+		defer v.tenantParses.Release(1)
+	}
 	upload := v.upload()
 	file, err := upload.Open()
 	if err != nil {

@@ -45,8 +45,8 @@ var notices = map[string]string{
 	restored:     "Restored.",
 	scheduled:    "Saved. Earlier dates keep their answers.",
 	cancelled:    "The change is cancelled.",
-	committed:    "Committed. Every tenant now sees these codes.",
-	committedOwn: "Committed. This tenant now sees these codes.",
+	committed:    "Committed. It applies to every tenant.",
+	committedOwn: "Committed. It applies to this tenant alone.",
 	discarded:    "Discarded. Nothing was changed.",
 	rolledBack:   "Rolled back. The codes are as they were before this import.",
 	signedOut:    "You are signed out.",
@@ -68,7 +68,8 @@ var wording = template.FuncMap{
 	"language": languageName,
 	"sentence": sentence,
 	"brief":    brief,
-	"person":   person,
+	"person":   personOf,
+	"stepBy":   stepBy,
 	"column":   faultColumn,
 	"title":    titleOf,
 	"kind":     tenantKind,
@@ -100,13 +101,19 @@ func languageName(locale string) string {
 	return cmp.Or(display.English.Tags().Name(language.Make(locale)), locale)
 }
 
-// person is a subject as people read it. A token that was given no name has its id for one.
-func person(subject string) string {
+// A person is a subject, and the name by which the pages call it.
+type person struct{ Subject, Name string }
+
+// personOf takes the name that a sign-in gave, if any. A token that was given no name has its id for a subject.
+func personOf(subject, name string) person {
 	if id, ok := strings.CutPrefix(subject, "token:"); ok && uuid.Validate(id) == nil {
-		return "unnamed token …" + id[len(id)-6:]
+		name = cmp.Or(name, "unnamed token …"+id[len(id)-6:])
 	}
-	return subject
+	return person{Subject: subject, Name: cmp.Or(name, subject)}
 }
+
+// stepBy is one of those who took a step of an import.
+func stepBy(i refdata.Import, subject string) person { return personOf(subject, i.ActorNames[subject]) }
 
 // brief cuts text that would swamp a table.
 func brief(text string) string {

@@ -1,14 +1,11 @@
 package httpapi
 
-import "github.com/acuan/acuan/refdata/access"
-
-const (
-	// tenantImportBody is for a tenant's own list, which has far fewer codes than a baseline.
-	tenantImportBody = 16 << 20
-	// maxTenantParses bounds the memory of tenants' files that are being read at once. Their
-	// uploads take none of the places for the baseline's, which one tenant could otherwise fill.
-	maxTenantParses = 2
+import (
+	"github.com/acuan/acuan/refdata/access"
+	"github.com/acuan/acuan/refdata/internal/web"
 )
+
+const tenantImportBody = web.TenantFileBytes
 
 // orForTenant lets a route of imports work, with view=tenant, on the caller's own
 // layer. It then asks for permission, and for any others.
@@ -19,7 +16,7 @@ func (r route) orForTenant(permission access.Permission, others ...access.Permis
 	forTenant := func(c *call) bool { return c.demand.permission == permission }
 
 	if prepare := r.prepare; prepare != nil {
-		parsing := make(chan struct{}, maxTenantParses)
+		parsing := make(chan struct{}, web.TenantParses)
 		r.prepare = func(c *call) (handler, error) {
 			if !forTenant(c) {
 				return prepare(c)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/acuan/acuan/refdata/internal/layer"
+	"github.com/acuan/acuan/refdata/internal/locales"
 )
 
 // The ranks of a match, the best first. Cursors hold them, so the numbers must not change.
@@ -25,8 +26,8 @@ type searchText struct {
 // add appends the text of one more code.
 func (t *searchText) add(v *layer.View, m layer.Match) {
 	start := len(t.folded)
-	t.folded = appendFolded(append(t.folded, 0), m.Main().Code)
-	t.folded = appendFolded(append(t.folded, 0), v.Label(m).Label)
+	t.folded = locales.AppendFolded(append(t.folded, 0), m.Main().Code)
+	t.folded = locales.AppendFolded(append(t.folded, 0), v.Label(m).Label)
 	t.folded = append(t.folded, 0)
 	t.bare = appendBare(t.bare, t.folded[start:])
 }
@@ -69,7 +70,7 @@ type searchWords struct {
 }
 
 func parseWords(text string) searchWords {
-	folded := appendFolded(nil, text)
+	folded := locales.AppendFolded(nil, text)
 	q := searchWords{exact: slices.Concat([]byte{0}, folded, []byte{0}), prefix: appendBare([]byte{0}, folded)}
 	// Other punctuation stays within a word, which keeps "A01.0" from finding every "A01".
 	endsWord := func(r rune) bool { return r == ' ' || r == ',' || r == ';' || r == '、' }

@@ -304,7 +304,9 @@ on("change", "[data-selects]", (/** @type {HTMLInputElement} */ box) => {
 
 // Whatever has just been shown
 
-const localTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const localTime = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+});
 
 function finishPage() {
   for (const time of document.querySelectorAll("time")) {

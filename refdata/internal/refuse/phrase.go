@@ -19,7 +19,7 @@ func phraseOf(format string, args []any) *reftype.Phrase {
 
 func isTerm(arg any) bool {
 	switch arg.(type) {
-	case reftype.FieldName, reftype.Window, reftype.Policy, reftype.Mismatches, uuid.UUID, interface{ Time() time.Time }:
+	case reftype.FieldName, reftype.Window, reftype.Policy, reftype.Mismatches, *reftype.Error, uuid.UUID, interface{ Time() time.Time }:
 		return true
 	}
 	return false

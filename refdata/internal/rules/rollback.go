@@ -37,13 +37,18 @@ func PlanUndo(v ImportVersions) (Undo, error) {
 		}
 	}
 	if len(changed) > 0 {
-		return Undo{}, changedSince("these codes have been changed since the import: " + refuse.NameCodes(slices.Compact(changed)))
+		return Undo{}, changedSince("these codes have been changed since the import: %s", refuse.NameCodes(slices.Compact(changed)))
 	}
 	return undo, nil
 }
 
-func changedSince(cause string) error {
-	return refuse.With(reftype.ErrChangedSinceImport, "%s; undo the later changes first, the newest import before the others", cause)
+func changedSince(format string, args ...any) error {
+	return refuse.With(reftype.ErrChangedSinceImport, format+"; undo the later changes first, the newest import before the others", args...)
+}
+
+// noLongerFits keeps the misfit as an error, so that an interface can word its faults.
+func noLongerFits(misfit error) error {
+	return changedSince("what the import found no longer fits (%v)", misfit)
 }
 
 // Check refuses an Undo that would delete a row in use, or leave the set out of
@@ -55,7 +60,7 @@ func (u Undo) Check(set reftype.ValueSet, outside []layer.Reference) error {
 	var f refuse.Faults
 	u.after().check(&f)
 	if misfit := cmp.Or(f.Err(), checkAgainstSchema(set, rowsAfter(u.Changes))); misfit != nil {
-		return changedSince("what the import found no longer fits (" + misfit.Error() + ")")
+		return noLongerFits(misfit)
 	}
 	return nil
 }

@@ -243,7 +243,7 @@ func (u Undo) CheckTenant(layers Layers) error {
 		}
 		base := layers.Base.Periods(c.Code()).Find(c.After.Origin)
 		if misfit := admitAgain(set, after.periods(c.Code()), c.After, base); misfit != nil {
-			return changedSince("what the import found no longer fits (" + misfit.Error() + ")")
+			return noLongerFits(misfit)
 		}
 	}
 	return nil

@@ -83,6 +83,16 @@ func CountSets(ctx context.Context, db DB, filter SetFilter) (count int, err err
 	return count, Translate(err)
 }
 
+// CountCodes counts a set's codes, each once, and says at which version.
+func CountCodes(ctx context.Context, db DB, key string) (count int, at layer.Stamp, err error) {
+	var set reftype.ValueSet
+	err = send(ctx, db, func(b *pgx.Batch) {
+		queueScan(b, `SELECT version, updated_at, (SELECT count(DISTINCT code) FROM acuan.codes WHERE set_key = $1)
+			FROM acuan.value_sets WHERE key = $1`, args{key}, &set.Version, &set.UpdatedAt, &count)
+	})
+	return count, layer.SetStamp(set), Translate(err)
+}
+
 // ListSets returns a page of value sets, newest first.
 func ListSets(ctx context.Context, db DB, filter SetFilter, p paging.Pager) (reftype.Page[reftype.ValueSet], error) {
 	var sets []reftype.ValueSet
