@@ -47,7 +47,7 @@ func ExampleLease_Detach() {
 	defer second.Close()
 
 	keys := []string{"SKU-1", "SKU-2"}
-	lease, _ := first.TryAcquire(ctx, lock.Request{Namespace: "stock", Keys: keys, Owner: "ana", TTL: time.Minute})
+	lease, _ := first.TryAcquire(ctx, lock.Request{Namespace: "stock", Keys: keys, Owner: "ana", TTL: time.Minute, NoRenew: true})
 	token := lease.Detach().Token
 	_ = first.Close()
 
