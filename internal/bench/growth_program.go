@@ -1,16 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"mime/multipart"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/acuan/acuan/idempotency"
 	"github.com/acuan/acuan/internal/testkit/proctest"
 )
 
@@ -44,40 +39,16 @@ func growthOfCommands(b *B) {
 		steps = append(steps, b.once("run token list with the server down", 1, command("token", "list")), b.once("start the server again", 1, start))
 		defer server.Kill()
 
-		var form bytes.Buffer
-		writer := multipart.NewWriter(&form)
-		part, err := writer.CreateFormFile("file", "list.csv")
+		form, err := formBody(file, "")
 		b.Must(err)
-		b.Must(errorOf(part.Write(file)))
-		b.Must(writer.Close())
-		call := func(method, target, contentType string, body []byte) func() error {
-			return func() error { return callAPI(server.URL(), token, method, target, contentType, body) }
-		}
+		api := apiClient{url: server.URL(), token: token}
+		get := func(target string) func() error { return api.op("GET", target, apiBody{}) }
 		return append(steps,
-			b.once("GET a code for the first time", 100, call("GET", "/resolve?valueSet=list&code=C1", "", nil)),
-			b.once("GET the resolved list", 100, call("GET", "/tenant-codes?valueSet=list&mode=resolved", "", nil)),
-			b.warm("GET a page of stored codes", 1, call("GET", "/value-sets/list/codes", "", nil)),
-			b.once("GET an xlsx export", 100, call("GET", "/value-sets/list/export?format=xlsx", "", nil)),
-			b.once("POST the file for a dry run", 100, call("POST", "/value-sets/list/imports", writer.FormDataContentType(), form.Bytes())))
+			b.once("GET a code for the first time", 100, get("/resolve?valueSet=list&code=C1")),
+			b.once("GET the resolved list", 100, get("/tenant-codes?valueSet=list&mode=resolved")),
+			b.warm("GET a page of stored codes", 1, get("/value-sets/list/codes")),
+			b.once("GET an xlsx export", 100, get("/value-sets/list/export?format=xlsx")),
+			b.once("POST the file for a dry run", 100, api.op("POST", "/value-sets/list/imports", form)))
 	}
 	b.growth("100,000 against 1,000 codes", run(1000), run(100_000))
-}
-
-func callAPI(base, token, method, target, contentType string, body []byte) error {
-	request, err := http.NewRequest(method, base+"/api/v1/reference-data"+target, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+token)
-	request.Header.Set("Content-Type", contentType)
-	request.Header.Set(idempotency.KeyHeader, idempotency.GenerateKey("bench"))
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s %s: %s", method, target, response.Status)
-	}
-	return errorOf(io.Copy(io.Discard, response.Body))
 }
