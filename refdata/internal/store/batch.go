@@ -30,6 +30,7 @@ func send(ctx context.Context, db DB, queue func(*pgx.Batch)) error {
 	}
 	var b pgx.Batch
 	queue(&b)
+	planLongListsAnew(&b)
 	return db.SendBatch(ctx, &b).Close()
 }
 
