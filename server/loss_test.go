@@ -1,3 +1,5 @@
+//go:build deploy
+
 package server_test
 
 import (

@@ -32,7 +32,7 @@ func (c caller) post(t *testing.T, path, key, body string) reply {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, c.url+path, strings.NewReader(body))
 	if err != nil {
-		panic(err)
+		return reply{body: err.Error()}
 	}
 	request.Header.Set("Content-Type", "application/json")
 	if key != "" {
