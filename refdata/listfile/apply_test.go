@@ -37,7 +37,7 @@ var lists = folder{
 	"data/unit.csv":  "Kode,Nama\nKG,Kilogram\nG,Gram\n",
 	"colour.yml":     "\ufefffile: ./colours.yaml\r\n",
 	"colours.yaml":   "- {code: R, label: Red}\n- {code: G, label: Green}\n",
-	"empty_set.yaml": "overridePolicy: tenant_extend\n",
+	"empty_set.yaml": "name: 2024\noverridePolicy: tenant_extend\n",
 	"README.md":      "Our lists.",
 }
 
@@ -160,6 +160,8 @@ func TestABadFolderNamesItsCauseAndChangesNothing(t *testing.T) {
 		`repeats the key "name"`:        {"unit.yaml": "name: A\nname: B\n"},
 		"more than one YAML document":   {"unit.yaml": "name: A\n---\nname: B\n"},
 		"is empty":                      {"unit.yaml": "# nothing yet\n"},
+		"mapping.parent has no value":   {"unit.yaml": "file: data/unit.csv\nmapping:\n  parent: #3\n"},
+		"in quotation marks":            {"unit.yaml": "file: data/unit.csv\nmapping:\n  code: @id\n"},
 		"missing.csv":                   {"unit.yaml": "file: missing.csv\n"},
 		"inside the folder":             {"unit.yaml": "file: ../unit.csv\n"},
 		`"Bad-Key"`:                     {"Bad-Key.yaml": "name: A\n"},

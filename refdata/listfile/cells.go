@@ -14,19 +14,25 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // text is a column's value in the row being read.
 func (m *mapper) text(c *column) string {
-	if !c.isMapped() || m.row.Cell(c.places[0]) == "" {
-		return ""
+	var text string
+	switch {
+	case !c.isMapped():
+	case c.glue != nil:
+		text = c.read(m.cell)
+	case c.places[0] < len(m.row.Cells) && m.row.Cells[c.places[0]] != "":
+		text = m.cell(c.places[0])
 	}
-	text := c.read(m.cell)
 	m.textBytes += len(text)
 	return text
 }
 
 func (m *mapper) cell(place int) string {
 	text := m.row.Cell(place)
+	if text == "" {
+		return ""
+	}
 	guarded := m.Separator != 0 && delimited.IsGuarded(text)
 	switch {
-	case text == "":
 	case m.row.Kind(place) == table.Unreadable:
 		m.cellFault(m.header.names[place], "%s", text)
 		return ""
@@ -35,6 +41,8 @@ func (m *mapper) cell(place int) string {
 	case m.export || m.Verbatim:
 	case guarded:
 		m.apostrophes.add(text)
+	case m.Separator != 0 && text[0] == '=':
+		return delimited.FormulaText(text)
 	case strings.IndexByte(text, '\r') >= 0: // the line ends of whoever saved the file
 		return lineEnds.Replace(text)
 	}
@@ -65,7 +73,8 @@ func (m *mapper) firstItemFix(list string) refdata.JSON {
 	if first == "" || len(m.file.Faults) > 0 {
 		return ""
 	}
-	return m.mapping.replaced(list, first).asFix()
+	m.listFix = m.mapping.replaced(list, first)
+	return m.listFix.asFix()
 }
 
 // firstControl finds a control character other than a tab or a line end.

@@ -26,6 +26,8 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		"title, blank rows": "Codes, as of May, 2026\n\n;\ncode;name\n\nNA;Namibië\n ; \n007;Bond, J\n\n",
 		"outer spaces":      " CODE , Name\u00a0\n NA\u00a0, Namibië \n007, \"Bond, J\" \n",
 		"short and long":    "code,name,note\nNA,Namibië\n007,\"Bond, J\",,,\n",
+		"text as formulas":  "code,name\n=\"NA\",Namibië\n\"=\"\"007\"\"\",\"Bond, J\"\n",
+		"DOS end of file":   "code,name\r\nNA,Namibië\r\n007,\"Bond, J\"\r\n\x1a",
 		"header again":      "code,name\nNA,Namibië\n\ufeffcode,name\n007,\"Bond, J\"\n",
 	}) {
 		cases = append(cases, readCase{name: name, file: file, want: want})

@@ -73,7 +73,7 @@ func (m *mapper) readDate(c *dateColumn) (date patch.Field[refdata.Date]) {
 		c.shown.monthFirst = true
 		return patch.Value(r.MonthFirst)
 	default:
-		c.waiting = append(c.waiting, waitingDate{entry: len(m.entries), text: text})
+		c.waiting = append(c.waiting, waitingDate{entry: len(m.entries) - 1, text: text})
 	}
 	return date
 }

@@ -46,10 +46,10 @@ func (m *mapper) input() refdata.ImportInput {
 	file.Account = m.account.close(len(m.entries))
 	file.Account.UnreadColumns = keptNames(m.unreadColumns())
 	file.Account.UnreadLists = keptNames(m.unreadLists())
-	if m.mapping.BlankLabel == "" && m.hasBlankLabel() {
+	if m.mapping.BlankLabel == "" && m.hasBlankLabel {
 		file.Advice = append(file.Advice, refdata.Fault{
-			Field: m.mapping.Label[m.defaultLocale], Fix: Mapping{BlankLabel: BlankLabelSkip}.asFix(),
-			Problem: "Rows without one can also be skipped, or have their code as the label",
+			Field: m.mapping.Label[m.defaultLocale], Fix: Mapping{BlankLabel: BlankLabelCode}.asFix(),
+			Problem: "Rows without one can also have their code as the label, or be skipped",
 		})
 	}
 	// A link that the set does not declare leads to the set that its key names.
@@ -63,16 +63,6 @@ func (m *mapper) input() refdata.ImportInput {
 			Partial: m.mapping.Partial, Overwrite: m.mapping.Overwrite, Effective: m.mapping.Effective, Links: refdata.NewLinks(targets),
 		},
 	}
-}
-
-func (m *mapper) hasBlankLabel() bool {
-	i := slices.IndexFunc(m.locales, func(c localeColumns) bool { return c.locale == m.defaultLocale })
-	for n := 0; i >= 0 && n < len(m.entries); n++ {
-		if m.entries[n].Labels[i].Label.IsNull() {
-			return true
-		}
-	}
-	return false
 }
 
 // unreadLists leaves out those that are mapped as a column.
@@ -102,13 +92,15 @@ func (p plan) columnsByField() map[string]string {
 	return columns
 }
 
+const dosEndOfFile = "\x1a"
+
 func (m *mapper) readRows() error {
 	apart := false // from the table, by a blank row or a remark
 	for r, err := range m.Rows {
 		if err != nil {
 			return err
 		}
-		if r.Open && r.IsBlank() && len(r.Cells) < 2 {
+		if r.Open && len(r.Cells) < 2 && strings.TrimSuffix(r.Cell(0), dosEndOfFile) == "" {
 			break // what follows the last line end is no row
 		}
 		apart = m.account.advance(r.Number) || apart

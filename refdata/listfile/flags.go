@@ -108,7 +108,7 @@ func (m *mapper) revisedGuess() (revised plan, changed bool) {
 	case p.guessed.Deprecated != "" && m.deprecated.holdsSomethingElse():
 		name = p.mapping.Deprecated
 		p.guessed.Deprecated, p.mapping.Deprecated = "", ""
-		if p.mapping.ValidTo == "" && p.header.first(deprecatedColumn) != name && !m.deprecated.isStatus && m.deprecated.holdsDates() {
+		if p.mapping.ValidTo == "" && !m.deprecated.isStatus && m.deprecated.holdsDates() {
 			p.mapping.ValidTo = name // such as "Withdrawn"
 			return p, true
 		}

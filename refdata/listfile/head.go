@@ -58,6 +58,12 @@ func (h head) hasShape(column int, text string) bool {
 	return text != "" && slices.ContainsFunc(h, func(r table.Row) bool { return shapeOf(r.Cell(column)) == shape })
 }
 
+// shareMark reports whether text and every cell of a column have a mark that names seldom have, as in text/csv.
+func (h head) shareMark(column int, text string) bool {
+	i := strings.IndexAny(text, "/:@+")
+	return i > 0 && len(h) > 1 && !slices.ContainsFunc(h, func(r table.Row) bool { return !strings.Contains(r.Cell(column), text[i:i+1]) })
+}
+
 // differsFrom reports whether a word starts as none of a column's cells do: with
 // a letter above numbers, or a small letter above capitals.
 func (h head) differsFrom(column int, word string) bool {
@@ -102,7 +108,7 @@ func (h head) isLike(r table.Row, code int) bool {
 	if !hasLetter(r.Cell(code)) {
 		return strings.ContainsFunc(r.Cell(code), unicode.IsDigit)
 	}
-	if role, alone := roleOf(r.Cell(code)); role != noRole && !alone || !h.hasShape(code, r.Cell(code)) {
+	if role, alone := roleOf(r.Cell(code)); role != noRole && !alone || !h.hasShape(code, r.Cell(code)) && !h.shareMark(code, r.Cell(code)) {
 		return false
 	}
 	for column := range min(len(r.Cells), judgedColumns) {
@@ -149,6 +155,10 @@ func (h head) likeliestHeader() int {
 		are, have := h[i+1:].headerWordsIn(r)
 		if isComment(r) && (filled != width || are+have == 0) {
 			continue
+		}
+		// Among rows of one cell, a wider one is no header for its width alone.
+		if width == 1 && are == 0 {
+			filled, have = 1, have*btoi(best < 0)
 		}
 		adjoins := i+1 < len(h) && h[i+1].Number == r.Number+1
 		rank := []int{min(filled, 2), min(2*are+have, 4) * btoi(i == 0 || are > 0 || filled >= width), btoi(filled >= width), btoi(adjoins)}

@@ -90,6 +90,7 @@ func TestRemarksAreNoCodes(t *testing.T) {
 		readCase{name: "beside the table", file: "code,name,,\nA,Apple,,ask Sari\nB,Bean,,\n", want: both, account: "2 codes; header [1]; columns [#4]"},
 		readCase{name: "beside the table, past the header", file: "code,name\nA,Apple,,ask Sari\nB,Bean\n", want: both, account: "2 codes; header [1]; columns [#4]"},
 		readCase{name: "footnotes", file: "code,name\nA*,Apple (1)\nB,Bean\n\n* provisional\n(1) also crab apples\n", want: both, note: `left out of "A*", "Apple (1)"`},
+		readCase{name: "a code with and without its footnote", file: "code,name\nA*,Apple\nA,Apple\n\n* provisional\n", want: "A en=Apple; A en=Apple", account: "1 codes; header [1]; blank [4]; skipped [5]; merged [3]"},
 		readCase{name: "a star that nothing explains", file: "code,name\nG01*,Meningitis\n", want: "G01* en=Meningitis", note: "is kept in these codes"},
 	))
 }

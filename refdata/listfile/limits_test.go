@@ -45,6 +45,7 @@ func TestPastALimit(t *testing.T) {
 		"rows":           fileOf("code,name\n" + strings.Repeat("A\n", refdata.MaxImportEntries+1)),
 		"columns":        fileOf(strings.Repeat("a,", 20_000)),
 		"XML depth":      fileOf(withPart(t, workbook, firstSheet, headed+strings.Repeat("<a>", 1000))),
+		"exported codes": fileOf(`{"export":true,"codes":[` + strings.Repeat("{},", refdata.MaxImportEntries) + "{}]}"),
 		"concepts":       fileOf(`{"resourceType":"CodeSystem","concept":[` + strings.Repeat("{},", refdata.MaxImportEntries) + "{}]}"),
 	} {
 		_, err := listfile.Read(t.Context(), file, listfile.Options{})

@@ -34,13 +34,17 @@ type mapper struct {
 	scratch   []byte
 
 	ancestors  []string   // the last code at each level or depth
+	hashes     []uint32   // of each entry's code
 	keys       []string   // of each entry, in the parentKey column
 	linkValues [][]string // of each entry, for each link
 	dateCodes  []dateCode
 
+	hasBlankLabel bool // in the default locale
+
 	file      refdata.SourceFile
 	account   ledger
 	repeatFix Mapping // for rows of one code that disagree
+	listFix   Mapping // for a list where one value belongs
 
 	unnamed, apostrophes, shortRows, placeholders tally
 }
@@ -68,6 +72,7 @@ func newMapper(p plan) *mapper {
 		locales: p.localeColumns(),
 	}
 	m.entries = make([]refdata.Entry, 0, min(p.Size, refdata.MaxImportEntries))
+	m.hashes = make([]uint32, 0, cap(m.entries))
 	m.deprecated.isStatus = p.guessed.Deprecated != "" && table.Fold(bare(names.Deprecated)) == statusColumn
 	for _, name := range names.Levels {
 		m.levels = append(m.levels, h.column(name))
@@ -118,7 +123,14 @@ func (m *mapper) addRow() {
 		m.account.add(m.row.Number, refdata.RowSkipped, "no label")
 		return
 	}
-	entry := refdata.Entry{Code: code, Row: m.row.Number}
+	if len(m.entries) == cap(m.entries) {
+		m.entries = slices.Grow(m.entries, len(m.entries)+1) // append alone grows a long slice by a quarter
+	}
+	m.entries = m.entries[:len(m.entries)+1]
+	entry := &m.entries[len(m.entries)-1]
+	m.hashes = append(m.hashes, looseHash(code))
+	entry.Code = code
+	entry.Row = m.row.Number
 	entry.Labels = m.readLabels(code)
 	entry.Parent = m.readParent(depth, code)
 	entry.SortOrder = m.readSortOrder()
@@ -130,10 +142,6 @@ func (m *mapper) addRow() {
 		entry.Heading = patch.Value(m.readFlag(&m.heading))
 	}
 	m.readLinks()
-	if len(m.entries) == cap(m.entries) {
-		m.entries = slices.Grow(m.entries, len(m.entries)) // append alone grows a long slice by a quarter
-	}
-	m.entries = append(m.entries, entry)
 }
 
 // skip accounts for a row without a code.
@@ -195,21 +203,26 @@ func (m *mapper) readLabels(code string) []refdata.EntryLabel {
 	m.labels = m.labels[n:]
 	for i := range m.locales {
 		columns := &m.locales[i]
-		label := refdata.EntryLabel{Locale: columns.locale, Label: m.field(&columns.label), Description: m.field(&columns.description)}
+		label := &labels[i]
+		label.Locale = columns.locale
+		label.Label = m.field(&columns.label)
+		label.Description = m.field(&columns.description)
 		if _, named := label.Label.Get(); !named && columns.standIn {
 			label.Label = patch.Value(code)
 			m.unnamed.add(code)
 		} else if !named && m.mapping.Partial && columns.locale == m.defaultLocale {
 			label.Label = patch.Field[string]{} // a code that exists keeps the label that it must have
 		}
-		labels[i] = label
+		if label.Label.IsNull() && columns.locale == m.defaultLocale {
+			m.hasBlankLabel = true
+		}
 	}
 	return labels
 }
 
 func (m *mapper) readSortOrder() (order patch.Field[int32]) {
 	if m.mapping.KeepOrder {
-		return patch.Value(int32(len(m.entries) + 1))
+		return patch.Value(int32(len(m.entries)))
 	}
 	if !m.sortOrder.isMapped() {
 		return order

@@ -43,20 +43,24 @@ func choose(tables []table.Table, opts Options) (plan, error) {
 		case err != nil && i == 0:
 			return plan{}, err
 		case err != nil:
-		case p.misfit == nil && (i == 0 || p.reused || opts.Mapping.namesColumns() || 2*p.Size >= best.Size):
+		case p.misfit == nil && (i == 0 || p.reused || p.namesFound(opts) > best.namesFound(opts) || 2*p.Size >= best.Rank):
 			return p, nil // plain headers alone do not choose a small collection over a large one
 		case p.misfit == nil:
-		case i == 0, t.Separator == 0 && slices.Compare(p.likelihood(opts), best.likelihood(opts)) > 0:
+		case i == 0, t.Separator == 0 && p.isLikelier(best, opts):
 			best = p
 		}
 	}
 	return best, nil
 }
 
-// likelihood ranks tables that do not fit: by the wanted columns that they have, then by size.
-func (p plan) likelihood(opts Options) []int {
+// isLikelier ranks tables that do not fit: by the wanted columns that they have, then by their own rank.
+func (p plan) isLikelier(other plan, opts Options) bool {
 	const wideEnough = 3
-	return []int{p.namesFound(opts), p.Size, min(len(p.header.byKey), wideEnough)}
+	return cmp.Or(
+		cmp.Compare(p.namesFound(opts), other.namesFound(opts)),
+		cmp.Compare(p.Rank, other.Rank),
+		cmp.Compare(min(len(p.header.byKey), wideEnough), min(len(other.header.byKey), wideEnough)),
+	) > 0
 }
 
 func (p plan) namesFound(opts Options) int {

@@ -68,7 +68,7 @@ func (s *source) sample(opts Options) (Sample, error) {
 			return Sample{}, table.Refusal(*list.misfit)
 		}
 		sample.Problem = refdata.Fault{Row: list.misfit.Row, Field: list.misfit.Field, Problem: list.misfit.Problem}.String()
-		sample.Fix = list.refusal(false).Fix
+		sample.Fix = list.refusal().Fix
 	}
 	for r, err := range list.Rows {
 		if err != nil {
@@ -103,7 +103,8 @@ func DefaultLocale(ctx context.Context, file File, mapping Mapping) (string, err
 	src := &source{File: file, ctx: ctx, sampling: true}
 	list, err := src.open(Options{Mapping: mapping})
 	if err == nil && list.misfit != nil {
-		err = table.Refusal(list.refusal(true))
+		list.opts.sampling = false // the advice is for the whole file
+		err = table.Refusal(list.refusal())
 	}
 	if err != nil {
 		return "", src.blame(err)

@@ -61,7 +61,7 @@ func (s *source) read(opts Options) (refdata.ImportInput, error) {
 		return refdata.ImportInput{}, err
 	}
 	if list.misfit != nil {
-		return refdata.ImportInput{}, table.Refusal(list.refusal(true))
+		return refdata.ImportInput{}, table.Refusal(list.refusal())
 	}
 	if opts.Mapping.Sheet == "" && list.Sheet != "" && len(list.UnreadLists) > 0 {
 		list.note("Read %.80q; the file has %s. Name the sheet to read another.", list.Sheet, table.Quoted(list.sheets))
@@ -110,6 +110,9 @@ type list struct {
 	plan
 	format Format
 	sheets []string
+	// What it was chosen from and by, to try another mapping.
+	tables []table.Table
+	opts   Options
 }
 
 func (s *source) open(opts Options) (list, error) {
@@ -135,7 +138,7 @@ func (s *source) open(opts Options) (list, error) {
 	}
 	expectViewOf(tables)
 	p, err := choose(tables, opts)
-	return list{plan: p, format: format, sheets: sheetNames(tables)}, err
+	return list{plan: p, format: format, sheets: sheetNames(tables), tables: tables, opts: opts}, err
 }
 
 // baseName makes an uploaded name fit to keep: no folders, short, printable.

@@ -31,7 +31,7 @@ func TestJSONRecords(t *testing.T) {
 		{name: "cut off", file: "[{\"code\":\"A\",\"name\":\"Apple\"},\n{\"code\":", problem: "cut off or not valid JSON: line 2"},
 		{name: "a repeated key", file: `[{"code":"A","code":"B","name":"x"}]`, problem: "duplicate"},
 		{name: "one record a line", file: "{\"code\":\"A\"}\n{\"code\":\"B\"}\n", problem: "more than one JSON value"},
-		{name: "no records", file: `{"a":[1,2]}`, problem: "no array of records"},
+		{name: "no records", file: `{"codes":[]}`, problem: "no array of records"},
 		{name: "an item that is no record", file: `[{"code":"A","name":"x"},"B"]`, problem: "row 2: file: this item"},
 		{name: "not UTF-8", file: "[{\"code\":\"A\",\"name\":\"\xe9\"}]", problem: "name its encoding"},
 	})

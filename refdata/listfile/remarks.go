@@ -21,6 +21,7 @@ type remarks struct {
 	shapes      map[string]bool // of the first codes
 	spaced      bool            // some of those have a space in them
 	footnotes   map[string]bool // the marks that the file explains
+	hasComments bool            // so far
 }
 
 func newRemarks(p plan, codeColumns []column) remarks {
@@ -92,6 +93,7 @@ func isComment(row table.Row) bool {
 func (r *remarks) reason(row table.Row, apart bool) string {
 	code, label := row.Cell(r.code), row.Cell(r.label)
 	if isComment(row) && (r.code == 0 || !r.shapes[shapeOf(code)]) {
+		r.hasComments = true
 		return "a comment"
 	}
 	startsWithDigit := label != "" && unicode.IsDigit(rune(label[0]))
@@ -99,7 +101,7 @@ func (r *remarks) reason(row table.Row, apart bool) string {
 		return "" // as nearly every row does
 	}
 	alone := len(filledCells(row)) == 1 && r.header.width > 1
-	givesSums := startsWithDigit || label == "" && !alone
+	givesSums := startsWithDigit && !hasLetter(label) || label == "" && !alone
 	words := len(strings.Fields(code))
 	switch {
 	case labelledRemark.MatchString(code) && (words > 1 || strings.HasSuffix(code, ":")):
@@ -108,6 +110,8 @@ func (r *remarks) reason(row table.Row, apart bool) string {
 		return "a total"
 	case r.shapes[shapeOf(code)]:
 		return ""
+	case label == "" && r.label >= 0 && strings.HasPrefix(row.Cell(0), "#") && r.hasComments:
+		return "a comment"
 	case alone && footnoteStart.MatchString(code):
 		return "a footnote"
 	case apart && startsRemark.MatchString(code) && !looksLikeCode(code),
@@ -166,6 +170,7 @@ func (m *mapper) dropFootnoteMarks() {
 		entry := &m.entries[i]
 		if _, name := cutFootnoteMark(entry.Code); m.remarks.footnotes[name] {
 			entry.Code = without(entry.Code)
+			m.hashes[i] = looseHash(entry.Code)
 		} else if name != "" {
 			kept.add(entry.Code)
 		}

@@ -20,11 +20,16 @@ import (
 
 // looseKey is the same for codes that differ only in case, normal form or kind of space.
 func looseKey(code string) string {
-	for i := range len(code) {
-		if code[i] > unicode.MaxASCII {
-			code = plainSpaces(norm.NFKC.String(code))
-			break
-		}
+	// Most codes have only digits, capitals and the marks before them in ASCII.
+	i := 0
+	for i < len(code) && code[i] < 'a' {
+		i++
+	}
+	if i == len(code) {
+		return code
+	}
+	if strings.ContainsFunc(code[i:], func(r rune) bool { return r > unicode.MaxASCII }) {
+		code = plainSpaces(norm.NFKC.String(code))
 	}
 	return strings.ToUpper(code)
 }
@@ -38,21 +43,22 @@ func plainSpaces(text string) string {
 	}, text)
 }
 
-// mayRepeat lists the entries whose keys share a hash with another's, which few
+var hashSeed = maphash.MakeSeed()
+
+// looseHash is taken as each row is read, while its code is still in the processor's cache.
+func looseHash(code string) uint32 { return uint32(maphash.String(hashSeed, looseKey(code))) }
+
+// mayRepeat lists the entries that share a [looseHash] with another, which few
 // others than the repeated ones do. It spares [lookAlikes] a map of all the
 // codes, which took as long as the rest of reading CSV (row F1 of the benchmark).
-func mayRepeat(entries []refdata.Entry) (suspects []int) {
-	seed := maphash.MakeSeed()
-	counts := make([]uint8, 1<<bits.Len(uint(8*len(entries))))
-	slots := make([]uint32, len(entries))
-	for i := range entries {
-		slots[i] = uint32(maphash.String(seed, looseKey(entries[i].Code)) & uint64(len(counts)-1))
+func mayRepeat(hashes []uint32) (suspects []int) {
+	counts := make([]uint8, 1<<bits.Len(uint(8*len(hashes))))
+	mask := uint32(len(counts) - 1)
+	for _, hash := range hashes {
+		counts[hash&mask] = min(counts[hash&mask]+1, 2)
 	}
-	for _, slot := range slots {
-		counts[slot] = min(counts[slot]+1, 2)
-	}
-	for i, slot := range slots {
-		if counts[slot] > 1 {
+	for i, hash := range hashes {
+		if counts[hash&mask] > 1 {
 			suspects = append(suspects, i)
 		}
 	}
@@ -60,8 +66,8 @@ func mayRepeat(entries []refdata.Entry) (suspects []int) {
 }
 
 // lookAlikes groups the entries that share a [looseKey] with another, in the file's order.
-func lookAlikes(entries []refdata.Entry) [][]int {
-	suspects := mayRepeat(entries)
+func lookAlikes(entries []refdata.Entry, hashes []uint32) [][]int {
+	suspects := mayRepeat(hashes)
 	firsts := make(map[string]int, len(suspects))
 	groups := map[int][]int{}
 	for _, i := range suspects {
@@ -98,7 +104,7 @@ func groupedBy[K comparable](group []int, key func(entry int) K) (parts [][]int)
 func (m *mapper) settleRepeats() {
 	var repeated [][]int
 	var caseTwins tally
-	for _, group := range lookAlikes(m.entries) {
+	for _, group := range lookAlikes(m.entries, m.hashes) {
 		spellings := groupedBy(group, func(i int) string { return m.entries[i].Code })
 		m.checkTwins(spellings, &caseTwins)
 		repeated = append(repeated, slices.DeleteFunc(spellings, func(rows []int) bool { return len(rows) == 1 })...)
@@ -252,7 +258,16 @@ func (m *mapper) tellingColumn(merges []rules.Overlap) (name string, remaining i
 	for _, merge := range merges {
 		rows[merge.Dropped.Row], rows[merge.Kept.Row] = table.Row{}, table.Row{}
 	}
+	// A column with a blank would leave that row without a code.
+	var hasBlank [judgedColumns]bool
+	next := 0
 	for r, err := range m.Rows {
+		if next < len(m.entries) && m.entries[next].Row == r.Number {
+			next++
+			for place := range hasBlank {
+				hasBlank[place] = hasBlank[place] || r.Cell(place) == ""
+			}
+		}
 		if _, wanted := rows[r.Number]; wanted && err == nil {
 			r.Cells = r.Cells[:min(len(r.Cells), judgedColumns)]
 			rows[r.Number] = r.Clone()
@@ -261,7 +276,7 @@ func (m *mapper) tellingColumn(merges []rules.Overlap) (name string, remaining i
 	used := m.header.used(Mapping{Code: m.mapping.Code, Label: m.mapping.Label, Description: m.mapping.Description})
 	fewest := 0
 	for place, candidate := range m.header.names[:min(len(m.header.names), judgedColumns)] {
-		if candidate == "" || used[candidate] || strings.ContainsAny(candidate, "{}") || len(m.header.matches(candidate)) != 1 {
+		if candidate == "" || hasBlank[place] || used[candidate] || strings.ContainsAny(candidate, "{}") || len(m.header.matches(candidate)) != 1 {
 			continue
 		}
 		alike, values := judgeKey(merges, rows, place)
@@ -273,7 +288,7 @@ func (m *mapper) tellingColumn(merges []rules.Overlap) (name string, remaining i
 }
 
 // judgeKey counts the merged rows that a column would not tell from another of
-// their code, and its different values. A blank or a phrase is no part of a key.
+// their code, and its different values. A phrase is no part of a key.
 func judgeKey(merges []rules.Overlap, rows map[int]table.Row, place int) (alike, values int) {
 	seen := map[[2]string]bool{}
 	different := map[string]bool{}
@@ -283,7 +298,7 @@ func judgeKey(merges []rules.Overlap, rows map[int]table.Row, place int) (alike,
 	for _, merge := range merges {
 		value := rows[merge.Dropped.Row].Cell(place)
 		key := [2]string{merge.Dropped.Code, value}
-		if seen[key] || value == "" || strings.Contains(value, " ") {
+		if seen[key] || strings.Contains(value, " ") {
 			alike++
 		}
 		seen[key] = true

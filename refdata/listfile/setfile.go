@@ -120,17 +120,18 @@ func yamlToJSON(text []byte) ([]byte, error) {
 		return nil, errors.New("is empty; it needs at least a name or a file")
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w (indent with spaces, and put a value that starts with @ or { in quotation marks)", err)
 	}
 	if err := dec.Decode(&further); !errors.Is(err, io.EOF) && (err != nil || further.Content[0].ShortTag() != "!!null") {
 		return nil, errors.New("holds more than one YAML document")
 	}
 	var out bytes.Buffer
-	err = writeYAMLNode(jsontext.NewEncoder(&out), document.Content[0])
+	err = writeYAMLNode(jsontext.NewEncoder(&out), document.Content[0], "")
 	return out.Bytes(), err
 }
 
-func writeYAMLNode(enc *jsontext.Encoder, node *yaml.Node) error {
+// writeYAMLNode is given the node's place, such as ".mapping.code".
+func writeYAMLNode(enc *jsontext.Encoder, node *yaml.Node, place string) error {
 	switch node.Kind {
 	case yaml.MappingNode:
 		err := enc.WriteToken(jsontext.BeginObject)
@@ -139,25 +140,34 @@ func writeYAMLNode(enc *jsontext.Encoder, node *yaml.Node) error {
 			if enc.WriteToken(jsontext.String(key.Value)) != nil {
 				return fmt.Errorf("line %d: repeats the key %q", key.Line, key.Value)
 			}
-			err = writeYAMLNode(enc, node.Content[i+1])
+			err = writeYAMLNode(enc, node.Content[i+1], place+"."+key.Value)
 		}
 		return cmp.Or(err, enc.WriteToken(jsontext.EndObject))
 	case yaml.SequenceNode:
 		err := enc.WriteToken(jsontext.BeginArray)
 		for i := 0; i < len(node.Content) && err == nil; i++ {
-			err = writeYAMLNode(enc, node.Content[i])
+			err = writeYAMLNode(enc, node.Content[i], place)
 		}
 		return cmp.Or(err, enc.WriteToken(jsontext.EndArray))
 	case yaml.AliasNode:
 		return fmt.Errorf("line %d: has an alias; write its value out", node.Line)
 	}
+	return writeYAMLScalar(enc, node, place)
+}
+
+func writeYAMLScalar(enc *jsontext.Encoder, node *yaml.Node, place string) error {
+	// Anywhere else a number is text, as the sheet 2024 is.
+	takesNumbers := place == ".mapping.headerRow" || strings.HasPrefix(place, ".validationSchema.")
 	switch node.ShortTag() {
 	case "!!null":
+		if node.Value == "" && strings.HasPrefix(place, ".mapping.") {
+			return fmt.Errorf(`line %d: %s has no value; a # starts a comment, so write the third column as "#3"`, node.Line, place[1:])
+		}
 		return enc.WriteToken(jsontext.Null)
 	case "!!bool":
 		return enc.WriteToken(jsontext.Bool(strings.EqualFold(node.Value, "true")))
 	case "!!int", "!!float":
-		if number := jsontext.Value(node.Value); number.IsValid() {
+		if number := jsontext.Value(node.Value); takesNumbers && number.IsValid() {
 			return enc.WriteValue(number)
 		}
 	}

@@ -26,7 +26,7 @@ func TestTheFlagsThatARefusalShowsLoadTheFile(t *testing.T) {
 		"headerless": {"11,Aceh\n12,Riau\n", "--code '#1' --header-row 0 --label 'en=#2'"},
 		"levels":     {"Top,\"Sub, code\",Name\nA,,Assets\n,A1,Cash\n", `--label en=Name --levels 'Top,Sub\, code'`},
 		"two_keys":   {"land,code,name\nAD,02,Canillo\nAE,02,Dubai\n", "--code '{land}-{code}' --label en=name"},
-		"unlabelled": {"code,name\nA,Apple\nB,Bean\nC,\n", "--blank-label skip"},
+		"unlabelled": {"code,name\nA,Apple\nB,\n", "--blank-label code"},
 	} {
 		command := []string{"import", set, file(t, "list.csv", c.content), "--create"}
 		refusal := sh.fails(command...).stderr

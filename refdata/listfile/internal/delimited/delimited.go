@@ -67,3 +67,14 @@ func Guard(text string) string {
 
 // IsGuarded reports whether [Guard] may have added the text's first byte.
 func IsGuarded(text string) bool { return strings.HasPrefix(text, "'") && needsGuard(text) }
+
+// FormulaText is 007 for ="007", which programs write so that a spreadsheet keeps the zeros.
+// Any other cell is itself.
+func FormulaText(cell string) string {
+	text, opens := strings.CutPrefix(cell, `="`)
+	text, closes := strings.CutSuffix(text, `"`)
+	if !opens || !closes || strings.Contains(text, `"`) {
+		return cell
+	}
+	return strings.TrimSpace(text)
+}

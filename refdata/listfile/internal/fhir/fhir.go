@@ -3,13 +3,11 @@ package fhir
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/listfile/internal/table"
@@ -86,27 +84,16 @@ func (s *system) decode(text table.Text) error {
 	var concepts, details int
 	tooDetailed := table.TooLarge(0, "has more than %d designations and properties", maxDetails)
 	limits := json.WithUnmarshalers(json.JoinUnmarshalers(
-		countInto[concept](&concepts, refdata.MaxImportEntries, table.TooManyRows()),
-		countInto[designation](&details, maxDetails, tooDetailed),
-		countInto[property](&details, maxDetails, tooDetailed),
-		countInto[extension](&details, maxDetails, tooDetailed),
-		countInto[propertyDefinition](&details, maxDetails, tooDetailed),
+		table.CountInto[concept](&concepts, refdata.MaxImportEntries, table.TooManyRows()),
+		table.CountInto[designation](&details, maxDetails, tooDetailed),
+		table.CountInto[property](&details, maxDetails, tooDetailed),
+		table.CountInto[extension](&details, maxDetails, tooDetailed),
+		table.CountInto[propertyDefinition](&details, maxDetails, tooDetailed),
 	))
 	if err := json.UnmarshalRead(text(), &s.resource, limits); err != nil {
 		return table.MalformedJSON(text, err)
 	}
 	return nil
-}
-
-// countInto stops decoding at too many Ts, and otherwise leaves it to the default.
-func countInto[T any](count *int, most int, past error) *json.Unmarshalers {
-	return json.UnmarshalFromFunc(func(*jsontext.Decoder, *T) error {
-		*count++
-		if *count > most {
-			return past
-		}
-		return errors.ErrUnsupported
-	})
 }
 
 // walk visits each concept with the code that it is nested in, until visit returns false.

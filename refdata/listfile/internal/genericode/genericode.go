@@ -19,16 +19,15 @@ type columns struct {
 }
 
 // Tables returns the one table of a document whose root is CodeList, or none
-// if it has no ColumnSet and so is XML of another kind.
+// if it has no ColumnSet or SimpleCodeList and so is XML of another kind.
 func Tables(text table.Text) ([]table.Table, error) {
 	x := xmlwalk.New(text())
 	x.Next(0)
-	if !x.Enter("ColumnSet") && x.Err == nil {
-		return nil, nil
-	}
 	var g columns
-	g.read(x)
+	isGenericode := g.find(x)
 	switch {
+	case !isGenericode && x.Err == nil:
+		return nil, nil
 	case x.Err != nil:
 		return nil, table.Malformed(0, "XML", x.Err)
 	case len(g.Names) == 0:
@@ -37,6 +36,31 @@ func Tables(text table.Text) ([]table.Table, error) {
 	return []table.Table{{Columns: g.Names, Declared: g.declaration, Verbatim: true, Rows: func(yield func(table.Row, error) bool) {
 		g.readRows(xmlwalk.New(text()), yield)
 	}}}, nil
+}
+
+// find reads the column set. Where that is in another file, the rows' own references name the columns.
+func (g *columns) find(x *xmlwalk.Reader) bool {
+	for name := range x.Children() {
+		switch name {
+		case "ColumnSet":
+			g.read(x)
+			return true
+		case "SimpleCodeList":
+			for range x.Children() {
+				g.readReferences(x)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func (g *columns) readReferences(x *xmlwalk.Reader) {
+	for _, attrs := range x.Children() {
+		if ref := attrs.Get("ColumnRef"); ref != "" {
+			g.readColumn(x, ref)
+		}
+	}
 }
 
 func (g *columns) read(x *xmlwalk.Reader) {
@@ -154,6 +178,7 @@ func (g *columns) readRows(x *xmlwalk.Reader, yield func(table.Row, error) bool)
 			}
 		}
 	}
+	x.Finish()
 	if x.Err != nil {
 		yield(table.Row{}, table.Malformed(r.Number, "XML", x.Err))
 	}

@@ -158,7 +158,7 @@ func (p *jsonParser) parseLabels(dec *jsontext.Decoder) error {
 	if len(raw) > table.MaxRowBytes {
 		return table.TooLarge(0, "has a value longer than %d MiB", table.MaxRowBytes>>20)
 	}
-	if json.Unmarshal(raw, &p.labels) != nil || len(p.labels) == 0 || p.labels[0].Locale == "" {
+	if json.Unmarshal(raw, &p.labels) != nil || len(p.labels) == 0 || p.labels[0].Locale == "" || p.labels[0].Label == nil && p.labels[0].Description == nil {
 		return p.parse(jsontext.NewDecoder(bytes.NewBuffer(raw)))
 	}
 	p.export = true

@@ -29,7 +29,8 @@ type slot struct {
 	whole   bool // an object or array is wanted as JSON
 	repeats bool // as an XML element, it may come again
 	members map[string]*slot
-	first   *slot // for the first item of a list
+	first   *slot            // for the first item of a list
+	byName  map[string]*slot // for XML elements that are each a field
 }
 
 const noColumn = -1
@@ -52,7 +53,7 @@ func newLayout(doc *document, chosen *table.Selection) *layout {
 
 func (l *layout) ofCollection(c *collection) *recordLayout {
 	r := &recordLayout{collection: c, slot: slot{column: noColumn, members: map[string]*slot{}}, keyAt: noColumn}
-	if c.form != listed {
+	if c.form.hasKeys() {
 		r.keyAt = l.Add(keyColumn)
 	}
 	for _, f := range c.fields {
@@ -72,7 +73,7 @@ func (l *layout) ofCollection(c *collection) *recordLayout {
 func (l *layout) ofOuter(c *collection) *recordLayout {
 	own := len(l.Names)
 	r := &recordLayout{collection: c, slot: slot{column: noColumn, members: map[string]*slot{}}, keyAt: noColumn}
-	if c.form != listed {
+	if c.form.hasKeys() {
 		r.keyAt = l.Add(outerPrefix + keyColumn)
 	}
 	for _, f := range c.fields {
@@ -89,6 +90,9 @@ func (l *layout) ofOuter(c *collection) *recordLayout {
 func (l *layout) ofField(f *field, name string) *slot {
 	if l.children[name] || len(l.Names) > table.MaxColumns {
 		return nil
+	}
+	if len(f.named) > 0 {
+		return l.ofNamedFields(f.named, name)
 	}
 	s := &slot{column: l.Add(name), repeats: f.repeated && l.doc.isXML}
 	s.whole = l.chosen != nil && (slices.Contains(l.chosen.All, name) || l.chosen.Sampling && name == f.key)
@@ -120,14 +124,23 @@ func (l *layout) ofField(f *field, name string) *slot {
 	return s
 }
 
+// ofNamedFields gives <field name="land" key="AD">Andorra</field> the columns field.land and field.land.@key.
+func (l *layout) ofNamedFields(named []*field, prefix string) *slot {
+	s := &slot{column: noColumn, byName: map[string]*slot{}}
+	for _, f := range named {
+		s.byName[f.key] = l.ofField(f, join(prefix, f.key))
+	}
+	return s
+}
+
 func (d *document) fillRecord(r *table.Row, record node, l *recordLayout) {
 	if l.keyAt != noColumn {
 		r.Set(l.keyAt, d.key(record), table.Plain)
 	}
-	if l.form == pairs {
-		d.fill(r, record, l.members[valueColumn])
-	} else {
+	if l.form.hasFields() {
 		d.fill(r, record, &l.slot)
+	} else {
+		d.fill(r, record, l.members[valueColumn])
 	}
 	if l.outer != nil {
 		after, _ := slices.BinarySearch(l.outer.records, record)
@@ -153,6 +166,10 @@ func (d *document) fillOuter(r *table.Row, record node, l *recordLayout) {
 // fill puts a value, and all that is in it, into its columns.
 func (d *document) fill(r *table.Row, n node, s *slot) {
 	if s == nil {
+		return
+	}
+	if s.byName != nil {
+		d.fill(r, n, s.byName[d.memberText(n, nameAttribute)])
 		return
 	}
 	k := d.kind(n)

@@ -2,7 +2,6 @@ package records
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/acuan/acuan/refdata/listfile/internal/table"
 )
@@ -23,7 +22,11 @@ const (
 	keyed              // members of an object
 	pairs              // members of an object that are no objects themselves
 	grid               // arrays in an array, which are rows of cells
+	values             // items of an array, or repeated elements, that are only text
 )
+
+func (f form) hasKeys() bool   { return f == keyed || f == pairs }
+func (f form) hasFields() bool { return f == listed || f == keyed }
 
 // A field is one key of the objects at one path.
 type field struct {
@@ -38,6 +41,7 @@ type field struct {
 	isOpaque bool
 	owner    node // the object in which it was last seen
 
+	named []*field // where its XML elements are each a field, as in <field name="code">
 	inner []*field // of its objects, or of the first where it repeats
 }
 
@@ -126,13 +130,27 @@ func (d *document) observeItems(f *field, list node) {
 				f.firsts = append(f.firsts, item)
 			}
 		case array:
-			f.arrays = append(f.arrays, item)
+			if d.holdsOnlyObjects(item) {
+				f.objects = slices.AppendSeq(f.objects, d.members(item)) // a page of records
+			} else {
+				f.arrays = append(f.arrays, item)
+			}
 		case null:
 		default:
 			f.hasText = true
 			f.strays = append(f.strays, item)
 		}
 	}
+}
+
+func (d *document) holdsOnlyObjects(list node) bool {
+	for item := range d.members(list) {
+		if d.kind(item) != object {
+			return false
+		}
+	}
+	_, filled := d.first(list)
+	return filled
 }
 
 // explore looks for collections in a field, and finds the fields below it.
@@ -142,11 +160,16 @@ func (s *surveyor) explore(f *field, at place) {
 	}
 	// The last level of a tree may have one child under each parent.
 	f.repeated = f.repeated || s.isXML && f.key == at.key && len(f.objects) > 0
+	f.repeated = f.repeated || at.outer == nil && len(f.objects) == 1 && s.isTopOfTree(f.objects[0])
+	f.named = s.namedFields(f, at)
 	switch {
+	case len(f.named) > 0:
+	case f.repeated && at.outer == nil && len(f.strays)+len(f.arrays) == 0 && s.areKeyedItems(f.objects):
+		s.exploreObjects(f, at)
 	case f.repeated && len(f.objects) > 0:
 		records := f.objects
-		if len(f.strays) > 0 {
-			records = slices.Sorted(slices.Values(slices.Concat(f.objects, f.strays)))
+		if len(f.strays)+len(f.arrays) > 0 {
+			records = slices.Sorted(slices.Values(slices.Concat(f.objects, f.strays, f.arrays)))
 		}
 		at.key = f.key
 		s.collect(records, listed, at)
@@ -201,12 +224,12 @@ func (s *surveyor) collect(records []node, form form, at place) {
 	c := &collection{path: at.path, records: records, outer: at.outer, form: form}
 	s.found = append(s.found, c)
 	at.outer = c
-	if form == pairs {
-		values := &field{key: valueColumn}
+	if !form.hasFields() {
+		only := &field{key: valueColumn}
 		for _, record := range records {
-			s.observe(values, record, false)
+			s.observe(only, record, false)
 		}
-		c.fields = []*field{values}
+		c.fields = []*field{only}
 	} else {
 		fields, ok := s.fieldsOf(records, table.MaxColumns)
 		if !ok {
@@ -215,92 +238,4 @@ func (s *surveyor) collect(records []node, form form, at place) {
 		c.fields = fields
 	}
 	s.exploreAll(c.fields, at)
-}
-
-// keyedRecords returns the members of objects whose keys are data, not the names of fields.
-func (s *surveyor) keyedRecords(objects []node, at place) ([]node, form) {
-	if s.isXML {
-		return nil, listed
-	}
-	var members []node
-	var byKind [array + 1]int
-	for _, owner := range objects {
-		for member := range s.members(owner) {
-			members = append(members, member)
-			byKind[s.kind(member)]++
-		}
-	}
-	mostly := func(count int) bool { return 5*count >= 4*len(members) }
-	// A few named lists are each a sheet, and a few texts in a record are its fields.
-	const severalLists, manyPairs = 4, 20
-	var found form
-	switch {
-	case len(members) < 2:
-		return nil, listed
-	case 2*byKind[object] > len(members) && s.alike(members):
-		found = keyed
-	case mostly(byKind[array]) && len(members) >= severalLists && at.outer == nil && s.alike(members):
-		found = pairs
-	case byKind[object] == 0 && 2*byKind[array] < len(members) && (at.outer == nil || len(members) >= manyPairs && len(objects) > 1):
-		found = pairs
-	default:
-		return nil, listed
-	}
-	if s.sheetIsAmong(members, at.path) || len(objects) > 1 && !s.keysDiffer(members) {
-		return nil, listed
-	}
-	return members, found
-}
-
-// alike reports whether the objects among some values, or the first items of
-// the arrays, mostly share a key with the one in the middle.
-func (d *document) alike(values []node) bool {
-	var objects []node
-	for _, n := range values {
-		if first, ok := d.first(n); ok && d.kind(n) == array {
-			n = first
-		}
-		if _, filled := d.first(n); filled && d.kind(n) == object {
-			objects = append(objects, n)
-		}
-	}
-	if len(objects) == 0 {
-		return true
-	}
-	keys := map[string]bool{}
-	for member := range d.members(objects[len(objects)/2]) {
-		keys[d.key(member)] = true
-	}
-	sharing := 0
-	for _, n := range objects {
-		for member := range d.members(n) {
-			if keys[d.key(member)] {
-				sharing++
-				break
-			}
-		}
-	}
-	return 3*sharing >= 2*len(objects)
-}
-
-// sheetIsAmong reports whether the sheet asked for is one of the members, or lies inside one.
-func (s *surveyor) sheetIsAmong(members []node, path string) bool {
-	if s.sheet == "" {
-		return false
-	}
-	asked := table.Fold(s.sheet) + "."
-	return slices.ContainsFunc(members, func(member node) bool {
-		return strings.HasPrefix(asked, table.Fold(join(path, s.key(member)))+".")
-	})
-}
-
-// keysDiffer tells subdivisions by their codes from translations by their languages.
-func (d *document) keysDiffer(members []node) bool {
-	const enough = 10_000
-	members = members[:min(len(members), enough)]
-	keys := map[string]bool{}
-	for _, member := range members {
-		keys[d.key(member)] = true
-	}
-	return 2*len(keys) > len(members)
 }

@@ -19,7 +19,14 @@ func (d *document) tables(sheet string) ([]table.Table, error) {
 	if len(s.found) == 0 && d.isXML {
 		s.collectLoneElement(top, "")
 	}
+	if len(s.found) > 0 && d.isXML {
+		largest := slices.MaxFunc(s.found, func(a, b *collection) int { return cmp.Compare(len(a.records), len(b.records)) })
+		s.collectListsOfOne(top, "", largest)
+	}
 	s.found = slices.DeleteFunc(s.found, func(c *collection) bool { return len(c.fields) == 0 && c.form == listed })
+	if !slices.ContainsFunc(s.found, func(c *collection) bool { return c.form != pairs || c.weight() > 0 }) {
+		s.collectValues(top, "")
+	}
 	if d.err != nil {
 		return nil, d.err
 	}
@@ -49,21 +56,24 @@ func (c *collection) weight() int {
 	return len(c.records)
 }
 
-// collectLoneElement finds the record of an XML list of one: the last element with several fields.
-func (s *surveyor) collectLoneElement(f *field, path string) {
-	for _, inner := range slices.Backward(f.inner) {
-		if len(s.found) == 0 {
-			s.collectLoneElement(inner, join(path, inner.key))
+// rank counts a tree's records at every level for its top. Other nested records
+// count half, since they may be only a field that sometimes repeats.
+func (s *surveyor) rank(c *collection) int {
+	rank := c.weight()
+	for _, inner := range s.found {
+		if inner.isInside(c) && shareKeys(c.fields, inner.fields) {
+			rank += inner.weight()
 		}
 	}
-	if len(s.found) == 0 && len(f.inner) > 1 {
-		s.collect(f.objects, listed, place{path: path})
+	if c.outer != nil {
+		return rank / 2
 	}
+	return rank
 }
 
 func (s *surveyor) table(c *collection) table.Table {
 	if c.form == grid {
-		return table.Table{Sheet: c.path, Size: c.weight(), Verbatim: true, UnreadLists: s.unread(c), Rows: func(yield func(table.Row, error) bool) {
+		return table.Table{Sheet: c.path, Size: c.weight(), Rank: c.weight(), Verbatim: true, UnreadLists: s.unread(c), Rows: func(yield func(table.Row, error) bool) {
 			s.gridRows(c, yield)
 		}}
 	}
@@ -127,7 +137,7 @@ func (s *surveyor) tableOf(tree []*collection, chosen *table.Selection) table.Ta
 	}
 	t := table.Table{
 		Sheet: top.path, Size: top.weight(), Columns: l.Names, Structured: l.structured, Implied: l.implied,
-		Nested: len(tree) > 1, UnreadLists: s.unread(tree...), Locale: s.locale, Export: s.export, Verbatim: true,
+		Nested: len(tree) > 1, Rank: s.rank(top), UnreadLists: s.unread(tree...), Locale: s.locale, Export: s.export, Verbatim: true,
 	}
 	if top.form == keyed && !slices.ContainsFunc(l.Names, func(name string) bool { return strings.Contains(table.Fold(name), "code") }) {
 		t.Declared = func(string) table.Declaration { return table.Declaration{Key: keyColumn} }
@@ -150,7 +160,7 @@ func (s *surveyor) tableOf(tree []*collection, chosen *table.Selection) table.Ta
 // unread names the collections other than these, but not each one inside them.
 func (s *surveyor) unread(read ...*collection) (paths []string) {
 	for _, c := range s.found {
-		isOutermost := c.outer == nil || slices.Contains(read, c.outer)
+		isOutermost := c.outer == nil || slices.Contains(read, c.outer) || read[0].isInside(c.outer)
 		isRecords := c.form != pairs || c.weight() > 0
 		if isOutermost && isRecords && !slices.Contains(read, c) && !read[0].isInside(c) && !s.export {
 			paths = append(paths, c.path)
@@ -183,7 +193,7 @@ func (d *document) rows(layouts []*recordLayout, yield func(table.Row, error) bo
 		r.Number++
 		r.Depth = len(open)
 		open = append(open, next.node)
-		r.Remark = next.layout.form != pairs && d.kind(next.node) != object
+		r.Remark = next.layout.form.hasFields() && d.kind(next.node) != object
 		if r.Remark && next.layout.form == listed {
 			yield(table.Row{}, table.Refuse(r.Number, table.WholeFile, "this item of the array is not a record"))
 			return

@@ -19,7 +19,7 @@ const ownText = "#text"
 func XML(file table.Text) ([]table.Table, error) {
 	p := &xmlParser{document: &document{isXML: true}, x: xmlwalk.New(file())}
 	if top, ok := p.x.Next(0); ok {
-		p.locale, _ = table.DeclaredLocale(language(top)) // it is only a hint
+		p.locale, _ = table.DeclaredLocale(xmlwalk.Attributes(top.Attr).Get("lang")) // it is only a hint
 		p.parse(top)
 		p.x.Finish()
 	}
@@ -36,13 +36,24 @@ type xmlParser struct {
 	pending []byte
 }
 
+// language is what xml:lang says, or a plain lang that is an element's only attribute.
+// Beside others, that is a field of a record, as in a list of languages.
 func language(element xml.StartElement) string {
-	return strings.TrimSpace(xmlwalk.Attributes(element.Attr).Get("lang"))
+	for _, attr := range element.Attr {
+		if isLanguage(attr, element) {
+			return strings.TrimSpace(attr.Value)
+		}
+	}
+	return ""
+}
+
+func isLanguage(attr xml.Attr, element xml.StartElement) bool {
+	return attr.Name.Local == "lang" && (attr.Name.Space != "" || len(element.Attr) == 1)
 }
 
 // isMarkup tells the attributes that hold no data.
-func isMarkup(attr xml.Attr) bool {
-	return attr.Name.Local == "lang" || attr.Name.Local == "xmlns" || slices.Contains([]string{"xmlns", "xml", "xsi"}, attr.Name.Space)
+func isMarkup(attr xml.Attr, element xml.StartElement) bool {
+	return isLanguage(attr, element) || attr.Name.Local == "xmlns" || slices.Contains([]string{"xmlns", "xml", "xsi"}, attr.Name.Space)
 }
 
 // parse reads the element just entered. It becomes an object at its first attribute or child.
@@ -59,7 +70,7 @@ func (p *xmlParser) parse(element xml.StartElement) {
 		}
 	}
 	for _, attr := range element.Attr {
-		if !isMarkup(attr) {
+		if !isMarkup(attr, element) {
 			open()
 			p.add(text, []byte("@"+attr.Name.Local), []byte(attr.Value))
 		}

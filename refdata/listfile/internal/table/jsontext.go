@@ -1,6 +1,22 @@
 package table
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"errors"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// CountInto stops decoding at too many Ts, and otherwise leaves it to the default.
+func CountInto[T any](count *int, most int, past error) *json.Unmarshalers {
+	return json.UnmarshalFromFunc(func(*jsontext.Decoder, *T) error {
+		*count++
+		if *count > most {
+			return past
+		}
+		return errors.ErrUnsupported
+	})
+}
 
 // AppendKey starts the next member of the JSON object that text ends in.
 func AppendKey(text []byte, key string) []byte {

@@ -39,6 +39,8 @@ type Table struct {
 
 	// Nested says that the rows' Depth makes a tree.
 	Nested bool
+	// Rank is higher for the table of a file that is likelier to be its list.
+	Rank int
 	// UnreadLists names the file's other collections of records.
 	UnreadLists []string
 	// Locale is the language that the file says it is in, if it does.
