@@ -95,11 +95,14 @@ func TestAFormNamesItsPeriodAndWhatADeprecationReaches(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	steward := s.as("acme steward")
-	present := s.add(refdata.CodeInput{Code: "t", Labels: english("Ton"), ValidTo: refdata.Day(2989, 12, 31)})
+	past := s.add(refdata.CodeInput{Code: "t", Labels: english("Tun"), ValidTo: refdata.Day(1899, 12, 31)})
+	present := s.add(refdata.CodeInput{Code: "t", Labels: english("Ton"), ValidFrom: refdata.Day(1900, 1, 1), ValidTo: refdata.Day(2989, 12, 31)})
 	planned := s.add(refdata.CodeInput{Code: "t", Labels: english("Tonne"), ValidFrom: refdata.Day(2990, 1, 1)})
-	steward.open(periodPage("/codes/deprecate", present)).says("until 2989-12-31", "from now on", "later period")
+	steward.open(periodPage("/codes/deprecate", present)).says("1900-01-01 to 2989-12-31", "from now on", "later period")
 	steward.open(periodPage("/codes/deprecate", planned)).says("from 2990-01-01", "will not come into force").lacks("from now on").
 		submit("reason", "called off").follow()
+	steward.open(periodPage("/codes/deprecate", past)).says("stays as it is today").lacks("from now on", "later period").
+		submit("reason", "obsolete").follow().says("in force")
 	equal(t, "the label today", s.seenBy("acme", "t"), "Ton")
 }
 

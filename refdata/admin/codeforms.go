@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -50,6 +51,7 @@ func showNewCode(v *visit) error {
 	if code != "" {
 		f.Title = "New period of " + code
 		f.Submit = "Create period"
+		f.blamed = map[refdata.ErrorCode]string{refdata.ErrDuplicateCode: "validFrom"}
 		f.Cancel = v.codeURL(code, "")
 		f.Intro = "For a code that is used again after a gap, or for its past. The dates must not overlap those of its other periods."
 		periods, err := v.service.GetPeriods(v.ctx, v.set.Key, code)
@@ -117,18 +119,36 @@ func showDeprecateCode(v *visit) error {
 	if err != nil {
 		return err
 	}
-	f.Intro = "It can no longer be chosen, from now on. It is not deleted: earlier dates still resolve."
-	if p.ValidFrom.After(time.Now()) {
-		f.Intro = "This period will not come into force. It is not deleted, and earlier periods stay as they are."
+	overview, err := v.describe(p.Code)
+	if err != nil {
+		return err
 	}
-	if !p.ValidTo.IsZero() {
-		f.Intro += " Any later period of the code, planned or in force, is deprecated with it."
-	}
+	f.Intro = deprecationReach(p, overview)
 	f.Danger = true
 	f.blockIf(!p.DeprecatedAt.IsZero(), "This code has been deprecated already. Its history says by whom, and why.")
 	f.add("", "", row(reasonField),
 		row(field{Name: "successor", Title: "Successor", Hint: "Optional: the code of this set to use instead.", Monospace: true, Suggest: f.suggest(v.set.Key)}))
 	return f.render()
+}
+
+// deprecationReach says what deprecating one period does to the code.
+func deprecationReach(p refdata.Code, overview refdata.CodeOverview) string {
+	placeOf := func(id uuid.UUID) int {
+		return slices.IndexFunc(overview.Periods, func(other refdata.Code) bool { return other.ID == id })
+	}
+	place := placeOf(p.ID)
+	present := placeOf(overview.Current.CodeID)
+	text := "It can no longer be chosen, from now on. It is not deleted: earlier dates still resolve."
+	switch {
+	case place < present:
+		return "Only this earlier period is deprecated. The code stays as it is today."
+	case place > present:
+		text = "This period will not come into force. It is not deleted, and earlier periods stay as they are."
+	}
+	if place < len(overview.Periods)-1 {
+		text += " The code's later periods are deprecated with it."
+	}
+	return text
 }
 
 func deprecateCode(v *visit) (string, error) {

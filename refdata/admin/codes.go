@@ -118,7 +118,7 @@ func showCodes(v *visit) error {
 	page.Pager = v.pager(found.NextCursor)
 	for _, code := range found.Items {
 		row := codeRow{Found: code}
-		row.Planned, err = v.plannedChange("", code.ResolvedCode)
+		row.Planned, err = v.plannedChange("", code.ResolvedCode, nil)
 		if err != nil {
 			return err
 		}

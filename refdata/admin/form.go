@@ -35,6 +35,8 @@ type form struct {
 	Problems []string
 
 	shown values
+	// blamed is the field for a refusal that lists no faults, where that is not the usual one.
+	blamed map[refdata.ErrorCode]string
 }
 
 type group struct {
@@ -121,7 +123,7 @@ func (f *form) problems() map[string]string {
 		problems[name] = strings.TrimSpace(problems[name] + " " + problem)
 	}
 	if len(f.Refusal.Faults) == 0 && f.Refusal.code != refdata.ErrStaleEdit {
-		problems[faultFields[f.Refusal.code]] = f.Refusal.Message
+		problems[cmp.Or(f.blamed[f.Refusal.code], faultFields[f.Refusal.code])] = f.Refusal.Message
 	}
 	return problems
 }

@@ -86,7 +86,7 @@ func TestEachPeriodIsEditedByItself(t *testing.T) {
 	old := s.add(refdata.CodeInput{Code: "t", Labels: english("Ton"), ValidTo: refdata.Day(1999, 12, 31)})
 	steward := s.as("acme steward")
 	steward.open(inUnits("/codes/view", "code", "t")).click("Add a period").
-		submit("labels.en", "Tonne", "validFrom", "1999").blames("code", "already exists").submit("validFrom", "2000").follow()
+		submit("labels.en", "Tonne", "validFrom", "1999").blames("validFrom", "already exists").submit("validFrom", "2000").follow()
 	steward.open(periodPage("/codes/edit", old)).submit("labels.en", "Long ton").follow().says("Long ton until 1999-12-31 · expired", "Tonne from 2000-01-01")
 	steward.open(inUnits("/codes", "asOf", "1999-12-31")).says("Long ton").lacks("Tonne")
 }

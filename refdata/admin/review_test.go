@@ -101,3 +101,15 @@ func TestATenantsExportIsNotTakenForTheBaseline(t *testing.T) {
 		steward.open(steward.upload("/tenant-imports/check", export, form).is(http.StatusNoContent).Header().Get("HX-Redirect")).lacks("Not read")
 	}
 }
+
+func TestATenantsFileTakesEffectOnADate(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	editor := s.as("acme editor")
+	const file = "code,name\nkg,Kilo\n"
+	form := editor.upload("/tenant-imports/preview", file, nil).says("Takes effect on").fields("effective", "2990-01-01")
+	review := editor.upload("/tenant-imports/check", file, form).is(http.StatusNoContent).Header().Get("HX-Redirect")
+	editor.open(review).says("It takes effect on 2990-01-01").submit().follow()
+	equal(t, "the label today", s.seenBy("acme", "kg"), "Kilogram")
+	editor.open(inUnits("/tenant-codes", "q", "kg")).says("planned From 2990-01-01: Kilo ")
+}

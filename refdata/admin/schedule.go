@@ -66,20 +66,28 @@ func cancelChange(v *visit) (string, error) {
 	return v.codeURL(p.Code, cancelled), err
 }
 
-// A plannedChange is what a code becomes when its present period ends.
+// A plannedChange is what a code becomes when its present period ends, or an override of it begins.
 type plannedChange struct {
 	From string
 	Next refdata.ResolvedCode
 }
 
-// plannedChange returns nil for a code that carries on as it is, or just ends.
-func (v *visit) plannedChange(tenant string, code refdata.ResolvedCode) (*plannedChange, error) {
-	if code.Reason != "" || !code.ValidTo.After(time.Now()) {
+// plannedChange returns nil for a code that carries on as it is, or just ends. own is the tenant's rows of it.
+func (v *visit) plannedChange(tenant string, code refdata.ResolvedCode, own []refdata.TenantCode) (*plannedChange, error) {
+	now := time.Now()
+	at := code.ValidTo
+	for _, c := range own {
+		waiting := !code.IsTenantOverride && c.BaseCodeID == code.CodeID && c.DeprecatedAt.IsZero() && c.ValidFrom.After(now)
+		if waiting && (at.IsZero() || c.ValidFrom.Before(at)) {
+			at = c.ValidFrom
+		}
+	}
+	if code.Reason != "" || !at.After(now) {
 		return nil, nil
 	}
-	next, err := v.service.ResolveCode(v.ctx, tenant, v.set.Key, code.Code, refdata.Options{Locale: v.locale(), AsOf: refdata.At(code.ValidTo)})
+	next, err := v.service.ResolveCode(v.ctx, tenant, v.set.Key, code.Code, refdata.Options{Locale: v.locale(), AsOf: refdata.At(at)})
 	if errors.Is(err, refdata.ErrNotFound) {
 		return nil, nil
 	}
-	return &plannedChange{From: v.calendar.start(code.ValidTo), Next: next}, err
+	return &plannedChange{From: v.calendar.start(at), Next: next}, err
 }

@@ -118,7 +118,7 @@ func (v *visit) tenantRow(code string, own []refdata.TenantCode, selection refda
 	if row.Baseline != nil && row.Seen.IsTenantOverride {
 		row.Differences = changesBetween(v.calendar.resolvedValues(*row.Baseline), v.calendar.resolvedValues(*row.Seen))
 	}
-	row.Planned, err = v.plannedChange(v.who.TenantID, *row.Seen)
+	row.Planned, err = v.plannedChange(v.who.TenantID, *row.Seen, own)
 	return row, err
 }
 
