@@ -22,6 +22,23 @@ linters:
     errcheck:
       exclude-functions:
         - (github.com/jackc/pgx/v5.Tx).Rollback
+    govet:
+      settings:
+        unusedresult:
+          funcs:
+            # These check an error only once they are given the test: must(call())(t).
+            - github.com/acuan/acuan/contribution_test.must
+            - github.com/acuan/acuan/refdata_test.must
+            - github.com/acuan/acuan/refdata/httpapi.must
+            # The list replaces vet's own, of which these are the ones that matter here.
+            - errors.New
+            - fmt.Errorf
+            - fmt.Sprint
+            - fmt.Sprintf
+            - slices.Compact
+            - slices.Delete
+            - slices.DeleteFunc
+            - slices.Insert
     nolintlint:
       require-explanation: true
       require-specific: true
