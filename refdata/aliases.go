@@ -11,7 +11,7 @@ import (
 // The values of package reftype under this package's name, so that a user of the
 // Service needs one import. Each is documented there.
 
-// Reading codes.
+// Reading codes: see the type of this name in package [reftype].
 type (
 	ReferenceDataPort = reftype.ReferenceDataPort
 	Options           = reftype.Options
@@ -22,7 +22,7 @@ type (
 	CodeOverview      = reftype.CodeOverview
 )
 
-// Their constants.
+// These constants are documented in package [reftype].
 const (
 	ReasonUnknownSet    = reftype.ReasonUnknownSet
 	ReasonUnknownCode   = reftype.ReasonUnknownCode
@@ -33,7 +33,7 @@ const (
 	ReasonNotSelectable = reftype.ReasonNotSelectable
 )
 
-// Questions and their answers.
+// Questions and their answers: see the type of this name in package [reftype].
 type (
 	ChangeQuery  = reftype.ChangeQuery
 	CompareQuery = reftype.CompareQuery
@@ -47,13 +47,13 @@ type (
 	Verdict      = reftype.Verdict
 )
 
-// Their constants.
+// These constants are documented in package [reftype].
 const (
 	SortByOrder = reftype.SortByOrder
 	SortByLabel = reftype.SortByLabel
 )
 
-// Codes as they are stored and changed.
+// Codes as they are stored and changed: see the type of this name in package [reftype].
 type (
 	Label           = reftype.Label
 	Period          = reftype.Period
@@ -69,14 +69,14 @@ type (
 	Selection       = reftype.Selection
 )
 
-// Their constants.
+// These constants are documented in package [reftype].
 const (
 	ProvenanceManual = reftype.ProvenanceManual
 	ProvenanceModule = reftype.ProvenanceModule
 	ProvenanceImport = reftype.ProvenanceImport
 )
 
-// Value sets.
+// Value sets: see the type of this name in package [reftype].
 type (
 	ValueSet      = reftype.ValueSet
 	Scope         = reftype.Scope
@@ -86,7 +86,7 @@ type (
 	ValueSetPatch = reftype.ValueSetPatch
 )
 
-// Their constants.
+// These constants are documented in package [reftype].
 const (
 	ScopeModule             = reftype.ScopeModule
 	ScopePlatform           = reftype.ScopePlatform
@@ -98,7 +98,7 @@ const (
 	StatusDeprecated        = reftype.StatusDeprecated
 )
 
-// Imports.
+// Imports: see the type of this name in package [reftype].
 type (
 	Entry         = reftype.Entry
 	EntryLabel    = reftype.EntryLabel
@@ -121,7 +121,7 @@ type (
 	CommitInput   = reftype.CommitInput
 )
 
-// Their constants.
+// These constants are documented in package [reftype].
 const (
 	DuplicatesRefuse = reftype.DuplicatesRefuse
 	DuplicatesMerge  = reftype.DuplicatesMerge
@@ -143,7 +143,7 @@ const (
 	ChangeDeleted    = reftype.ChangeDeleted
 )
 
-// Events and audit records.
+// Events and audit records: see the type of this name in package [reftype].
 type (
 	EventType    = reftype.EventType
 	EventPayload = reftype.EventPayload
@@ -152,7 +152,7 @@ type (
 	Viewer       = reftype.Viewer
 )
 
-// Their constants.
+// These constants are documented in package [reftype].
 const (
 	EventValueSetCreated      = reftype.EventValueSetCreated
 	EventValueSetUpdated      = reftype.EventValueSetUpdated
@@ -173,14 +173,14 @@ const (
 	EventTenantErased         = reftype.EventTenantErased
 )
 
-// Refusals.
+// Refusals: see the type of this name in package [reftype].
 type (
 	ErrorCode = reftype.ErrorCode
 	Error     = reftype.Error
 	Fault     = reftype.Fault
 )
 
-// Their constants.
+// These constants are documented in package [reftype].
 const (
 	ErrInvalid            = reftype.ErrInvalid
 	ErrNotFound           = reftype.ErrNotFound
@@ -216,20 +216,20 @@ const (
 	MaxSelection     = reftype.MaxSelection
 )
 
-// Pages.
+// Pages: see the type of this name in package [reftype].
 type (
 	Paging      = reftype.Paging
 	Page[T any] = reftype.Page[T]
 )
 
-// Values that many of the above hold.
+// Common values: see the type of this name in package [reftype].
 type (
 	Date  = reftype.Date
 	JSON  = reftype.JSON
 	Actor = reftype.Actor
 )
 
-// From package resolve.
+// See the type of this name in package [resolve].
 type (
 	Resolver          = resolve.Resolver
 	Declaration       = resolve.Declaration

@@ -36,6 +36,6 @@
 // This package has one use case a file, and no SQL. Its values are those of reftype,
 // and its Resolver that of resolve; neither compiles a database driver.
 // migrations holds the schema, listfile reads and writes files, refvalidator is
-// a tag for go-playground/validator, and httpapi and admin are the HTTP API and
-// the stewards' pages.
+// a tag for go-playground/validator, httpapi and admin are the HTTP API and
+// the stewards' pages, and remote is the Resolver for a service without the database.
 package refdata

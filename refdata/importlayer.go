@@ -14,7 +14,7 @@ import (
 
 // ImportingFor returns a Service whose imports are a tenant's own. Its DryRunImport,
 // CommitImport, RollbackImport, DiscardImport and the methods that read imports work on that
-// tenant's layer, and take only its actors. A listed code that the baseline has becomes an
+// tenant's own codes, and take only its actors. A listed code that the baseline has becomes an
 // override, and any other an extension, as the set's policy allows. Nobody else sees these imports.
 func (s *Service) ImportingFor(tenantID string) *Service {
 	own := *s

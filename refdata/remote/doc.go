@@ -4,8 +4,8 @@
 //	defer lists.Close()
 //	code, err := lists.ResolveCode(ctx, tenant, "currency", "IDR", reftype.Options{Locale: "id"})
 //
-// A [Port] is the server's own Resolver, run on copies of the same layers: one baseline
-// for each value set, and a small overlay for each tenant. A layer is fetched on first use.
+// A [Port] is the server's own Resolver, run on copies of the same data: one baseline
+// for each value set, and a small overlay for each tenant. Each is fetched on first use.
 // One request then waits at the server, and brings changes as differences.
 //
 // With the server down, a Port answers from what it has for [Config.MaxStaleness], also
