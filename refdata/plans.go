@@ -25,7 +25,16 @@ func historyOf(ctx context.Context, db store.DB, key layer.Key, basis store.Basi
 		in, err := store.LoadList(ctx, db, key, id, codes)
 		return rules.ListOf(in), err
 	}
-	return rules.History{Releases: basis.Releases, Load: load, EffectiveDates: basis.EffectiveDates}
+	history := rules.History{Releases: basis.Releases, Load: load, EffectiveDates: basis.EffectiveDates}
+	if key.Tenant == "" { // what a tenant's release made of a code also depends on the baseline
+		history.Outcome = func(id uuid.UUID) (Import, error) {
+			var reads store.Reads
+			release := reads.Import(key, id)
+			_, err := store.ReadSet(ctx, db, key.Set, &reads)
+			return release.Import, err
+		}
+	}
+	return history
 }
 
 // planFor returns what a stored import changes in a version of its layer.

@@ -312,3 +312,21 @@ func TestATenantsReleaseKeepsEditsOfCodesThatAPartialFileAdded(t *testing.T) {
 	wantEdits(t, i.loadOwn(entry("A", "a"), entry("D", "d")).DiffSummary.Kept, "D labels.en: ours > d")
 	equal(t, f.label("acme", "D"), "ours")
 }
+
+func TestAnEditOutlastsManyReleasesThatChangeOtherFields(t *testing.T) {
+	f := newFixture(t)
+	f.load(describedEntry("A", "a", "first"), describedEntry("B", "b", "first"))
+	must(f.UpdateCode(t.Context(), steward, ref("A"), refdata.CodePatch{Labels: patch.Value(described("en", "ours", "first"))}))(t)
+	for _, description := range []string{"second", "third", "third", "fourth"} {
+		diff := f.load(describedEntry("A", "a", description), describedEntry("B", "b", description)).DiffSummary
+		wantEdits(t, diff.Kept, "A labels.en: ours > a")
+		same(t, f.get("A").Labels, described("en", "ours", description)...)
+		same(t, f.get("B").Labels, described("en", "b", description)...)
+	}
+
+	// A release that changes nothing makes no version, so the next version is this edit's.
+	list := []refdata.Entry{describedEntry("A", "a", "fourth"), describedEntry("B", "b", "fourth")}
+	f.changesNothing(refdata.ImportOptions{}, list...)
+	must(f.UpdateCode(t.Context(), steward, ref("B"), refdata.CodePatch{Labels: patch.Value(described("en", "ours", "fourth"))}))(t)
+	wantEdits(t, f.changesNothing(refdata.ImportOptions{}, list...).Kept, "A labels.en: ours > a", "B labels.en: ours > b")
+}

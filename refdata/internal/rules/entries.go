@@ -106,6 +106,7 @@ func (r *codeRules) lay(e *reftype.Entry, stored *layer.Row, scratch []reftype.L
 	next := layer.BlankRow(e.Code)
 	if stored != nil {
 		next = *stored
+		r.canonical = stored.Metadata
 	}
 	if e.Replace {
 		r.assign(&next, reftype.CodeInput{Metadata: layer.EmptyObject})
@@ -123,7 +124,7 @@ func (r *codeRules) lay(e *reftype.Entry, stored *layer.Row, scratch []reftype.L
 	if e.Replace {
 		next.Metadata = either(e.Metadata, next.Metadata)
 	} else if !e.Metadata.IsAbsent() {
-		next.Metadata = applyMetadata(next.Metadata, either(e.Metadata, ""))
+		next.Metadata = r.applyMetadata(next.Metadata, either(e.Metadata, ""))
 	}
 	if stored == nil && !e.DeprecatedAt.IsZero() {
 		now = min(now, layer.StartOf(e.DeprecatedAt, r.zone))
@@ -182,17 +183,18 @@ func applyLabels(labels []reftype.Label, changes []reftype.EntryLabel, f *refuse
 			f.Add("labels", "the locale %q is given twice", locale)
 		}
 		seen = append(seen, locale)
-		label := reftype.Label{Locale: locale}
-		if i := slices.IndexFunc(labels, func(l reftype.Label) bool { return l.Locale == locale }); i >= 0 {
-			label = labels[i]
-			labels = slices.Delete(labels, i, i+1)
+		i := slices.IndexFunc(labels, func(l reftype.Label) bool { return l.Locale == locale })
+		if i < 0 {
+			i = len(labels)
+			labels = append(labels, reftype.Label{Locale: locale})
 		}
+		label := &labels[i]
 		label.Label = either(change.Label, label.Label)
 		label.Description = either(change.Description, label.Description)
 		_, named := change.Label.Get()
 		description, _ := change.Description.Get()
-		if named || label.Label != "" || !refuse.Blank(description) {
-			labels = append(labels, label)
+		if !named && label.Label == "" && refuse.Blank(description) {
+			labels = slices.Delete(labels, i, i+1)
 		}
 	}
 	return labels
@@ -200,13 +202,16 @@ func applyLabels(labels []reftype.Label, changes []reftype.EntryLabel, f *refuse
 
 // applyMetadata lays changes over stored by key. A null member clears its key,
 // unless it is what the key holds: an export must load back unchanged.
-func applyMetadata(stored, changes reftype.JSON) reftype.JSON {
+func (r *codeRules) applyMetadata(stored, changes reftype.JSON) reftype.JSON {
 	if changes == "" || changes == stored {
 		return changes
 	}
-	checked, err := canonicalObject(changes, limits.MetadataDepth)
-	if err != nil || stored == layer.EmptyObject && !strings.Contains(string(checked), "null") {
-		return changes // the rules will report it, or there is nothing to merge
+	checked, err := r.canonicalMetadata(changes)
+	if err != nil {
+		return changes // the rules will report it
+	}
+	if stored == layer.EmptyObject && !strings.Contains(string(checked), "null") {
+		return checked // there is nothing to merge
 	}
 	members := layer.Members(stored)
 	for key, value := range layer.Members(checked) {

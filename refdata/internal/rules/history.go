@@ -32,6 +32,8 @@ type History struct {
 	Releases []uuid.UUID
 	// Load reads a release's list, with the entries of the given codes alone.
 	Load func(release uuid.UUID, codes map[string]bool) (List, error)
+	// Outcome reads what a release did. It is nil where that is not known.
+	Outcome func(release uuid.UUID) (reftype.Import, error)
 	// EffectiveDates are those of the committed imports.
 	EffectiveDates []reftype.Date
 	// LeftAlone are codes that the import's dry run has promised not to change.

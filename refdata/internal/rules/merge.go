@@ -19,6 +19,8 @@ type codeMerge struct {
 	earlier [][]candidate
 	// fileWins keeps no edit.
 	fileWins bool
+	// asInFile is the faultless result in which the file wins, if there is one.
+	asInFile *mergeResult
 }
 
 type mergeResult struct {
@@ -131,18 +133,28 @@ func (m *codeMerge) update(p periodMerge, result *mergeResult, f *refuse.Faults)
 	next := m.layOver(p.entry.Entry, stored, m.scratch, f)
 	m.scratch = next.Labels
 	m.fitWindow(p, &next)
+	var checked *layer.Row // a form of next that has no fault
 	if layer.Differences(stored, &next) != 0 {
-		m.target.check(&next, new(refuse.Faults)) // for its stored form; a fault may be in a field that is not taken
+		var found refuse.Faults // one may be in a field that is not taken
+		m.target.check(&next, &found)
+		if found.Count == 0 {
+			checked = new(next)
+		}
 		if said := p.said.of(p.run[p.place]); len(said) > 0 {
 			released := m.asReleased(stored, said)
-			next = m.mergeFields(threeWay{stored: stored, file: &next, released: &released}, result)
+			if edited := layer.Differences(stored, &released) != 0; edited || checked == nil {
+				next = m.mergeFields(threeWay{stored: stored, file: &next, released: &released}, result)
+			}
 		}
 	}
 	m.closeGap(p, &next)
-	if layer.Differences(stored, &next) != 0 {
-		m.target.check(&next, f)
-		result.changes = append(result.changes, changeBy(p.entry, stored, &next))
+	if layer.Differences(stored, &next) == 0 {
+		return
 	}
+	if checked == nil || layer.Differences(checked, &next) != 0 {
+		m.target.check(&next, f)
+	}
+	result.changes = append(result.changes, changeBy(p.entry, stored, &next))
 }
 
 // layOver lays an entry over a stored period, as the list's options have it.

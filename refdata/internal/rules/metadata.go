@@ -72,8 +72,19 @@ func modestNumber(literal string) bool {
 	return err == nil && mark <= maxDigits && -maxExponent <= exponent && exponent <= maxExponent
 }
 
+// canonicalMetadata does not parse again what a row has just been given: that
+// was two fifths of planning a translation (benchmark row G7).
+func (r *codeRules) canonicalMetadata(metadata reftype.JSON) (reftype.JSON, error) {
+	if metadata != "" && metadata == r.canonical {
+		return metadata, nil
+	}
+	var err error
+	r.canonical, err = canonicalObject(metadata, limits.MetadataDepth)
+	return r.canonical, err
+}
+
 func (r *codeRules) checkMetadata(c, base *layer.Row, f *refuse.Faults) {
-	metadata, err := canonicalObject(c.Metadata, limits.MetadataDepth)
+	metadata, err := r.canonicalMetadata(c.Metadata)
 	if err != nil {
 		f.Add("metadata", "%v", err)
 		return

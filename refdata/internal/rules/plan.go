@@ -140,9 +140,13 @@ func (p *planner) planListed(code string, wanted []candidate) {
 		p.result.Replaced = append(p.result.Replaced, code)
 	}
 	var found refuse.Faults
-	if trial := m.merge(&found); len(trial.changes) == 0 && found.Count == 0 {
+	trial := m.merge(&found)
+	if found.Count == 0 && len(trial.changes) == 0 {
 		p.accept(trial)
 		return
+	}
+	if found.Count == 0 {
+		m.asInFile = &trial
 	}
 	p.differing = append(p.differing, m)
 }
@@ -182,6 +186,9 @@ func (p *planner) planUnlisted(wanted []candidate) {
 func (p *planner) mergeDiffering() error {
 	if len(p.differing) == 0 {
 		return nil
+	}
+	if err := p.acceptUnedited(); err != nil || len(p.differing) == 0 {
+		return err
 	}
 	slices.SortFunc(p.differing, func(a, b codeMerge) int { return strings.Compare(a.code, b.code) })
 	merges := make(map[string]*codeMerge, len(p.differing))

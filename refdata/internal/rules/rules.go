@@ -23,6 +23,7 @@ type codeRules struct {
 	zone          *time.Location
 	schema        *jsonschema.Schema
 	matched       reftype.JSON // the last metadata to match, which long lists often repeat
+	canonical     reftype.JSON // the last metadata known to be in stored form
 }
 
 func rulesOf(set reftype.ValueSet) (*codeRules, error) {
