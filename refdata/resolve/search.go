@@ -24,14 +24,7 @@ func (r *Resolver) Search(ctx context.Context, tenantID, valueSet string, q reft
 	if err != nil {
 		return none, err
 	}
-	v, err := r.cache.Open(ctx, tenantID, valueSet, q.Options)
-	if err != nil {
-		return none, err
-	}
-	if err := requireCode(v, q.Parent); err != nil {
-		return none, err
-	}
-	f, err := r.filterOf(v, q.Where)
+	v, f, err := r.openScope(ctx, scope{tenant: tenantID, set: valueSet, options: q.Options, parent: q.Parent, where: q.Where})
 	if err != nil {
 		return none, err
 	}

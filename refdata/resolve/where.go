@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"context"
 	"slices"
 
 	"github.com/acuan/acuan/refdata/internal/cache"
@@ -40,6 +41,26 @@ type filter struct {
 	// narrow says that the codes that meet it are few, and come from candidates.
 	narrow bool
 	rest   []layer.Condition // what accepts has to check
+}
+
+// A scope is the part of a set that a list or a search goes through.
+type scope struct {
+	tenant, set string
+	options     reftype.Options
+	parent      string
+	where       reftype.Where
+}
+
+func (r *Resolver) openScope(ctx context.Context, s scope) (*layer.View, filter, error) {
+	v, err := r.cache.Open(ctx, s.tenant, s.set, s.options)
+	if err != nil {
+		return nil, filter{}, err
+	}
+	if err := requireCode(v, s.parent); err != nil {
+		return nil, filter{}, err
+	}
+	f, err := r.filterOf(v, s.where)
+	return v, f, err
 }
 
 func (r *Resolver) filterOf(v *layer.View, where reftype.Where) (f filter, err error) {
