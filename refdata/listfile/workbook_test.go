@@ -115,6 +115,10 @@ func TestWorkbooks(t *testing.T) {
 		{name: "a formula of text never worked out", file: sheet(`<row><c><v>1</v></c><c t="str"><f>A2</f></c></row>` + end), problem: "no saved result"},
 		{name: "a formula whose result is blank", file: sheet(`<row><c><v>1</v></c><c t="str"><f>""</f><v/></c></row>` + end), want: "1 en=∅"},
 		{
+			name: "a raised capital", want: "21 en=Miningᵀ",
+			file: sheet(`<row><c><v>21</v></c><c t="inlineStr"><is><r><t>Mining</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>T</t></r></is></c></row>` + end),
+		},
+		{
 			name: "a raised footnote mark", want: "01 en=x",
 			file: sheet(`<row><c t="inlineStr"><is><r><t>01</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>1</t></r></is></c><c t="str"><v>x</v></c></row>` +
 				`<row r="4"><c t="str"><v>1) Provisional</v></c></row>` + end),

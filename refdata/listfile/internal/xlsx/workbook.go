@@ -216,7 +216,14 @@ func appendRichText(text []byte, x *xmlwalk.Reader) []byte {
 
 var raisedDigits = strings.NewReplacer("0", "⁰", "1", "¹", "2", "²", "3", "³", "4", "⁴", "5", "⁵", "6", "⁶", "7", "⁷", "8", "⁸", "9", "⁹")
 
+// raisedCapitals has those that Unicode has long had.
+var raisedCapitals = map[string]string{
+	"A": "ᴬ", "B": "ᴮ", "D": "ᴰ", "E": "ᴱ", "G": "ᴳ", "H": "ᴴ", "I": "ᴵ", "J": "ᴶ", "K": "ᴷ", "L": "ᴸ",
+	"M": "ᴹ", "N": "ᴺ", "O": "ᴼ", "P": "ᴾ", "R": "ᴿ", "T": "ᵀ", "U": "ᵁ", "V": "ⱽ", "W": "ᵂ",
+}
+
 // appendRun keeps raised digits raised, or the code 01 with footnote 1 would be 011.
+// So it does a lone capital, or Mining with the mark T would be MiningT.
 func appendRun(text []byte, x *xmlwalk.Reader) []byte {
 	raised := false
 	for name := range x.Children() {
@@ -226,7 +233,11 @@ func appendRun(text []byte, x *xmlwalk.Reader) []byte {
 				raised = raised || property == "vertAlign" && attrs.Get("val") == "superscript"
 			}
 		case name == "t" && raised:
-			text = append(text, raisedDigits.Replace(unescapeCell(x.Text()))...)
+			run := raisedDigits.Replace(unescapeCell(x.Text()))
+			if capital, ok := raisedCapitals[strings.TrimSpace(run)]; ok {
+				run = strings.Replace(run, strings.TrimSpace(run), capital, 1)
+			}
+			text = append(text, run...)
 		case name == "t":
 			text = x.AppendText(text)
 		}
