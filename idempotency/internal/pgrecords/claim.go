@@ -163,7 +163,7 @@ func (c *claim) begin(ctx context.Context) (idempotency.Answer, error) {
 	case found.record.isLive():
 		return c.answerFrom(found.record), nil
 	case found.standIn.isLive():
-		return c.answerFromStandIn(found.standIn), nil
+		return c.answerFromStandIn(ctx, found)
 	case c.started.Valid:
 		c.expired = found.record.id != uuid.Nil
 		return idempotency.Answer{State: idempotency.StateAcquired, Claim: c}, nil
@@ -181,13 +181,26 @@ func (c *claim) begin(ctx context.Context) (idempotency.Answer, error) {
 	return c.answerFrom(found.record), err
 }
 
-func (c *claim) answerFromStandIn(r row) idempotency.Answer {
-	answer := c.answerFrom(r)
-	if answer.State == idempotency.StateCompleted && !c.started.Valid {
-		return idempotency.Answer{State: idempotency.StateInFlight} // the record may yet commit
+func (c *claim) answerFromStandIn(ctx context.Context, found stored) (idempotency.Answer, error) {
+	if idempotency.Digest(found.standIn.fingerprint) != c.attempt.Fingerprint {
+		return idempotency.Answer{State: idempotency.StateConflict}, nil
 	}
-	answer.Remaining = 0 // its result may yet change, so no cache is to copy it
-	return answer
+	if !c.started.Valid {
+		return idempotency.Answer{State: idempotency.StateInFlight}, nil // the record may yet commit
+	}
+	// The lock was free, so the work is over. Above READ COMMITTED the snapshot is older
+	// than the lock and may lack the work's record, so a new transaction looks again.
+	if err := c.conn.Run(ctx, Statement{SQL: "ROLLBACK AND CHAIN"}); err != nil {
+		return idempotency.Answer{}, err
+	}
+	if err := c.conn.Run(ctx, c.readInto(&found)); err != nil {
+		return idempotency.Answer{}, err
+	}
+	if found.record.isLive() {
+		return c.answerFrom(found.record), nil
+	}
+	// It has no Remaining: its result may yet change, so no cache is to copy it.
+	return idempotency.Answer{State: idempotency.StateCompleted, Result: found.standIn.result}, nil
 }
 
 func (c *claim) answerFrom(r row) idempotency.Answer {
