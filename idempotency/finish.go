@@ -82,12 +82,8 @@ func (r *run) record(result []byte) bool {
 	return r.storeErr == nil || !r.transactional
 }
 
-// spendAlone spends the key after a rollback, unless Keep has done so.
-func (r *run) spendAlone() {
-	if !r.spent {
-		r.recordAlone(noResponseRecord)
-	}
-}
+// spendAlone spends the key after a rollback. Keep may have done so, but the TTL is to count from now.
+func (r *run) spendAlone() { r.recordAlone(noResponseRecord) }
 
 // recordAlone records a result after a rollback, and reports whether it could.
 func (r *run) recordAlone(result []byte) bool {

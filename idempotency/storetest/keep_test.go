@@ -131,3 +131,19 @@ func TestKeepStopsWorkWhoseKeyADuplicateHasKept(t *testing.T) {
 		check(t, doOnce(t, here, t.Name(), func(context.Context) error { return errors.New("the duplicate's success is not replayed") }))
 	})
 }
+
+func TestKeptKeyStaysSpentAfterWorkLongerThanTheTTL(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.New(t, pgstore.Migrate)
+	store := newPostgres(t, pool)
+	_ = doOnce(t, store, "long", func(ctx context.Context) error {
+		idempotency.Keep(ctx)
+		_, err := pool.Exec(ctx, "UPDATE acuan.idempotency_records SET expires_at = now()")
+		check(t, err)
+		panic("broken")
+	})
+	err := doOnce(t, store, "long", func(context.Context) error { return errors.New("the work ran again") })
+	if !errors.Is(err, idempotency.NoResponse) {
+		t.Errorf("the retry gave %v, want NoResponse", err)
+	}
+}
