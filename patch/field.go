@@ -104,7 +104,7 @@ func (f *Field[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		return dec.SkipValue()
 	}
 	*f = Field[T]{state: present}
-	if !isCollection(content(reflect.TypeFor[T]())) || isParsing(dec) {
+	if isParsing(dec) || !needsNullCheck(reflect.TypeFor[T]()) {
 		return json.UnmarshalDecode(dec, &f.value)
 	}
 	data, err := dec.ReadValue()
@@ -121,7 +121,7 @@ func (f *Field[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 // It is for bodies that a JSON library reads without Parse.
 func (*Field[T]) findRefusedNull(data []byte) (path string, found bool) {
 	t := reflect.TypeFor[T]()
-	if !isCollection(content(t)) || !mayHaveRefusedNull(data, t) {
+	if !needsNullCheck(t) || !mayHaveRefusedNull(data, t) {
 		return "", false
 	}
 	for _, fault := range findFaults(data, t, nil) {

@@ -33,6 +33,13 @@ func mayHaveRefusedNull(body []byte, t reflect.Type) bool {
 	return refusesSomeNull(t) && bytes.Contains(body, []byte("null"))
 }
 
+// needsNullCheck reports whether a Field of t looks for refused nulls itself when Parse does not.
+// A struct of Fields leaves that to its own Fields, and to Merge.
+func needsNullCheck(t reflect.Type) bool {
+	inner := content(t)
+	return refusesSomeNull(inner) && (isCollection(inner) || !isPatch(inner))
+}
+
 var nullRefusers typeCache[bool]
 
 // refusesSomeNull reports whether null is a fault anywhere inside t.
