@@ -44,7 +44,12 @@ func TestADatedImportSaysWhenItHoldsOnlyWhileItDoes(t *testing.T) {
 	steward := s.as("acme steward")
 	committed := steward.check("code,name\nt,Ton\n", "effective", "2990-01-01T01:00:00Z").submit().follow()
 	committed.says("takes effect on 2990-01-01T08:00:00+07:00").lacks("now sees")
-	committed.click("Roll back").submit().follow().says("was to take effect").lacks("It takes effect")
+	committed.click("Roll back").submit().follow().says("has been taken back", "was to take effect").lacks("It takes effect")
+
+	steward.check("code,name\nt,Ton\n")
+	checked := must(s.service.ListImports(s.ctx, "units", refdata.Paging{}))(t).Items[0].ID
+	must(s.service.DiscardImport(s.ctx, someone, refdata.ImportRef{ValueSet: "units", ID: checked}))(t)
+	steward.open(inUnits("/imports/view", "id", checked.String())).says("none of what it found has happened")
 }
 
 func TestATenantWithASelectionHasChangedSomething(t *testing.T) {

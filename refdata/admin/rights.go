@@ -21,7 +21,11 @@ func (f frame) Limits() string {
 	}
 	switch f.Tab {
 	case "/codes":
-		return baselineLimits(f.Who, *f.Set)
+		limits := baselineLimits(f.Who, *f.Set)
+		if limits == "" && f.route() == "/codes/view" && !f.Set.OverridePolicy.AllowsOverride() {
+			return noOverrides
+		}
+		return limits
 	case "/tenant-codes":
 		return tenantLimits(f.Who, f.Set.OverridePolicy)
 	}
