@@ -28,11 +28,15 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 // patience bounds each step. The longest commits a large import on a busy machine.
 const patience = 90 * time.Second
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+// must(call())(t) is the call's value, or ends the test with its error.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
 	}
-	return value
 }
 
 type site struct {
@@ -49,7 +53,7 @@ func newSite(t *testing.T, adjust ...func(*server.Config)) site {
 	for _, change := range adjust {
 		change(&config)
 	}
-	s := must(server.New(t.Context(), config))
+	s := must(server.New(t.Context(), config))(t)
 	listener := httptest.NewServer(s)
 	t.Cleanup(func() {
 		listener.Close()
@@ -66,7 +70,7 @@ func (s site) token(tenant, subject string, role access.Role) (secret, link stri
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return secret, must(server.CreateLink(s.t.Context(), s.pool, token.ID))
+	return secret, must(server.CreateLink(s.t.Context(), s.pool, token.ID))(s.t)
 }
 
 // A tab is a browser of its own. A script error or a breach of the content
@@ -98,8 +102,8 @@ func (s site) newTab() tab {
 			if err != nil {
 				return
 			}
-			// A refused form, and a search that the next key replaces, are logged too.
-			expected := strings.Contains(m.Text, "status of 4") || strings.HasPrefix(m.Text, "htmx:")
+			// A refused form, a database that is away, and a search that the next key replaces, are logged too.
+			expected := strings.Contains(m.Text, "status of 4") || strings.Contains(m.Text, "status of 503") || strings.HasPrefix(m.Text, "htmx:")
 			if !expected && (m.Type == chromedp.ConsoleError || m.Type == chromedp.ConsoleException) {
 				s.t.Errorf("the browser reports: %s (%s)", m.Text, m.URL)
 			}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/acuan/acuan/internal/testkit/realdata"
-	"github.com/acuan/acuan/refdata"
 	"github.com/acuan/acuan/refdata/access"
 )
 
@@ -23,7 +22,7 @@ func TestPublishersFormatsLoadThroughThePanel(t *testing.T) {
 		{"act", "fhir-CodeSystem-v3-ActCode.json", "1,116 created", "ACUTE", "inpatient acute", nil},
 		{"naics", "naics-2022.xlsx", "2,125 created", "31-33", "Manufacturing", map[string]string{"code": "2022 NAICS US   Code", "label": "2022 NAICS US Title"}},
 	} {
-		must(s.Service().CreateValueSet(t.Context(), refdata.Actor{Subject: "omar"}, refdata.ValueSetInput{Key: list.key, Name: list.key}))
+		s.createSet(list.key)
 		b.openPage("/imports?valueSet=" + list.key)
 		b.pick(realdata.Path(t, list.file))
 		b.sees("Check the file")
@@ -41,4 +40,12 @@ func TestPublishersFormatsLoadThroughThePanel(t *testing.T) {
 		b.sees(list.label)
 		b.look(list.key + "-code")
 	}
+
+	b.openPage("/tenant-codes?valueSet=act&q=ActInvoiceDetail")
+	b.look("act-tenant")
+	b.follow("Override")
+	b.look("act-override")
+	b.openPage("/audit?valueSet=country&code=DEU")
+	b.sees("Import committed")
+	b.look("country-audit")
 }

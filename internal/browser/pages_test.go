@@ -52,7 +52,7 @@ func TestEveryPage(t *testing.T) {
 	token, _ := s.token("acme", "sari", access.Steward)
 	b.signIn(token)
 	b.look("sets-empty")
-	must(contribution.Sync(t.Context(), s.Service(), samples.Module()))
+	must(contribution.Sync(t.Context(), s.Service(), samples.Module()))(t)
 
 	b.follow("New value set")
 	b.fill("name", "Goods categories", "description", "What we buy and sell, for reports and customs.", "key", "Goods", "timeZone", "Asia/Jakarta")
@@ -144,7 +144,7 @@ func editACode(b tab) {
 	b.look("code-edit")
 	b.fill("validTo", "2099")
 	must(b.Service().UpdateCode(b.t.Context(), refdata.Actor{Subject: "omar"}, refdata.CodeRef{ValueSet: "goods", Code: "10.2"},
-		refdata.CodePatch{Metadata: patch.Value(refdata.JSON(`{"hs":"0910"}`))}))
+		refdata.CodePatch{Metadata: patch.Value(refdata.JSON(`{"hs":"0910"}`))}))(b.t)
 	b.follow("Save")
 	b.sees("Someone else changed this")
 	b.look("code-stale")
@@ -202,6 +202,10 @@ func TestOneTimeLinkLeavesNoTrace(t *testing.T) {
 	b.follow("Sign out")
 	b.open(link)
 	b.sees("has been used")
+	b.fill("token", "wrong")
+	b.follow("Sign in")
+	b.sees("That token is unknown")
+	b.look("login-refused")
 
 	// To a browser, localhost and 127.0.0.1 are different sites.
 	_, link = s.token("acme", "omar", access.Reader)
@@ -212,13 +216,14 @@ func TestOneTimeLinkLeavesNoTrace(t *testing.T) {
 	b.do("opening the mail", chromedp.Navigate(strings.Replace(mail.URL, "127.0.0.1", "localhost", 1)))
 	b.follow("Your link")
 	b.until(`location.search == ""`)
+	b.look("login-link")
 	b.follow("Continue")
 	b.sees("omar")
 }
 
 func TestUploadShowsProgressAndTakesFurtherColumns(t *testing.T) {
 	s := newSite(t)
-	must(s.Service().CreateValueSet(t.Context(), refdata.Actor{Subject: "omar"}, refdata.ValueSetInput{Key: "rooms", Name: "Rooms"}))
+	must(s.Service().CreateValueSet(t.Context(), refdata.Actor{Subject: "omar"}, refdata.ValueSetInput{Key: "rooms", Name: "Rooms"}))(t)
 	b := s.newTab()
 	_, link := s.token("acme", "sari", access.Steward)
 	b.open(link)

@@ -16,7 +16,7 @@ var omar = refdata.Actor{TenantID: "acme", Subject: "omar"}
 
 // createSet makes a set that tenants may change.
 func (s site) createSet(key string) {
-	must(s.Service().CreateValueSet(s.t.Context(), omar, refdata.ValueSetInput{Key: key, Name: key, OverridePolicy: refdata.PolicyExtendAndOverride}))
+	must(s.Service().CreateValueSet(s.t.Context(), omar, refdata.ValueSetInput{Key: key, Name: key, OverridePolicy: refdata.PolicyExtendAndOverride}))(s.t)
 }
 
 // signedIn returns a tab in which sari of the tenant acme has a role.
@@ -32,8 +32,8 @@ func (s site) load(key, fileName, content string) {
 	ctx := s.t.Context()
 	s.createSet(key)
 	list := listfile.File{Name: fileName, Data: strings.NewReader(content), Size: int64(len(content))}
-	checked := must(listfile.DryRun(ctx, s.Service(), omar, key, list, listfile.Options{})).Import
-	must(s.Service().CommitImport(ctx, omar, refdata.ImportRef{ValueSet: key, ID: checked.ID}, refdata.CommitInput{Checksum: checked.Checksum}))
+	checked := must(listfile.DryRun(ctx, s.Service(), omar, key, list, listfile.Options{}))(s.t).Import
+	must(s.Service().CommitImport(ctx, omar, refdata.ImportRef{ValueSet: key, ID: checked.ID}, refdata.CommitInput{Checksum: checked.Checksum}))(s.t)
 }
 
 // stewardOfGoods returns a tab that is signed in, at the codes of the set goods.

@@ -58,13 +58,14 @@ func TestRulesAreEditedAndMetadataGetsFields(t *testing.T) {
 	b.look("code-metadata")
 	b.fill("metadata.duty", "12.5")
 	b.follow("Save")
-	b.sees("Metadata (duty) 12.5", "Metadata (fragile) false")
+	b.sees("Metadata (duty) 12.5", "Metadata (fragile) false", "does not let a tenant override")
 	b.follow("Tenant view")
 	b.sees("does not let a tenant override")
 
 	b.openPage("/value-sets")
 	b.fill("q", "nothing")
 	b.sees("No value set matches")
+	b.look("sets-no-match")
 }
 
 const regions = "Regions,as of,2026,,\nLand,Nr,Naam,Soort,Staat\nBE,01,Antwerpen,regio,oud\nBE,02,Li\xe8ge,regio,\nNL,01,Utrecht,stad,\n"
@@ -115,7 +116,7 @@ func TestAReleaseMeetsAStewardsEdits(t *testing.T) {
 	b, _ := stewardOfGoods(t)
 	rename := func(code, label string) {
 		edit := refdata.CodePatch{Labels: patch.Value([]refdata.Label{{Locale: "en", Label: label}})}
-		must(b.Service().UpdateCode(t.Context(), omar, refdata.CodeRef{ValueSet: "goods", Code: code}, edit))
+		must(b.Service().UpdateCode(t.Context(), omar, refdata.CodeRef{ValueSet: "goods", Code: code}, edit))(t)
 	}
 	rename("20", "Cloth")
 	rename("30", "Tools")
@@ -137,6 +138,9 @@ func TestAReleaseMeetsAStewardsEdits(t *testing.T) {
 	b.look("import-out-of-date")
 	b.follow("Discard")
 	b.sees("Discarded.")
+	b.follow("goods-2.csv")
+	b.sees("It was to take effect")
+	b.look("import-discarded")
 }
 
 func TestATenantsOwnImportAndItsExport(t *testing.T) {
@@ -160,6 +164,7 @@ func TestATenantsOwnImportAndItsExport(t *testing.T) {
 	b.sees("Check the file")
 	b.press("Check the file")
 	b.sees(`tenant "acme"`)
+	b.look("panel-tenants-export")
 }
 
 func TestLinksInBothDirections(t *testing.T) {

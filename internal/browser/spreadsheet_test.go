@@ -15,7 +15,7 @@ func (b tab) download(link, name string) string {
 	evaluate[bool](b, `window.downloaded = null, fetch([...document.links].find(a => a.textContent == "`+link+`").href)
 		.then(answer => answer.bytes()).then(bytes => window.downloaded = btoa(String.fromCharCode(...bytes))), true`)
 	b.until("window.downloaded != null")
-	return file(b.t, name, string(must(base64.StdEncoding.DecodeString(evaluate[string](b, "window.downloaded")))))
+	return file(b.t, name, string(must(base64.StdEncoding.DecodeString(evaluate[string](b, "window.downloaded")))(b.t)))
 }
 
 // resave has LibreOffice open a file and save it in a format.
@@ -47,4 +47,23 @@ func TestAnExportSurvivesLibreOffice(t *testing.T) {
 		b.press("Check the file")
 		b.sees("There is nothing to commit")
 	}
+}
+
+func TestChoicesOutlastARenamedSheet(t *testing.T) {
+	// LibreOffice names the sheet after the file.
+	workbook := func(name string) string { return resave(t, file(t, name, "Nr,Kort,Lang\nA1,Ant,Antwerpen\n"), "xlsx") }
+	s := newSite(t)
+	s.createSet("regions")
+	b := s.signedIn("steward")
+	b.openPage("/imports?valueSet=regions")
+	b.pick(workbook("2025.csv"))
+	b.sees("Check the file")
+	b.choose("code", "Nr")
+	b.choose("label", "Lang")
+	b.press("Check the file")
+	b.follow("Commit 1 change")
+	b.follow("Imports")
+	b.pick(workbook("2026.csv"))
+	b.sees("These are the columns of the last import")
+	b.holds("label", "Lang")
 }
