@@ -14,6 +14,9 @@ func (s *Service) checkDefinition(ctx context.Context, db store.DB, change rules
 	if !change.ConcernsTenants() {
 		return nil
 	}
+	if err := s.source.RequireLatestTenants(ctx, db, change.Was.Key); err != nil {
+		return err
+	}
 	stored, err := s.baselineOf(ctx, db, change.Was)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/acuan/acuan/patch"
 	"github.com/acuan/acuan/refdata"
 )
 
@@ -40,4 +41,29 @@ func TestTenantWriteWorksOnASnapshotThatIsCurrent(t *testing.T) {
 	f.load(entry("A", "Apple"))
 	selection := must(f.frozen().SelectCodes(t.Context(), acme, set, []string{"A"}))(t)
 	equal(t, selection.Limited, true)
+}
+
+func TestASetsRulesAreNotCheckedAgainstOutdatedTenants(t *testing.T) {
+	for name, change := range map[string]refdata.ValueSetPatch{
+		"policy": {OverridePolicy: patch.Value(refdata.PolicyOverride)},
+		"schema": {ValidationSchema: patch.Value(refdata.JSON(`{"properties":{"kin":{"type":"integer"}}}`))},
+		"link":   {Links: patch.Value(refdata.NewLinks(map[string]string{"kin": set}))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			old := f.frozen()
+			must(f.CreateTenantCode(t.Context(), globex, refdata.TenantCodeInput{ValueSet: set, Code: "C", Labels: en("Cherry"), Metadata: `{"kin":"none"}`}))(t)
+			_, err := old.UpdateValueSet(t.Context(), steward, set, change)
+			refused(t, err, refdata.ErrUnavailable)
+		})
+	}
+}
+
+func TestASetsRulesChangeOnASnapshotThatIsCurrent(t *testing.T) {
+	f := newFixture(t)
+	f.extend(acme, "A", "Apple", "")
+	current := f.frozen()
+	must(current.CreateTenantCode(t.Context(), globex, refdata.TenantCodeInput{ValueSet: set, Code: "C", Labels: en("Cherry")}))(t)
+	changed := must(current.UpdateValueSet(t.Context(), steward, set, refdata.ValueSetPatch{OverridePolicy: patch.Value(refdata.PolicyExtend)}))(t)
+	equal(t, changed.OverridePolicy, refdata.PolicyExtend)
 }

@@ -94,6 +94,9 @@ func (c linkCheck) checkTargetSets(ctx context.Context, links Links) error {
 
 // checkStored refuses new links that the set's rows, or its tenants', do not fit.
 func (c linkCheck) checkStored(ctx context.Context, added Links) error {
+	if err := c.service.source.RequireLatestTenants(ctx, c.db, c.set.Key); err != nil {
+		return err
+	}
 	rows, err := c.baselineAfter(ctx)
 	if err != nil {
 		return err

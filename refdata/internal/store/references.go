@@ -49,6 +49,43 @@ func (s *Source) RequireLatest(ctx context.Context, set reftype.ValueSet) error 
 	return err
 }
 
+// RequireLatestTenants refuses a fixed snapshot that lacks a tenant's write to a set.
+func (s *Source) RequireLatestTenants(ctx context.Context, db DB, set string) error {
+	var fixed bool
+	err := send(ctx, db, func(b *pgx.Batch) { queueScan(b, `SELECT `+snapshotIsFixed, nil, &fixed) })
+	if err != nil || !fixed {
+		return err
+	}
+	latest, err := tenantRevisions(ctx, s.pool, set)
+	if err != nil {
+		return err
+	}
+	seen, err := tenantRevisions(ctx, db, set)
+	if err != nil {
+		return err
+	}
+	for tenant, revision := range latest {
+		if seen[tenant] < revision {
+			return OutdatedSnapshot(set)
+		}
+	}
+	return nil
+}
+
+func tenantRevisions(ctx context.Context, db DB, set string) (map[string]int64, error) {
+	revisions := map[string]int64{}
+	err := send(ctx, db, func(b *pgx.Batch) {
+		queueEach(b, `SELECT tenant_id, revision FROM acuan.tenant_revisions WHERE set_key = $1`, args{set}, func(rows pgx.Rows) error {
+			var tenant string
+			var revision int64
+			err := rows.Scan(&tenant, &revision)
+			revisions[tenant] = revision
+			return err
+		})
+	})
+	return revisions, err
+}
+
 // OutdatedSnapshot asks the caller to begin its transaction anew.
 func OutdatedSnapshot(key string) error {
 	return refuse.Unavailable(refuse.With(reftype.ErrStaleEdit, "the transaction's snapshot is older than value set %q", key))
