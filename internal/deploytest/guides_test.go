@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/acuan/acuan/internal/testkit/pgtest"
 	"github.com/acuan/acuan/internal/testkit/proctest"
@@ -46,6 +47,9 @@ func TestGuidesWorkAsWritten(t *testing.T) {
 			var output string
 			for i, example := range examplesOf(t, page) {
 				language, code := example[1], example[2]
+				if strings.Contains(code, "curl") || strings.Contains(code, documentedAddress) {
+					time.Sleep(time.Second) // as a reader pauses; by then the server has seen what other processes wrote
+				}
 				if language == "sh" {
 					output += reader.runShell(code)
 					continue
