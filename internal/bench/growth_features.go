@@ -185,7 +185,7 @@ func (c *catalogue) features() []feature {
 			func() error { return errorOf(c.Lookup(ctx, "acme", "part", "ean", ean, refdata.Options{})) },
 			get("/resolve?valueSet=part&by=ean&code="+ean),
 			c.command("resolve part --by ean", ean))},
-		{"translate a code", 100, ways(
+		{"translate a code for the first time", 100, ways(
 			func() error {
 				return errorOf(c.Translate(ctx, "acme", "part", refdata.TranslateQuery{Link: "maker", Code: "P1"}))
 			},
