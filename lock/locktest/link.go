@@ -3,6 +3,7 @@ package locktest
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,18 +24,27 @@ func loseReply(step func() error) error { return errors.Join(step(), errLinkDown
 type link struct {
 	lock.Store
 	fault    atomic.Pointer[fault]
+	whole    sync.RWMutex  // is shared by the steps that run without a fault
 	queued   chan struct{} // gets a value when a claim has taken a place
 	renewals atomic.Int64  // attempted
 }
 
-func (l *link) set(f fault) { l.fault.Store(&f) }
+// set waits for steps that are under way, since one that came after it would escape the fault.
+func (l *link) set(f fault) {
+	l.whole.Lock()
+	defer l.whole.Unlock()
+	l.fault.Store(&f)
+}
 
 func (l *link) heal() { l.fault.Store(nil) }
 
 func (l *link) pass(step func() error) error {
+	l.whole.RLock()
 	if f := l.fault.Load(); f != nil {
+		l.whole.RUnlock()
 		return (*f)(step)
 	}
+	defer l.whole.RUnlock()
 	return step()
 }
 
