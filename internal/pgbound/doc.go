@@ -24,8 +24,8 @@
 //     three times in a row.
 //
 // So a slow transaction lasts as long as its node runs. That of a stopped node is ended
-// within about 40 s by any other node, or 6 s after one starts. All locks end with their
-// transactions, so PgBouncer in transaction mode works. The nodes must log in as one role,
+// within about 40 s by any other node, or 6 s after one starts. No lock outlasts both its
+// transaction and its message, so PgBouncer in transaction mode works. The nodes must log in as one role,
 // or as members of pg_signal_backend and pg_read_all_stats.
 //
 // If the watcher's connection is silent while a new one answers, the node's older connections

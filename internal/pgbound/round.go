@@ -24,6 +24,13 @@ const (
 		SET LOCAL idle_in_transaction_session_timeout = %d;
 		SELECT pg_try_advisory_xact_lock_shared(` + leaseClass + `, id) FROM unnest(%s) AS id;`
 
+	// renewSQL takes the marks, and leaseSQL for them. Locks of the session bridge the two transactions,
+	// so that no other node finds a lease missing. It is one message, which a pooler keeps on one connection.
+	renewSQL = `
+		SELECT pg_try_advisory_lock_shared(` + leaseClass + `, id) FROM unnest(%[1]s) AS id;
+		COMMIT; %[2]s
+		SELECT pg_advisory_unlock_shared(` + leaseClass + `, id) FROM unnest(%[1]s) AS id;`
+
 	// begunSQL takes marks, and tells whether any of their transactions has reached the server.
 	begunSQL = `SELECT (count(*) > 0)::text FROM (` + marksSQL + `) AS marks WHERE NOT is_lease AND id = ANY (%s)`
 
@@ -80,21 +87,22 @@ func (r round) run(ctx context.Context, session Session) (o outcome) {
 
 // renewLeases begins a new transaction each time, which drops the leases of finished work.
 func (r round) renewLeases(ctx context.Context, session Session) (leasing bool, err error) {
-	var commit string
-	if r.wasLeasing {
-		commit = "COMMIT;"
-	}
 	if len(r.leases) == 0 {
 		if r.wasLeasing {
-			err = session.Exec(ctx, commit)
+			err = session.Exec(ctx, "COMMIT")
 		}
 		return false, err
 	}
-	if err := session.Exec(ctx, commit+fmt.Sprintf(leaseSQL, r.lease.Milliseconds(), intArray(r.leases))); err != nil {
+	marks := intArray(r.leases)
+	sql := fmt.Sprintf(leaseSQL, r.lease.Milliseconds(), marks)
+	if r.wasLeasing {
+		sql = fmt.Sprintf(renewSQL, marks, sql)
+	}
+	if err := session.Exec(ctx, sql); err != nil {
 		return false, err
 	}
 	// The marked work may only be waiting in a pooler's queue, for the very connection that the leases hold.
-	begun, err := session.QueryText(ctx, fmt.Sprintf(begunSQL, intArray(r.leases)))
+	begun, err := session.QueryText(ctx, fmt.Sprintf(begunSQL, marks))
 	if err != nil || begun == "true" {
 		return true, err
 	}
