@@ -8,7 +8,7 @@ require (
 	github.com/jackc/pgx/v5 v5.14.1
 	github.com/labstack/echo/v4 v4.16.6
 	github.com/labstack/echo/v5 v5.5.0
-	github.com/acuan/acuan v0.0.0-20270102110025-c5c0bfd8afda
+	github.com/acuan/acuan v0.0.0-20270102121320-47c201821eec
 	github.com/acuan/acuan/idempotency/echoidem v0.0.0
 	github.com/acuan/acuan/idempotency/echoidem/v5 v5.0.0
 	github.com/acuan/acuan/idempotency/ginidem v0.0.0

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/labstack/echo/v5 v5.5.0
-	github.com/acuan/acuan v0.0.0-20270102110025-c5c0bfd8afda
+	github.com/acuan/acuan v0.0.0-20270102121320-47c201821eec
 )
 
 require (
